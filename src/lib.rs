@@ -29,6 +29,7 @@ pub mod interrupt;
 pub mod layout;
 pub mod lightning;
 pub mod scene;
+mod stderr;
 
 // What a run starts from.
 pub mod model;

@@ -15,6 +15,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use crate::scene::BadInput;
+use crate::stderr::say;
 use options::{Cli, Command};
 
 /// Exit status: 0 done, 1 the run or a validation failed, 2 bad input.
@@ -22,7 +23,7 @@ pub fn main() -> ExitCode {
     match dispatch(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            say!("error: {error:#}");
             ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
         }
     }

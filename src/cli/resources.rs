@@ -8,6 +8,7 @@ use crate::model::Model;
 use crate::output::{Folder, Recording};
 use crate::scene::BadInput;
 use crate::sim::Backend;
+use crate::stderr::say;
 
 pub fn backend(choice: BackendChoice) -> Result<Backend> {
     let (backend, reason) = match choice {
@@ -20,7 +21,7 @@ pub fn backend(choice: BackendChoice) -> Result<Backend> {
             Err(error) => (Backend::Cpu, format!(", because {error:#}")),
         },
     };
-    eprintln!("back end: {} ({}){reason}", backend.name(), backend.device_name());
+    say!("back end: {} ({}){reason}", backend.name(), backend.device_name());
     Ok(backend)
 }
 

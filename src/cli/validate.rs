@@ -9,6 +9,7 @@ use super::options::ValidateOptions;
 use super::{print, resources};
 use crate::scene::{BadInput, unknown_name};
 use crate::sim::Backend;
+use crate::stderr::say;
 use crate::validate::{CASES, Case, Check, Laboratory, Resolution, Verdict};
 
 #[derive(Serialize)]
@@ -54,14 +55,14 @@ pub fn validate(options: &ValidateOptions) -> Result<()> {
             add_line(row.markdown())?;
             rows.push(row);
         }
-        eprintln!("{} took {:.1} s", case.name, start.elapsed().as_secs_f64());
+        say!("{} took {:.1} s", case.name, start.elapsed().as_secs_f64());
     }
     folder.write("validation.md", table)?;
     if options.json {
         print(serde_json::to_string_pretty(&rows)?)?;
     }
     let count = |verdict| rows.iter().filter(|row| row.verdict == verdict).count();
-    eprintln!(
+    say!(
         "{} checks pass and {} are known misses; plots are in {}",
         count(Verdict::Pass),
         count(Verdict::KnownMiss),

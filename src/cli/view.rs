@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::options::{Outputs, RunOptions};
 use super::{resources, run};
 use crate::setup::Setup;
+use crate::stderr::say;
 use crate::viewer::{self, NoWindow, Request};
 
 pub fn view(options: &RunOptions) -> Result<()> {
@@ -13,7 +14,7 @@ pub fn view(options: &RunOptions) -> Result<()> {
         || options.video.is_some()
         || frames.or(*vtk).or(*checkpoint_every).is_some()
     {
-        eprintln!("note: the viewer writes no results; doing what `noyes run` does instead");
+        say!("note: the viewer writes no results; doing what `noyes run` does instead");
         return run::run(options);
     }
     let backend = resources::backend(options.scene.backend)?;
@@ -33,7 +34,7 @@ pub fn view(options: &RunOptions) -> Result<()> {
     };
     match viewer::show(request) {
         Err(error) if error.is::<NoWindow>() => {
-            eprintln!("note: {error}; doing what `noyes run` does instead");
+            say!("note: {error}; doing what `noyes run` does instead");
             run::start(&setup.name(), model, options, &backend)
         }
         shown => shown,

@@ -25,6 +25,7 @@ use crate::interop::Graphics;
 use crate::output::Folder;
 use crate::render::{Look, Pass, Setting, Style};
 use crate::setup::Choice;
+use crate::stderr::say;
 
 /// How long to wait for a frame when there is nothing else to draw.
 const IDLE: Duration = Duration::from_millis(15);
@@ -64,7 +65,7 @@ impl Screen {
         let graphics = Graphics::open(&instance, surface.as_ref(), &backend)
             .map_err(|error| NoWindow(format!("{error:#}")))?;
         let surface = surface.ok_or(NoWindow("Vulkan cannot draw on this display".into()))?;
-        eprintln!("picture: {}", graphics.describe());
+        say!("picture: {}", graphics.describe());
         let context = egui::Context::default();
         context.set_theme(egui::Theme::Dark);
         context.all_styles_mut(|style| {
@@ -176,7 +177,7 @@ impl Screen {
     }
 
     fn tell(&mut self, title: &'static str, text: String) {
-        eprintln!("{}: {text}", title.to_lowercase());
+        say!("{}: {text}", title.to_lowercase());
         self.message = Some(Message { title, text });
     }
 

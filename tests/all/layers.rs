@@ -18,7 +18,9 @@ fn a_module_uses_only_those_of_earlier_layers() {
     for layer in include_str!("../../src/lib.rs").split("\n\n") {
         let modules: Vec<&str> = layer
             .lines()
-            .filter_map(|line| line.strip_prefix("pub mod ")?.strip_suffix(';'))
+            .filter_map(|line| {
+                line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';')
+            })
             .collect();
         for module in &modules {
             let text = text_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(module));

@@ -17,6 +17,7 @@ use crate::interop::Graphics;
 use crate::output::{Line, Plot, Stroke, text_cell};
 use crate::setup::Setup;
 use crate::sim::{Backend, Simulation, device_bytes};
+use crate::stderr::say;
 use drawing::Drawing;
 use haptic_loop::HapticLoop;
 
@@ -67,7 +68,7 @@ pub fn bench(options: &BenchOptions) -> Result<()> {
     let graphics =
         (options.render || options.haptics).then(|| Graphics::headless(&backend)).transpose()?;
     if let Some(graphics) = &graphics {
-        eprintln!("picture: {}", graphics.describe());
+        say!("picture: {}", graphics.describe());
     }
     let (mut rows, mut failure) = (Vec::new(), None);
     for size in sizes {
@@ -86,14 +87,14 @@ pub fn bench(options: &BenchOptions) -> Result<()> {
                         .transpose()?;
                 }
                 if options.json {
-                    eprintln!("{}", row.describe())
+                    say!("{}", row.describe())
                 } else {
                     print(row.describe())?
                 }
                 rows.push(row);
             }
             Err(error) => {
-                eprintln!("skipped: {error:#}");
+                say!("skipped: {error:#}");
                 failure = Some(error);
             }
         }
@@ -103,7 +104,7 @@ pub fn bench(options: &BenchOptions) -> Result<()> {
     }
     folder.write("bench.csv", table(&rows)?)?;
     folder.write("bench.svg", plot(&rows, &setup.name()).svg()?)?;
-    eprintln!("results are in {}", folder.path.display());
+    say!("results are in {}", folder.path.display());
     if options.json {
         print(serde_json::to_string_pretty(&rows)?)?;
     }

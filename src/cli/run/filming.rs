@@ -12,6 +12,7 @@ use crate::model::Model;
 use crate::output::{Folder, Video, png};
 use crate::scene::BadInput;
 use crate::sim::{Backend, Simulation, Storm};
+use crate::stderr::say;
 
 /// Of a video, unless `--frames` gives another.
 const VIDEO_FRAME_RATE: f64 = 30.0;
@@ -59,12 +60,12 @@ impl Filming {
             .and_then(|graphics| Ok((Studio::new(&graphics, model, size)?, graphics)));
         let (mut studio, graphics) = match opened {
             Err(error) if rate.is_none() && !error.is::<BadInput>() => {
-                eprintln!("note: there will be no final.png, because {error:#}");
+                say!("note: there will be no final.png, because {error:#}");
                 return Ok(None);
             }
             opened => opened?,
         };
-        eprintln!("picture: {}", graphics.describe());
+        say!("picture: {}", graphics.describe());
         studio.look = options.picture.look(studio.look.camera);
         let start_video = |path: &Path| {
             std::fs::create_dir_all(path.parent().unwrap_or(path))?;

@@ -22,6 +22,7 @@ use crate::render::Setting;
 use crate::scene::BadInput;
 use crate::setup::Setup;
 use crate::sim::{Backend, Fault, Pace, Simulation};
+use crate::stderr::say;
 use cadence::Cadence;
 use filming::Filming;
 use progress::Progress;
@@ -53,13 +54,13 @@ pub fn start(name: &str, model: Arc<Model>, options: &RunOptions, backend: &Back
     Filming::check(options)?;
     let (holder, recording) = resources::hand(&options.hand, options.out.force, &model)?;
     let (duration, speedup) = (model.scene.simulation.duration.0, model.scene.dissolution.speedup);
-    eprintln!(
+    say!(
         "{name}: {} liquid and {} solid particles, {duration} s at speedup {speedup}",
         HumanCount(model.liquid_particles() as u64),
         HumanCount(model.solid_particles() as u64),
     );
     if let Some(late) = model.scene.lightning.iter().position(|bolt| bolt.at.0 > duration) {
-        eprintln!("note: lightning.{late} is due after the run ends");
+        say!("note: lightning.{late} is due after the run ends");
     }
     let filming =
         Filming::start(&options.outputs, options.video.as_deref(), backend, &model, None)?;
@@ -84,10 +85,7 @@ fn resume(path: &Path, options: &RunOptions, backend: &Backend) -> Result<()> {
     let simulation = Simulation::restore(Arc::new(model), &state, backend)?;
     let (model, time) = (simulation.model(), simulation.time());
     let duration = model.scene.simulation.duration.0;
-    eprintln!(
-        "resuming at {time:.3} of {duration} s, at speedup {}",
-        model.scene.dissolution.speedup
-    );
+    say!("resuming at {time:.3} of {duration} s, at speedup {}", model.scene.dissolution.speedup);
     let filming =
         Filming::start(&progress.outputs, options.video.as_deref(), backend, model, Some(time))?;
     let folder = Folder::open(std::path::absolute(path)?.parent().unwrap_or(path))?;
@@ -125,7 +123,7 @@ impl Run {
         let tables = Tables::open(&folder, &model, progress.ledger.clone())?;
         if done.is_some() {
             if let count @ 1.. = folder.files().difference(&progress.files).count() {
-                eprintln!(
+                say!(
                     "note: the rows and the {count} files that came after this checkpoint are dropped"
                 );
             }
@@ -191,7 +189,7 @@ impl Run {
         )?;
         report::report(&history, &simulation);
         filming.map_or(Ok(()), |filming| filming.finish(&mut simulation, &storm, &folder))?;
-        eprintln!("results are in {}", folder.path.display());
+        say!("results are in {}", folder.path.display());
         Ok(())
     }
 
@@ -255,9 +253,9 @@ impl Run {
         for (index, bolt) in self.progress.storm.update(&self.simulation)? {
             match bolt {
                 Ok(bolt) => self.tables.add_bolt(index, &bolt)?,
-                Err(error) => self.bar.suspend(|| {
-                    eprintln!("note: lightning.{index} does not strike, because {error}")
-                }),
+                Err(error) => self
+                    .bar
+                    .suspend(|| say!("note: lightning.{index} does not strike, because {error}")),
             }
         }
         if let Some((cadence, series)) = &mut self.vtk {
@@ -281,9 +279,7 @@ impl Run {
             > std::mem::replace(&mut self.progress.choked_emitters, sample.choked_emitters)
         {
             self.bar.suspend(|| {
-                eprintln!(
-                    "note: the container is full at t = {time:.3} s, so an emitter has stopped"
-                )
+                say!("note: the container is full at t = {time:.3} s, so an emitter has stopped")
             });
         }
         let duration = scene.simulation.duration.0;

@@ -4,10 +4,11 @@ use indicatif::HumanCount;
 
 use crate::output::History;
 use crate::sim::Simulation;
+use crate::stderr::say;
 
 pub fn report(history: &History, simulation: &Simulation) {
     let (time, wall) = (simulation.time(), history.wall_time);
-    eprintln!(
+    say!(
         "{} steps in {wall:.2} s, which is {:.3} times real time",
         HumanCount(simulation.steps()),
         time / wall.max(1e-9)
@@ -15,7 +16,7 @@ pub fn report(history: &History, simulation: &Simulation) {
     let (start, left) = (history.masses[0][1], history.masses[history.masses.len() - 1][1]);
     if start > 0.0 {
         let speedup = simulation.model().scene.dissolution.speedup;
-        eprintln!(
+        say!(
             "{:.4} of {:.4} g dissolved ({:.1}%) in {:.1} s of real time ({time:.3} s at speedup {speedup})",
             (start - left) * 1e3,
             start * 1e3,
@@ -24,11 +25,7 @@ pub fn report(history: &History, simulation: &Simulation) {
         );
         for share in [0.5, 0.9] {
             if let Some(time) = history.time_to_dissolve(share) {
-                eprintln!(
-                    "{}% had dissolved after {:.1} s of real time",
-                    100.0 * share,
-                    time * speedup
-                );
+                say!("{}% had dissolved after {:.1} s of real time", 100.0 * share, time * speedup);
             }
         }
     }
