@@ -22,6 +22,8 @@ pub fn example_scenes() -> impl Iterator<Item = &'static str> {
     BUILT_IN_SCENES.iter().map(|&(name, _)| name).take_while(|&name| name != "still-water")
 }
 
+pub(super) const MATERIALS: &str = include_str!("materials.toml");
+
 pub fn built_in_materials() -> BTreeMap<String, Material> {
-    toml::from_str(include_str!("materials.toml")).expect("materials.toml is valid")
+    toml::from_str(MATERIALS).expect("materials.toml is valid")
 }

@@ -42,7 +42,7 @@ pub struct Scene {
     /// The columns of `probes.csv`.
     #[serde(default)]
     pub probe: Vec<Probe>,
-    /// Materials by name, beside the built-in ones.
+    /// Materials by name. A table with a built-in name changes only the keys that it gives.
     #[serde(default)]
     pub materials: BTreeMap<String, Material>,
     /// The view.
@@ -378,7 +378,8 @@ pub enum Measure {
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Material {
-    /// Of the solid.
+    /// Of the solid. It is required, unless the material is built in.
+    #[schemars(with = "Option<Density>")]
     pub density: Density,
     /// Mass per volume of saturated solution. Without it, the material does not dissolve.
     pub solubility: Option<Density>,

@@ -4,6 +4,7 @@ mod builtin;
 mod format;
 mod source;
 pub mod units;
+mod wording;
 
 use std::fs::File;
 use std::io::{ErrorKind, Read};
@@ -12,6 +13,7 @@ use std::path::Path;
 pub use builtin::{BUILT_IN_SCENES, built_in_materials, example_scenes};
 pub use format::*;
 pub use source::{BadInput, Source};
+pub use wording::unknown_name;
 
 /// What is wrong with a scene, and at which key, such as `body.0.material`.
 #[derive(Debug, thiserror::Error)]
@@ -55,12 +57,4 @@ pub fn read_text(path: &Path, limit: u64) -> anyhow::Result<String> {
         })?;
     anyhow::ensure!(text.len() as u64 <= limit, too_large());
     Ok(text)
-}
-
-/// "unknown KIND `NAME`", with the nearest known name and all the others.
-pub fn unknown_name(kind: &str, name: &str, known: &[&str]) -> String {
-    let likeness = |other: &str| strsim::jaro_winkler(&name.to_lowercase(), &other.to_lowercase());
-    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let hint = nearest.map(|nearest| format!("; the nearest is `{nearest}`")).unwrap_or_default();
-    format!("unknown {kind} `{name}`{hint} (known: {})", known.join(", "))
 }

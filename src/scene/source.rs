@@ -8,6 +8,8 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue, Deserializer};
 
+use super::builtin::MATERIALS;
+use super::wording::reword;
 use super::{BUILT_IN_SCENES, Flaw, Scene, read_text, unknown_name};
 
 const MOST_SCENE_BYTES: u64 = 8 << 20;
@@ -76,8 +78,14 @@ impl Source {
     }
 
     pub fn scene(&self) -> Result<Scene, BadInput> {
-        Scene::deserialize(Deserializer::from(self.document()?))
-            .map_err(|error| self.error_at(error.span(), &reword(error.message())))
+        let document = self.document()?;
+        let scene = Scene::deserialize(Deserializer::from(document.clone()))
+            .map_err(|error| self.error_at(error.span(), &reword(error.message())))?;
+        let given = Spanned::new(0..0, DeValue::Table(document.into_inner()));
+        match overlong_list(&given, &serde_json::json!(scene)) {
+            Some((span, message)) => Err(self.error_at(Some(span), &message)),
+            None => Ok(scene),
+        }
     }
 
     /// Shows a flaw at its key's line or, where the key is absent, at the table that lacks it.
@@ -107,7 +115,8 @@ impl Source {
         }
         fold_case(&mut root, "")
             .map_err(|key| self.error_at(Some(key.span()), "this key is given twice"))?;
-        let DeValue::Table(table) = root else { unreachable!("a key has at least one part") };
+        let DeValue::Table(mut table) = root else { unreachable!("a key has at least one part") };
+        complete_built_in_materials(&mut table);
         Ok(Spanned::new(0..0, table))
     }
 
@@ -147,6 +156,46 @@ fn fold_case<'text>(
         _ => {}
     }
     Ok(())
+}
+
+/// Gives each table that has a built-in material's name the keys that it leaves out.
+fn complete_built_in_materials(scene: &mut DeTable) {
+    let Some(DeValue::Table(materials)) = scene.get_mut("materials").map(Spanned::get_mut) else {
+        return;
+    };
+    let built_in = DeTable::parse(MATERIALS).expect("materials.toml is valid").into_inner();
+    for (name, material) in materials.iter_mut() {
+        let span = material.span();
+        let Some(defaults) = built_in.get(name.get_ref().to_lowercase().as_str()) else { continue };
+        let defaults = respan(defaults.get_ref().clone(), &span).into_inner();
+        if let (DeValue::Table(given), DeValue::Table(defaults)) = (material.get_mut(), defaults) {
+            for (key, value) in defaults {
+                given.entry(key).or_insert(value);
+            }
+        }
+    }
+}
+
+/// Finds a list that has more values than were read from it, which the deserializer lets pass.
+fn overlong_list(
+    given: &Spanned<DeValue>,
+    read: &serde_json::Value,
+) -> Option<(Range<usize>, String)> {
+    match (given.get_ref(), read.as_array()) {
+        (DeValue::Table(table), _) => {
+            table.iter().find_map(|(key, value)| overlong_list(value, &read[&**key.get_ref()]))
+        }
+        (DeValue::Array(items), Some(read)) if items.len() > read.len() => {
+            let (found, expected) = (items.len(), read.len());
+            let message =
+                format!("this must be a list of {expected} values, not a list of {found}");
+            Some((given.span(), message))
+        }
+        (DeValue::Array(items), Some(read)) => {
+            items.iter().zip(read).find_map(|(item, read)| overlong_list(item, read))
+        }
+        _ => None,
+    }
 }
 
 fn respan<'text>(value: DeValue<'text>, span: &Range<usize>) -> Spanned<DeValue<'text>> {
@@ -189,14 +238,4 @@ fn put<'text>(
     }
     *child = value;
     Ok(())
-}
-
-/// Puts serde's complaints about names into a scene writer's words.
-fn reword(message: &str) -> String {
-    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-    match (message.split('`').next(), &quoted[..]) {
-        (Some("unknown field "), [name, known @ ..]) => unknown_name("key", name, known),
-        (Some("unknown variant "), [name, known @ ..]) => unknown_name("name", name, known),
-        _ => message.replace("missing field", "missing key"),
-    }
 }

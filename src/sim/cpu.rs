@@ -24,7 +24,10 @@ pub struct CpuDevice {
 pub fn free_host_bytes() -> Result<u64> {
     let mut system = sysinfo::System::new()?;
     system.refresh_memory();
-    let group = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let id = sysinfo::Pid::from_u32(std::process::id());
+    system.refresh_processes(sysinfo::ProcessesToUpdate::Some(&[id]), false);
+    let limits = system.process(id).and_then(sysinfo::Process::cgroup_limits);
+    let group = limits.map(|limits| limits.total_memory.saturating_sub(limits.rss));
     let own = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
     Ok(own.into_iter().chain([group]).flatten().fold(system.available_memory(), u64::min))
 }

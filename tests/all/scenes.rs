@@ -51,7 +51,8 @@ fn a_bad_scene_is_refused_with_its_file_line_and_cause() {
         ("\"12 mm\"", "\"1 mm\"", 14, "smaller than a particle"),
         ("\"12 mm\"", "12", 14, "24000 mm long and the container only 100 mm"),
         ("[0, 0, 0]", "[0, 0, 0.05]", 15, "`lump` starts partly outside the container"),
-        ("[0, 0, 0]", "[0, 0]", 15, "length 2"),
+        ("[0, 0, 0]", "[0, 0]", 15, "a list of 3 values, not a list of 2"),
+        ("[0, 0, 0]", "[0, 0, 0,5]", 15, "a list of 3 values, not a list of 4"),
         (
             "sphere = { radius = \"12 mm\" }",
             "mesh = { file = \"lost.obj\", size = 0.02 }",
@@ -117,5 +118,68 @@ fn every_built_in_scene_and_material_builds() {
     for name in built_in_materials().keys() {
         let model = try_model(&Source::from_text(name, &SCENE.replace("salt", name))).unwrap();
         assert_eq!(&model.solute.unwrap().name, name);
+    }
+}
+
+#[test]
+fn a_table_with_a_built_in_name_changes_only_the_keys_that_it_gives() {
+    let salt = &built_in_materials()["salt"];
+    for table in ["[materials.salt]\ndensity = 2000", "[Materials.Salt]\nDensity = '2 g/mL'"] {
+        let model =
+            try_model(&Source::from_text("glass.toml", &format!("{SCENE}{table}"))).unwrap();
+        let solute = model.solute.unwrap();
+        assert_eq!((solute.density, solute.solubility), (2000.0, salt.solubility.unwrap().0));
+    }
+    let mut source = Source::from_text("glass.toml", SCENE);
+    source.set("materials.salt.solubility", "100", "the override");
+    let solute = try_model(&source).unwrap().solute.unwrap();
+    assert_eq!((solute.density, solute.solubility), (salt.density.0, 100.0));
+}
+
+#[test]
+fn a_name_is_suggested_only_when_it_is_near() {
+    let said =
+        |name| try_model(&Source::from_text("glass.toml", &SCENE.replace("salt", name))).err();
+    for (name, meant) in [("asprin", "aspirin"), ("suger", "sugar"), ("citric", "citric-acid")] {
+        assert!(said(name).unwrap().contains(&format!("the nearest is `{meant}`")), "{name}");
+    }
+    for name in ["ibuprofen", "sand", "caffeine", "sodium-chloride", "ascorbic-acid"] {
+        let message = said(name).unwrap();
+        assert!(!message.contains("nearest") && message.contains("known: "), "{message}");
+    }
+}
+
+fn keys(value: &serde_json::Value, path: &str) -> Vec<String> {
+    let children: Vec<(String, &serde_json::Value)> = match value {
+        serde_json::Value::Object(table) => table.iter().map(|(k, v)| (k.clone(), v)).collect(),
+        serde_json::Value::Array(items) => items.iter().map(|v| ("0".into(), v)).take(1).collect(),
+        _ => Vec::new(),
+    };
+    let below = |(key, child)| {
+        let path = format!("{path}.{key}");
+        [keys(child, &path), vec![path[1..].to_owned()]].concat()
+    };
+    children.into_iter().flat_map(below).collect()
+}
+
+#[test]
+fn no_wrong_value_of_any_key_is_refused_in_the_parsers_words() {
+    const JARGON: [&str; 17] = [
+        "expected", "invalid", "wanted", "f64", "u16", "u32", "u64", "i128", "struct", "variant",
+        "sequence", "map", "field", "enum", "floating", "overflow", "$__",
+    ];
+    let mut source = Source::from_text("all.toml", include_str!("../fixtures/everything.toml"));
+    source.set("body.0.copies", "{ count = [1, 1, 1], pitch = [0, 0, 0] }", "");
+    source.set("drain", "[{ shape.mesh = { file = 'a.obj', up = 'y' } }]", "");
+    source.set("materials.salt.friction", "0.4", "");
+    let values = "'text' 'box' 1.5 -1 99999999999999999999 1e999 true [] [1] [[1]] {} {a=1} {a=1,b=2} \
+                  {box=1} {box={a=1}} {free=1} {free={a=1}} 2020-01-01";
+    let keys = keys(&serde_json::json!(source.scene().unwrap()), "");
+    assert!(keys.len() > 100);
+    for (key, value) in keys.iter().flat_map(|key| values.split(' ').map(move |v| (key, v))) {
+        let mut source = source.clone();
+        source.set(key, value, "the override");
+        let message = source.scene().err().map(|error| error.to_string()).unwrap_or_default();
+        assert!(!JARGON.iter().any(|word| message.contains(word)), "{key} = {value}: {message}");
     }
 }
