@@ -1,15 +1,25 @@
 //! Hand files: a hand's pose against simulated time, as CSV.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use csv::StringRecord;
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::{Device, Limits, Pose, Wrench};
-use crate::scene::{BadInput, read_text};
+use crate::scene::BadInput;
 
-const MOST_HAND_FILE_BYTES: u64 = 512 << 20;
+const MAX_FILE_BYTES: u64 = 512 << 20;
+/// In order of preference, as a table with semicolons or tabs may also have commas in its cells.
+const DELIMITERS: [u8; 4] = *b";\t,|";
+/// The rows with text in them that may stand above the header.
+const MAX_TITLE_ROWS: usize = 100;
+/// The time and the position, which come first in `HandPath::COLUMNS`, and their units.
+const REQUIRED_COLUMNS: usize = 4;
+const UNITS: [&str; REQUIRED_COLUMNS] = ["s", "m", "m", "m"];
 
 /// Poses in order of time. There is at least one.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -32,46 +42,50 @@ impl HandPath {
 
     /// Reads a file or, where there is none called `stir`, the built-in one.
     pub fn open(path: &Path) -> Result<Self, BadInput> {
-        let text = match path.to_str() {
-            Some("stir") if !path.is_file() => Ok(include_str!("../../scenes/stir.csv").into()),
-            _ => read_text(path, MOST_HAND_FILE_BYTES),
+        let hand = match path.to_str() {
+            Some("stir") if !path.is_file() => Self::parse(include_str!("../../scenes/stir.csv")),
+            _ => read_file(path).and_then(|bytes| Self::from_bytes(&bytes)),
         };
-        text.and_then(|text| Self::parse(&text))
-            .map_err(|error| BadInput(format!("the hand file {}: {error:#}", path.display())))
+        hand.map_err(|error| BadInput(format!("the hand file {}: {error:#}", path.display())))
     }
 
-    /// Other columns and empty rows are ignored. A spreadsheet that parts cells with semicolons
-    /// writes decimal commas.
+    /// Parses a file's contents. Bytes that are not UTF-8 do no harm in a title or an unused column.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::parse(&String::from_utf8_lossy(bytes))
+    }
+
+    /// Rows above the header, a row of units below it, empty rows and other columns are ignored.
     pub fn parse(text: &str) -> Result<Self> {
-        let heading = text.lines().find(|line| !line.trim().is_empty()).context("it is empty")?;
-        let delimiter = [b';', b'\t']
-            .into_iter()
-            .find(|mark| heading.as_bytes().contains(mark))
-            .unwrap_or(b',');
-        let mut reader = csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .trim(csv::Trim::All)
-            .from_reader(text.as_bytes());
-        let mut records = reader
-            .records()
-            .filter(|record| !record.as_ref().is_ok_and(|record| record.iter().all(str::is_empty)));
-        let header = records.next().context("it is empty")??;
-        let columns = find_columns(&header)?;
+        let (delimiter, title_rows) = find_header(text)?;
+        let at_line = |record: &StringRecord| format!("line {}", line_number(text, record));
+        let mut records = records(text, delimiter);
+        if let Some(record) = records.by_ref().take(title_rows).find(is_data) {
+            bail!("{} has numbers above the header; move the header to the top", at_line(&record));
+        }
+        let header = records.next().context("it is empty")?;
+        let table = Table { columns: find_columns(&header)?, width: header.len(), delimiter };
+        let mut records = records.peekable();
+        records.next_if(|record| table.is_units(record));
+
         let mut rows: Vec<(f64, Pose)> = Vec::new();
         for record in records {
-            let record = record?;
-            let line = record.position().map_or(0, csv::Position::line);
-            let is_whole = record.iter().skip(header.len()).all(str::is_empty);
             ensure!(
-                is_whole,
-                "line {line} has more cells than the header; write numbers like 0.5, with no comma"
+                record.iter().skip(table.width).all(str::is_empty),
+                "{} has more cells than the header; write numbers like 0.5, with no comma",
+                at_line(&record)
             );
-            let (time, pose) = read_row(&record, &columns, delimiter != b',')
-                .with_context(|| format!("line {line}"))?;
+            ensure!(
+                !table.hides_rows(&record),
+                "{} has a quotation mark that takes in the rows below; close it or remove it",
+                at_line(&record)
+            );
+            let (time, pose) = table.read_row(&record).with_context(|| at_line(&record))?;
             if let Some(&(last, _)) = rows.last() {
-                ensure!(time > last, "line {line}: time_s must rise, and {time} follows {last}");
+                ensure!(
+                    time > last,
+                    "{}: time_s must rise, and {time} follows {last}",
+                    at_line(&record)
+                );
             }
             rows.push((time, pose));
         }
@@ -91,44 +105,129 @@ impl HandPath {
     }
 }
 
-fn find_columns(header: &csv::StringRecord) -> Result<Vec<usize>> {
-    let places = |name: &'static str| {
-        (0..header.len())
-            .filter(move |&n| header[n].trim_start_matches(['#', ' ']).eq_ignore_ascii_case(name))
-    };
-    let turns = HandPath::COLUMNS[4..].iter().any(|name| places(name).next().is_some());
-    let find = |name: &&'static str| match places(name).collect::<Vec<_>>()[..] {
-        [place] => Ok(place),
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let too_large = || format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
+    ensure!(file.metadata()?.len() <= MAX_FILE_BYTES, too_large());
+    let mut bytes = Vec::new();
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, too_large());
+    Ok(bytes)
+}
+
+/// The rows that have text in them.
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
+    csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .trim(csv::Trim::All)
+        .from_reader(text.as_bytes())
+        .into_records()
+        .map(|record| record.expect("a flexible reader of UTF-8 in memory cannot fail"))
+        .filter(|record| !record.iter().all(str::is_empty))
+}
+
+/// The reader's own count is short after an empty line or a carriage return.
+fn line_number(text: &str, record: &StringRecord) -> usize {
+    let start = record.position().map_or(0, csv::Position::byte) as usize;
+    let rest = text.get(start..).unwrap_or_default().trim_start_matches(['\r', '\n']);
+    let before = &text[..text.len() - rest.len()];
+    1 + before.matches(['\r', '\n']).count() - before.matches("\r\n").count()
+}
+
+/// The header is the first row that names the most of the required columns, with any delimiter.
+/// Returns that delimiter, and the number of rows above the header.
+fn find_header(text: &str) -> Result<(u8, usize)> {
+    let candidates = DELIMITERS.into_iter().flat_map(|delimiter| {
+        records(text, delimiter).take(MAX_TITLE_ROWS + 1).enumerate().map(move |(row, record)| {
+            let required = &HandPath::COLUMNS[..REQUIRED_COLUMNS];
+            let missing = required.iter().filter(|name| columns_named(&record, name).is_empty());
+            (missing.count(), row, delimiter)
+        })
+    });
+    let (missing, row, delimiter) =
+        candidates.min_by_key(|&(missing, row, _)| (missing, row)).context("it is empty")?;
+    ensure!(
+        missing < REQUIRED_COLUMNS,
+        "it has no header with the columns time_s, x_m, y_m and z_m; it must be CSV in UTF-8, \
+         with commas, semicolons or tabs between its cells"
+    );
+    Ok((delimiter, row))
+}
+
+fn columns_named(header: &StringRecord, name: &str) -> Vec<usize> {
+    let is_named = |&n: &usize| header[n].trim_start_matches(['#', ' ']).eq_ignore_ascii_case(name);
+    (0..header.len()).filter(is_named).collect()
+}
+
+fn find_columns(header: &StringRecord) -> Result<Vec<usize>> {
+    let (required, optional) = HandPath::COLUMNS.split_at(REQUIRED_COLUMNS);
+    let has_rotation = optional.iter().any(|name| !columns_named(header, name).is_empty());
+    let names = if has_rotation { &HandPath::COLUMNS[..] } else { required };
+    let find = |name: &&str| match columns_named(header, name)[..] {
+        [column] => Ok(column),
         [] => bail!(
-            "its first row has no column `{name}`; it needs time_s, x_m, y_m and z_m, and may add qw, qx, qy and qz"
+            "its header has no column `{name}`; it needs time_s, x_m, y_m and z_m, and may add qw, qx, qy and qz"
         ),
         _ => bail!("it has two columns called `{name}`"),
     };
-    HandPath::COLUMNS[..if turns { 8 } else { 4 }].iter().map(find).collect()
+    names.iter().map(find).collect()
 }
 
-fn read_row(
-    record: &csv::StringRecord,
-    columns: &[usize],
-    decimal_comma: bool,
-) -> Result<(f64, Pose)> {
-    let mut numbers = [0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0];
-    for ((number, name), &column) in numbers.iter_mut().zip(HandPath::COLUMNS).zip(columns) {
-        let cell = record.get(column).unwrap_or_default();
-        let plain =
-            if decimal_comma { cell.replace(',', ".") } else { cell.into() }.replace('−', "-");
-        let value = plain.parse().ok().filter(|value: &f64| value.abs() < 1e9);
-        *number = value
-            .with_context(|| format!("{name} is `{cell}`, and must be a plain number below 1e9"))?;
+fn parse_number(cell: &str, has_decimal_comma: bool) -> Option<f64> {
+    let plain = if has_decimal_comma { cell.replace(',', ".") } else { cell.into() };
+    plain.replace('−', "-").parse().ok()
+}
+
+/// Whether a row starts with as many numbers as a time and a position need.
+fn is_data(record: &StringRecord) -> bool {
+    record.iter().map_while(|cell| parse_number(cell, true)).count() >= REQUIRED_COLUMNS
+}
+
+/// How the rows under a header are laid out.
+struct Table {
+    /// Where each of `HandPath::COLUMNS` is, as far as the file has them.
+    columns: Vec<usize>,
+    width: usize,
+    delimiter: u8,
+}
+
+impl Table {
+    fn is_units(&self, record: &StringRecord) -> bool {
+        self.columns.iter().zip(UNITS).all(|(&column, unit)| {
+            record.get(column).is_some_and(|cell| cell.trim_matches(['(', ')', '[', ']']) == unit)
+        })
     }
-    let [_, x, y, z, qw, qx, qy, qz] = numbers.map(|number| number as f32);
-    let turn = Quat::from_xyzw(qx, qy, qz, qw);
-    ensure!(
-        (turn.length() - 1.0).abs() < 0.1,
-        "qw, qx, qy and qz must have a length of 1, not {}",
-        turn.length()
-    );
-    Ok((numbers[0], Pose { position: Vec3::new(x, y, z), turn: turn.normalize() }))
+
+    /// Whether a quoted cell runs over lines that are themselves rows of the table.
+    fn hides_rows(&self, record: &StringRecord) -> bool {
+        record.iter().flat_map(|cell| cell.split(['\r', '\n']).skip(1)).any(|line| {
+            self.read_row(&line.split(char::from(self.delimiter)).map(str::trim).collect()).is_ok()
+        })
+    }
+
+    /// A spreadsheet that separates cells with anything but commas may write decimal commas.
+    fn read_row(&self, record: &StringRecord) -> Result<(f64, Pose)> {
+        let mut numbers = [0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0];
+        for (index, &column) in self.columns.iter().enumerate() {
+            let name = HandPath::COLUMNS[index];
+            let cell = record.get(column).unwrap_or_default();
+            numbers[index] = parse_number(cell, self.delimiter != b',')
+                .filter(|value| value.abs() < 1e9)
+                .with_context(|| {
+                    format!("{name} is `{cell}`, and must be a plain number below 1e9")
+                })?;
+        }
+        let [_, x, y, z, qw, qx, qy, qz] = numbers.map(|number| number as f32);
+        let turn = Quat::from_xyzw(qx, qy, qz, qw);
+        ensure!(
+            (turn.length() - 1.0).abs() < 0.1,
+            "qw, qx, qy and qz must have a length of 1, not {}",
+            turn.length()
+        );
+        Ok((numbers[0], Pose { position: Vec3::new(x, y, z), turn: turn.normalize() }))
+    }
 }
 
 impl Device for HandPath {

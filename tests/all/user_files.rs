@@ -92,9 +92,22 @@ fn a_hand_file_from_a_spreadsheet_is_the_same_or_is_refused_with_its_line() {
         HAND.replace(',', "\t").replace("0.125", "1.25E-01").replace("-0.02", "−0.02"),
         each_line(|line| format!("\"{}\",", line.replace(',', "\",\""))),
         each_line(|line| line.rsplit(',').chain(["note"]).collect::<Vec<_>>().join(",")),
+        format!("sep=;\r\n{}", HAND.replace(',', ";").replace('.', ",")),
+        format!("\u{feff}\"sep=,\"\n{HAND}"),
+        format!("sep=|\n{}", HAND.replace(',', "|")),
+        format!("Stirring; take 2,,,,,,,\n,,,,,,,\n{HAND}"),
+        format!("Stirring, slowly\ntime_s;1,5\n\n{}", HAND.replace(',', "\t")),
+        format!("# Exported at 12:30\n# {HAND}").replace('\n', "\r"),
+        HAND.replace("qz\n", "qz\ns,m,[m],(m),-,-,-,-\n"),
+        HAND.replace("qz\n", "qz,speed; m/s\n"),
+        HAND.replace("qz\n", "qz,\"two\nlines\"\n").replace("1,0,0,0", "1,0,0,0,\"3\n4\""),
     ] {
-        assert_eq!(HandPath::parse(&text).unwrap(), clean, "{text}");
+        assert_eq!(HandPath::from_bytes(text.as_bytes()).unwrap(), clean, "{text}");
     }
+    let latin_1 = [b"R\xfchren bei 20 \xb0C\n", HAND.as_bytes()].concat();
+    assert_eq!(HandPath::from_bytes(&latin_1).unwrap(), clean);
+    let wide: Vec<u8> = HAND.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(HandPath::from_bytes(&wide).unwrap_err().to_string().contains("UTF-8"));
     for (good, bad, cause) in [
         ("x_m", "x_mm", "no column `x_m`"),
         (",qz", ",turn", "no column `qz`"),
@@ -102,9 +115,21 @@ fn a_hand_file_from_a_spreadsheet_is_the_same_or_is_refused_with_its_line() {
         ("0.125", "", "line 2: z_m is ``"),
         ("1.5", "0", "line 3: time_s must rise"),
         ("0.6", "60", "line 3: qw"),
+        ("\n1.5", "\n\n\nlate", "line 5: time_s is `late`"),
+        ("qz\n", "qz\ns,mm,mm,mm,,,,\n", "line 2: time_s is `s`"),
+        ("time_s", "-1,0,0,0,1,0,0,0\ntime_s", "line 1 has numbers above the header"),
+        ("time_s,x_m", "Title\ntime_s,x", "no column `x_m`"),
+        (
+            "qz\n0,0.01,-0.02,0.125,1,0,0,0",
+            "qz,note\n0,0,0,0,1,0,0,0,\"up",
+            "line 2 has a quotation",
+        ),
     ] {
-        let said = format!("{:#}", HandPath::parse(&HAND.replace(good, bad)).unwrap_err());
-        assert!(said.contains(cause), "{said}");
+        for line_end in ["\n", "\r\n", "\r"] {
+            let text = HAND.replace(good, bad).replace('\n', line_end);
+            let said = format!("{:#}", HandPath::parse(&text).unwrap_err());
+            assert!(said.contains(cause), "{said}");
+        }
     }
 }
 
@@ -122,7 +147,7 @@ proptest! {
 
     #[test]
     fn a_damaged_hand_file_gives_finite_poses_or_is_refused(seed: u64, time in -1.0..3.0_f64) {
-        let pose = HandPath::parse(&String::from_utf8_lossy(&damage(HAND.as_bytes(), seed))).map(|path| path.pose_at(time));
+        let pose = HandPath::from_bytes(&damage(HAND.as_bytes(), seed)).map(|path| path.pose_at(time));
         prop_assert!(pose.ok().is_none_or(|pose| pose.position.is_finite() && pose.turn.is_normalized()));
     }
 
