@@ -8,22 +8,32 @@ use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
 
 use super::dhd::Dhd;
 use super::openhaptics::OpenHaptics;
-use super::{Pose, Wrench};
+use super::{Pose, Warning, Wrench};
 use crate::geometry::Bounds;
 
 /// Units are SI. A desktop device's axes are x to the right, y away from the user and z up.
 ///
-/// Neither call may wait for a lock or allocate, unless it fails. Dropping a device turns its force off.
+/// No call but `flush` may wait for a lock or allocate, unless it fails. Dropping a device turns its
+/// force off.
 pub trait Device: Send {
     fn limits(&self) -> Limits;
     /// `time` is that of the tick.
     fn read(&mut self, time: f64) -> Result<Pose>;
     fn write(&mut self, wrench: Wrench) -> Result<()>;
+    /// Why the device could give no force at the last read.
+    fn warning(&self) -> Option<Warning> {
+        None
+    }
+    /// Waits until the last wrench has reached the motors.
+    fn flush(&mut self) {}
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    /// The peak force.
     pub force: f32,
+    /// The force that the motors can give for any length of time.
+    pub continuous_force: f32,
     pub stiffness: f32,
     pub damping: f32,
     pub torque: f32,
@@ -37,6 +47,7 @@ impl Limits {
     /// Those of a hand file and of the mouse.
     pub const UNPOWERED: Self = Self {
         force: 12.0,
+        continuous_force: 12.0,
         stiffness: 5000.0,
         damping: 100.0,
         torque: 1.0,
@@ -53,7 +64,7 @@ pub enum Vendor {
 }
 
 impl Vendor {
-    /// Opens the default device.
+    /// Opens the default device. One that is not calibrated is refused, with what to do.
     pub fn open(self) -> Result<Box<dyn Device>> {
         Ok(match self {
             Self::OpenHaptics => Box::new(OpenHaptics::open()?),
@@ -151,5 +162,13 @@ impl Device for Workspace {
     fn write(&mut self, Wrench { force, torque }: Wrench) -> Result<()> {
         let back = self.facing.conjugate();
         self.device.write(Wrench { force: back * force, torque: back * torque / self.scale })
+    }
+
+    fn warning(&self) -> Option<Warning> {
+        self.device.warning()
+    }
+
+    fn flush(&mut self) {
+        self.device.flush();
     }
 }

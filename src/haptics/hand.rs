@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Device, Grasp, HandPath, News, Pose, Servo, TICK, Tick, Touch, Vendor, Workspace};
 use crate::sim::Simulation;
+use crate::stderr::say;
 
 /// All that a replay's next tick depends on.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -76,6 +77,7 @@ impl Hand {
             Self::Replay(replay) => replay.exchange(simulation),
             Self::Live { grasp, servo, pose } => {
                 grasp.feel(simulation)?.into_iter().for_each(|feel| servo.tell(News::Felt(feel)));
+                servo.warnings().for_each(|warning| say!("note: {warning}"));
                 let (ticks, time) = (servo.collect()?, simulation.time());
                 *pose = ticks.last().map(|tick| tick.pose).or(*pose);
                 if let Some(pose) = *pose {

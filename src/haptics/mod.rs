@@ -18,7 +18,12 @@ mod mouse;
 mod openhaptics;
 mod safety;
 mod servo;
+mod suspend;
+mod thermal;
 mod touch;
+mod warning;
+
+use std::time::Duration;
 
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
@@ -30,9 +35,12 @@ pub use hand_file::HandPath;
 pub use mouse::{Drag, Mouse};
 pub use servo::{Servo, sleep_periods};
 pub use touch::{News, Touch};
+pub use warning::Warning;
 
 /// The haptic loop's period, in seconds.
 pub const TICK: f64 = 1e-3;
+/// A force is not given if the pose that it came from is older than this.
+const MAX_POSE_AGE: Duration = Duration::from_millis(50);
 
 /// Where a hand is, and how it has turned the body from the way that the scene placed it.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]

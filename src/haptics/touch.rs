@@ -5,10 +5,15 @@ use serde::{Deserialize, Serialize};
 
 use super::local_model::LocalModel;
 use super::safety::Safety;
+use super::thermal::ThermalLimiter;
 use super::{Device, Feel, Limits, Pose, TICK, Tick, Wrench};
 
 /// What the simulation last said is stale after this many seconds.
 const STALE: f64 = 0.5;
+/// The greatest shares of a device's peak force and of its continuous force that a body's weight
+/// takes. The rest is for what the liquid and the walls add.
+const WEIGHT_SHARE_OF_PEAK: f32 = 0.5;
+const WEIGHT_SHARE_OF_CONTINUOUS: f32 = 0.75;
 
 /// What the simulation has said since the last tick.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,6 +33,9 @@ pub struct Touch {
     age: f64,
     /// The body's weight when it was first felt.
     first_weight: Option<f32>,
+    /// Checkpoints hold only replays, which have no motors to heat.
+    #[serde(skip)]
+    thermal: ThermalLimiter,
 }
 
 impl Touch {
@@ -38,9 +46,19 @@ impl Touch {
             pose.position.is_finite() && pose.turn.is_finite(),
             "the haptic device gave a pose that is not finite"
         );
-        let wrench = self.wrench(pose, &device.limits(), news);
+        let limits = device.limits();
+        let wrench =
+            if device.warning().is_some() { self.cut() } else { self.wrench(pose, &limits, news) };
+        self.thermal.record(wrench.force.length(), &limits);
         device.write(wrench)?;
         Ok(Tick { time, pose, wrench })
+    }
+
+    /// Drops the force at once. It rises from zero after the next feel.
+    pub(super) fn cut(&mut self) -> Wrench {
+        self.model = None;
+        self.safety = Safety::default();
+        Wrench::ZERO
     }
 
     fn wrench(&mut self, pose: Pose, limits: &Limits, news: News) -> Wrench {
@@ -59,16 +77,16 @@ impl Touch {
             News::Nothing | News::Stopped => self.model = None,
         }
         let Some(model) = &mut self.model else { return self.safety.fade() };
-        // Motors keep half of their force for what the liquid and the walls add to the weight.
+        let max_weight = (WEIGHT_SHARE_OF_PEAK * limits.force)
+            .min(WEIGHT_SHARE_OF_CONTINUOUS * limits.continuous_force);
         let scale = limits
             .reach
             .and(self.first_weight)
-            .map_or(1.0, |weight| (limits.force / 2.0 / weight).min(1.0));
+            .map_or(1.0, |weight| (max_weight / weight).min(1.0));
         let wanted = model.tick(pose, limits, scale).scaled(scale);
-        if (wanted.force.length() + wanted.torque.length()).is_finite() {
-            return self.safety.pass(wanted, limits);
+        if !(wanted.force.length() + wanted.torque.length()).is_finite() {
+            return self.cut();
         }
-        (self.model, self.safety) = (None, Safety::default());
-        Wrench::ZERO
+        self.safety.pass(wanted, &Limits { force: self.thermal.max_force(limits), ..*limits })
     }
 }

@@ -9,6 +9,7 @@ use crate::program::wait_for;
 
 const LIMITS: Limits = Limits {
     force: 3.3,
+    continuous_force: 3.3,
     stiffness: 400.0,
     damping: 4.0,
     torque: 0.0,
@@ -18,6 +19,7 @@ const LIMITS: Limits = Limits {
 
 /// It sends on what it is given, and panics once it has felt `breaking_force`.
 struct Stylus {
+    limits: Limits,
     position: Vec3,
     given: Sender<Wrench>,
     breaking_force: f32,
@@ -26,13 +28,19 @@ struct Stylus {
 
 impl Stylus {
     fn new(given: Sender<Wrench>) -> Self {
-        Self { position: Vec3::ZERO, given, breaking_force: f32::INFINITY, is_broken: false }
+        Self {
+            limits: LIMITS,
+            position: Vec3::ZERO,
+            given,
+            breaking_force: f32::INFINITY,
+            is_broken: false,
+        }
     }
 }
 
 impl Device for Stylus {
     fn limits(&self) -> Limits {
-        LIMITS
+        self.limits
     }
 
     fn read(&mut self, _: f64) -> anyhow::Result<Pose> {
@@ -112,6 +120,36 @@ fn a_wall_is_no_stiffer_and_no_stronger_than_the_device_allows() {
     let stiffness = (pushing[400].x - pushing[200].x) / 2e-3;
     assert!((0.5 * LIMITS.stiffness..LIMITS.stiffness).contains(&stiffness), "{stiffness}");
     assert!(pushing[2999].length() > 0.999 * LIMITS.force);
+}
+
+#[test]
+fn a_lasting_load_falls_to_the_continuous_rating_and_the_peak_returns_after_a_rest() {
+    let limits = Limits { continuous_force: 0.88, ..LIMITS };
+    // A float that is held under water, and a brick that is pressed against a wall.
+    let buoyancy = Wrench { force: Vec3::Z * 200.0, torque: Vec3::ZERO };
+    let contact = Wrench { force: Vec3::X, torque: Vec3::ZERO };
+    let pose = Pose { position: Vec3::X * 0.1, ..Pose::default() };
+    for (load, depth) in
+        [(Feel { liquid: buoyancy, ..brick() }, 0.0), (Feel { contact, pose, ..brick() }, 0.05)]
+    {
+        let mut stylus = Stylus { limits, ..Stylus::new(channel().0) };
+        let mut touch = Touch::default();
+        let mut hold = |feel: Feel, depth: f32, ticks: usize| -> Vec<f32> {
+            let tick = |_| {
+                stylus.position = stylus.position.move_towards(Vec3::X * -depth, 2e-4);
+                touch.tick(&mut stylus, 0.0, News::Felt(feel)).unwrap().wrench.force.length()
+            };
+            (0..ticks).map(tick).collect()
+        };
+        for _ in 0..2 {
+            let resting = hold(brick(), 0.0, 70_000);
+            assert!((resting.last().unwrap() - 0.75 * 0.88).abs() < 1e-3);
+            let loaded = hold(load, depth, 10_000);
+            assert!(loaded[400..1000].iter().all(|force| (force - limits.force).abs() < 1e-3));
+            assert!(loaded[3500..].iter().all(|force| (force - 0.88).abs() < 1e-3));
+            assert!(loaded[1000..].array_windows().all(|[a, b]| (a - b).abs() < 0.01));
+        }
+    }
 }
 
 #[test]
