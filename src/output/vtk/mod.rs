@@ -1,5 +1,6 @@
 //! Particles and walls as a time series for ParaView, written on a thread beside the simulation.
 
+mod index;
 mod poly_data;
 
 use std::sync::Arc;
@@ -14,21 +15,28 @@ use crate::geometry::Surface;
 use crate::layout::{MESH, Wall};
 use crate::model::{Model, ParticleData, WallField};
 use crate::sim::Simulation;
+use index::Index;
 use poly_data::PolyData;
 
 struct Snapshot {
-    /// The time of this frame, after those of all earlier ones.
-    times: Vec<(u64, f64)>,
+    number: u64,
+    time: f64,
     particles: ParticleData,
     walls: Vec<Wall>,
     body_names: Vec<String>,
 }
 
+enum Job {
+    Frame(Box<Snapshot>),
+    /// Bring the index up to date.
+    Flush,
+}
+
 pub struct VtkSeries {
     /// The number and time of each frame so far.
     pub times: Vec<(u64, f64)>,
-    /// `None` asks for nothing. Once it is taken, all that came before is written.
-    snapshots: Option<SyncSender<Option<Snapshot>>>,
+    /// The channel holds nothing, so a job is taken only once all earlier ones are done.
+    jobs: Option<SyncSender<Job>>,
     thread: Option<JoinHandle<Result<()>>>,
 }
 
@@ -36,29 +44,34 @@ impl VtkSeries {
     pub const INDEX: &str = "vtk/series.pvd";
 
     pub fn start(folder: Arc<Folder>, model: Arc<Model>, times: Vec<(u64, f64)>) -> Self {
-        let (snapshots, inbox) = sync_channel(0);
-        let thread = std::thread::spawn(move || write_series(&folder, &model, inbox));
-        Self { times, snapshots: Some(snapshots), thread: Some(thread) }
+        let (jobs, inbox) = sync_channel(0);
+        let earlier = times.clone();
+        let thread = std::thread::spawn(move || write_series(&folder, &model, &earlier, inbox));
+        Self { times, jobs: Some(jobs), thread: Some(thread) }
     }
 
     /// Waits only if the frame before is still being written.
     pub fn add(&mut self, number: u64, simulation: &mut Simulation) -> Result<()> {
         self.times.push((number, simulation.time()));
         let body_names = simulation.sample()?.bodies.into_iter().map(|body| body.name).collect();
-        self.send(Some(Snapshot {
-            times: self.times.clone(),
+        self.send(Job::Frame(Box::new(Snapshot {
+            number,
+            time: simulation.time(),
             particles: simulation.particles()?,
             walls: simulation.walls()?,
             body_names,
-        }))
+        })))
     }
 
+    /// Returns when every frame is written and listed in the index.
     pub fn flush(&mut self) -> Result<()> {
-        self.send(None)
+        self.send(Job::Flush)?;
+        // This one finds nothing to do, but is not taken until the first is done.
+        self.send(Job::Flush)
     }
 
-    fn send(&mut self, snapshot: Option<Snapshot>) -> Result<()> {
-        if self.snapshots.as_ref().is_some_and(|snapshots| snapshots.send(snapshot).is_ok()) {
+    fn send(&mut self, job: Job) -> Result<()> {
+        if self.jobs.as_ref().is_some_and(|jobs| jobs.send(job).is_ok()) {
             return Ok(());
         }
         self.thread
@@ -70,44 +83,40 @@ impl VtkSeries {
 
 impl Drop for VtkSeries {
     fn drop(&mut self) {
-        self.snapshots = None;
+        self.jobs = None;
         let _ = self.thread.take().map(JoinHandle::join);
     }
 }
 
-fn write_series(folder: &Folder, model: &Model, inbox: Receiver<Option<Snapshot>>) -> Result<()> {
+fn write_series(
+    folder: &Folder,
+    model: &Model,
+    earlier: &[(u64, f64)],
+    inbox: Receiver<Job>,
+) -> Result<()> {
     let starts = &model.walls.states[..model.parameters.wall_count as usize];
-    let surfaces: Vec<Surface> =
-        (0..starts.len()).map(|index| wall_surface(model, index)).collect();
     let (moving, still): (Vec<usize>, Vec<usize>) = (0..starts.len())
         .partition(|&index| starts[index].spin != Vec3::ZERO || starts[index].frequency > 0.0);
-    folder.write("vtk/still-walls.vtp", walls(&surfaces, starts, &still))?;
-    for snapshot in inbox.into_iter().flatten() {
-        let number = snapshot.times[snapshot.times.len() - 1].0;
-        folder.write(&format!("vtk/particles-{number:06}.vtp"), particles(model, &snapshot))?;
+    let mut index = Index::new(folder, !moving.is_empty(), earlier)?;
+    let surfaces: Vec<Surface> = (0..starts.len()).map(|wall| wall_surface(model, wall)).collect();
+    let write = |file: &str, bytes: Vec<u8>| {
+        folder.write(&format!("vtk/{file}"), &bytes).map(|()| bytes.len())
+    };
+    write(index::STILL_WALLS, walls(&surfaces, starts, &still))?;
+    for job in inbox {
+        let Job::Frame(snapshot) = job else {
+            index.flush()?;
+            continue;
+        };
+        let number = snapshot.number;
+        let mut bytes = write(&index::particles_file(number), particles(model, &snapshot))?;
         if !moving.is_empty() {
-            folder.write(
-                &format!("vtk/moving-walls-{number:06}.vtp"),
-                walls(&surfaces, &snapshot.walls, &moving),
-            )?;
+            let posed = walls(&surfaces, &snapshot.walls, &moving);
+            bytes += write(&index::moving_walls_file(number), posed)?;
         }
-        folder.write(VtkSeries::INDEX, index(&snapshot.times, !moving.is_empty()))?;
+        index.add(number, snapshot.time, bytes)?;
     }
-    Ok(())
-}
-
-fn index(times: &[(u64, f64)], has_moving_walls: bool) -> String {
-    let sets = times.iter().flat_map(|(number, time)| {
-        let parts = [("particles", true), ("still-walls", false), ("moving-walls", true)];
-        parts.into_iter().take(2 + usize::from(has_moving_walls)).enumerate().map(move |(part, (name, changes))| {
-            let file = if changes { format!("{name}-{number:06}.vtp") } else { format!("{name}.vtp") };
-            format!("<DataSet timestep=\"{time}\" part=\"{part}\" name=\"{name}\" file=\"{file}\"/>\n")
-        })
-    });
-    format!(
-        "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"1.0\">\n<Collection>\n{}</Collection>\n</VTKFile>\n",
-        sets.collect::<String>()
-    )
+    index.flush()
 }
 
 fn particles(model: &Model, Snapshot { particles, body_names, .. }: &Snapshot) -> Vec<u8> {

@@ -1,5 +1,7 @@
-//! VTK's XML format for points and polygons, with raw appended arrays.
+//! VTK's XML format for points and polygons. Arrays are inline base64, because a ParaView that is
+//! linked against expat 2.6 or later cannot read appended ones.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytemuck::Pod;
 use glam::Vec3;
 
@@ -20,54 +22,49 @@ impl Element for i32 {
     const TYPE: (&str, u8) = ("Int32", 1);
 }
 
+fn data_array<T: Element>(name: &'static str, values: impl Iterator<Item = T>) -> String {
+    let (kind, components) = T::TYPE;
+    let values: Vec<T> = values.collect();
+    let bytes: &[u8] = bytemuck::cast_slice(&values);
+    let header = (bytes.len() as u64).to_le_bytes();
+    let mut xml = format!(
+        r#"<DataArray Name="{name}" type="{kind}" NumberOfComponents="{components}" format="binary">"#
+    );
+    BASE64_STANDARD.encode_string([&header, bytes].concat(), &mut xml);
+    xml + "</DataArray>\n"
+}
+
 pub struct PolyData {
     points: usize,
     /// The XML of the points, and of the values at them.
     positions: String,
     values: String,
-    appended: Vec<u8>,
 }
 
 impl PolyData {
     pub fn new(points: &[Vec3]) -> Self {
-        let mut data = Self {
-            points: points.len(),
-            positions: String::new(),
-            values: String::new(),
-            appended: Vec::new(),
-        };
-        data.positions = data.array("position", points.iter().copied());
-        data
-    }
-
-    fn array<T: Element>(&mut self, name: &'static str, values: impl Iterator<Item = T>) -> String {
-        let (offset, (kind, components), values) =
-            (self.appended.len(), T::TYPE, values.collect::<Vec<T>>());
-        self.appended.extend((size_of_val(&values[..]) as u64).to_le_bytes());
-        self.appended.extend_from_slice(bytemuck::cast_slice(&values));
-        format!(
-            r#"<DataArray Name="{name}" type="{kind}" NumberOfComponents="{components}" format="appended" offset="{offset}"/>"#
-        ) + "\n"
+        let positions = data_array("position", points.iter().copied());
+        Self { points: points.len(), positions, values: String::new() }
     }
 
     /// Adds a value for each point.
     pub fn add<T: Element>(&mut self, name: &'static str, values: impl Iterator<Item = T>) {
-        let array = self.array(name, values);
-        self.values += &array;
+        self.values += &data_array(name, values);
     }
 
     /// Each cell joins `corners` of `indices`: 1 for lone points, or more for polygons. `names` are
     /// written as numbers, so they cannot be taken for XML.
-    pub fn finish(mut self, corners: i32, indices: &[i32], names: &[String]) -> Vec<u8> {
+    pub fn finish(self, corners: i32, indices: &[i32], names: &[String]) -> Vec<u8> {
         let (kind, count) =
             (if corners == 1 { "Verts" } else { "Polys" }, indices.len() as i32 / corners);
-        let cells = self.array("connectivity", indices.iter().copied())
-            + &self.array("offsets", (1..=count).map(|n| n * corners));
+        let cells = data_array("connectivity", indices.iter().copied())
+            + &data_array("offsets", (1..=count).map(|n| n * corners));
         let letters =
             names.iter().flat_map(|name| name.bytes().filter(|&byte| byte != 0).chain([0]));
         let letters: String = letters.map(|byte| format!("{} ", byte.cast_signed())).collect();
-        let (Self { points, positions, values, appended }, name_count) = (self, names.len());
-        let head = format!(
+        let Self { points, positions, values } = self;
+        let name_count = names.len();
+        format!(
             r#"<?xml version="1.0"?>
 <VTKFile type="PolyData" version="1.0" byte_order="LittleEndian" header_type="UInt64">
 <PolyData>
@@ -78,8 +75,9 @@ impl PolyData {
 <{kind}>{cells}</{kind}>
 </Piece>
 </PolyData>
-<AppendedData encoding="raw">_"#
-        );
-        [head.as_bytes(), &appended, b"\n</AppendedData>\n</VTKFile>\n"].concat()
+</VTKFile>
+"#
+        )
+        .into_bytes()
     }
 }
