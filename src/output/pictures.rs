@@ -1,11 +1,12 @@
 //! PNG files, and video through ffmpeg.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::thread::JoinHandle;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use glam::UVec2;
 
 use crate::scene::BadInput;
@@ -21,8 +22,22 @@ pub fn png(pixels: &[[u8; 4]], size: UVec2) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Players need even sides and 4:2:0. ffmpeg's own choice of matrix is an untagged BT.601, which
+/// players take for BT.709 in HD video, so the matrix is both chosen and tagged.
+const VIDEO_FILTERS: [&str; 4] = [
+    "pad=ceil(iw/2)*2:ceil(ih/2)*2",
+    "scale=out_color_matrix=bt709:out_range=tv:flags=bicubic+accurate_rnd",
+    "format=yuv420p",
+    "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv",
+];
+
 pub struct Video {
+    path: PathBuf,
     ffmpeg: Child,
+    /// Reads ffmpeg's standard error as it comes, so that a full pipe cannot stall it.
+    log_reader: Option<JoinHandle<Vec<u8>>>,
+    /// What ffmpeg said, once it has ended.
+    log: String,
 }
 
 impl Video {
@@ -37,8 +52,10 @@ impl Video {
 
     /// The file's extension chooses the format. The file is replaced.
     pub fn start(path: &Path, size: UVec2, frames_per_second: f64) -> Result<Self> {
-        let ffmpeg = Command::new("ffmpeg")
-            .args(["-loglevel", "error", "-y", "-f", "rawvideo", "-pixel_format", "rgba"])
+        let mut ffmpeg = Command::new("ffmpeg")
+            // Without `-xerror`, ffmpeg exits with 0 when it cannot write the end of the file.
+            .args(["-loglevel", "error", "-xerror", "-y"])
+            .args(["-f", "rawvideo", "-pixel_format", "rgba"])
             .args([
                 "-video_size",
                 &format!("{}x{}", size.x, size.y),
@@ -47,27 +64,53 @@ impl Video {
                 "-i",
                 "-",
             ])
-            // Players need even sides, and this pixel format.
-            .args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2,format=yuv420p"])
+            .args(["-vf", &VIDEO_FILTERS.join(",")])
             // An absolute path cannot be taken for an option or a protocol.
             .arg(std::path::absolute(path)?)
             .stdin(Stdio::piped())
+            .stderr(Stdio::piped())
             // Ctrl-C is for Noyes, which then lets ffmpeg finish the file.
             .process_group(0)
             .spawn()
             .context("cannot run ffmpeg")?;
-        Ok(Self { ffmpeg })
+        let mut stderr = ffmpeg.stderr.take().expect("ffmpeg's standard error is piped");
+        let log_reader = std::thread::spawn(move || {
+            let mut log = Vec::new();
+            let _ = stderr.read_to_end(&mut log);
+            log
+        });
+        Ok(Self { path: path.into(), ffmpeg, log_reader: Some(log_reader), log: String::new() })
     }
 
     pub fn add(&mut self, pixels: &[[u8; 4]]) -> Result<()> {
-        let input = self.ffmpeg.stdin.as_mut().expect("ffmpeg's input is piped");
-        input
-            .write_all(pixels.as_flattened())
-            .context("ffmpeg stopped taking frames; its message is above")
+        let input = self.ffmpeg.stdin.as_mut();
+        if input.is_some_and(|input| input.write_all(pixels.as_flattened()).is_ok()) {
+            return Ok(());
+        }
+        self.wait()?;
+        bail!("ffmpeg stopped taking frames for {}{}", self.path.display(), self.log)
     }
 
     pub fn finish(mut self) -> Result<()> {
-        ensure!(self.ffmpeg.wait()?.success(), "ffmpeg failed; its message is above");
+        self.wait()
+    }
+
+    /// Closes ffmpeg's input and waits for it to end. An error has its status and its own words.
+    fn wait(&mut self) -> Result<()> {
+        let status = self.ffmpeg.wait().context("cannot wait for ffmpeg")?;
+        if let Some(Ok(log)) = self.log_reader.take().map(JoinHandle::join) {
+            self.log =
+                String::from_utf8_lossy(&log).lines().map(|line| format!("\n  {line}")).collect();
+        }
+        let path = self.path.display();
+        ensure!(status.success(), "ffmpeg could not write {path} ({status}){}", self.log);
         Ok(())
+    }
+}
+
+/// A run that fails still leaves a video that plays.
+impl Drop for Video {
+    fn drop(&mut self) {
+        let _ = self.ffmpeg.wait();
     }
 }

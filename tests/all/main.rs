@@ -23,6 +23,7 @@ mod scenes;
 mod shadows;
 mod support;
 mod user_files;
+mod video;
 mod viewer;
 mod vtk;
 mod walls;
