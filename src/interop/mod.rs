@@ -2,6 +2,7 @@
 //! where both are on one card, and by a copy through the host everywhere else.
 
 mod graphics;
+mod ownership;
 mod shared_buffer;
 
 use std::sync::Arc;
@@ -15,13 +16,13 @@ use crate::layout::Sprite;
 use crate::sim::Simulation;
 
 /// One frame's particles. It passes back and forth: the simulation's thread calls [`write`], then
-/// the drawing thread calls [`acquire`], draws as often as it likes, and calls [`release`].
+/// the drawing thread calls [`acquire`], draws as often as it likes, and calls [`release`]. Vulkan
+/// may read the buffer only between those two calls.
 ///
 /// [`write`]: Self::write
 /// [`acquire`]: Self::acquire
 /// [`release`]: Self::release
 pub struct SpriteBuffer {
-    // Dropped first: CUDA must let go of the memory before Vulkan frees it.
     path: Path,
     buffer: wgpu::Buffer,
     graphics: Arc<Graphics>,

@@ -10,6 +10,7 @@ use cudarc::driver::{DevicePtr, MappedBuffer, sys};
 use wgpu::hal::api::Vulkan;
 
 use super::Graphics;
+use super::ownership::Transfer;
 use crate::layout::Array;
 use crate::sim::{Gpu, Simulation};
 
@@ -19,7 +20,9 @@ const SEMAPHORE_HANDLE: vk::ExternalSemaphoreHandleTypeFlags =
     vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 
 pub struct SharedBuffer {
+    // Dropped first: CUDA must let go of the memory before Vulkan frees it.
     memory: MappedBuffer,
+    buffer: wgpu::Buffer,
     semaphore: vk::Semaphore,
     imported_semaphore: sys::CUexternalSemaphore,
     /// The last value that either side has been asked to signal. The other waits for it.
@@ -111,9 +114,10 @@ impl SharedBuffer {
             let mut imported_semaphore = std::ptr::null_mut();
             sys::cuImportExternalSemaphore(&mut imported_semaphore, &handle).result()?;
             Ok((
-                buffer,
+                buffer.clone(),
                 Self {
                     memory,
+                    buffer,
                     semaphore,
                     imported_semaphore,
                     turn: 0,
@@ -155,7 +159,7 @@ impl SharedBuffer {
     }
 
     pub fn acquire(&mut self) {
-        self.submit_with(|queue| {
+        self.submit(Transfer::Acquire, |queue| {
             queue.add_wait_semaphore(
                 self.semaphore,
                 Some(self.turn),
@@ -166,20 +170,21 @@ impl SharedBuffer {
 
     pub fn release(&mut self) {
         self.turn += 1;
-        self.submit_with(|queue| queue.add_signal_semaphore(self.semaphore, Some(self.turn)));
+        self.submit(Transfer::Release, |queue| {
+            queue.add_signal_semaphore(self.semaphore, Some(self.turn))
+        });
     }
 
-    /// Submits at once, so that no wait or signal is left pending on the queue.
-    fn submit_with(&self, prepare: impl FnOnce(&wgpu::hal::vulkan::Queue)) {
+    /// The barrier and the semaphore go in one batch, whose wait comes before its commands and whose
+    /// signal after them. wgpu adds the semaphore to its next batch, so no other thread may submit.
+    fn submit(&self, transfer: Transfer, add_semaphore: impl FnOnce(&wgpu::hal::vulkan::Queue)) {
+        // SAFETY: the buffer is of this device, and `drop` waits for the queue before it goes.
+        let barrier = unsafe { transfer.record(&self.graphics, &self.buffer) };
         // SAFETY: only semaphores are added to the queue, and they outlive its use of them.
-        prepare(
+        add_semaphore(
             &unsafe { self.graphics.queue.as_hal::<Vulkan>() }.expect("the device is Vulkan's"),
         );
-        self.graphics.queue.submit([self
-            .graphics
-            .device
-            .create_command_encoder(&Default::default())
-            .finish()]);
+        self.graphics.queue.submit([barrier]);
     }
 }
 
