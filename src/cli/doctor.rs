@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::print;
 use crate::haptics::Vendor;
-use crate::interop::{Graphics, SpriteBuffer};
+use crate::interop::{Adapter, Graphics, SpriteBuffer};
 use crate::layout::Sprite;
 use crate::model::Plan;
 use crate::output::Video;
@@ -23,12 +23,15 @@ struct Finding {
     ok: bool,
     /// What was found or, if it is not ok, the cause and the fix.
     detail: String,
+    /// For the `vulkan` check, what `--adapter` can choose from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    adapters: Vec<Adapter>,
 }
 
 pub fn doctor(json: bool) -> Result<()> {
     let cuda = Backend::cuda();
     let backend = cuda.as_ref().map_or(Backend::Cpu, Backend::clone);
-    let graphics = Graphics::headless(&backend);
+    let graphics = Graphics::headless(&backend, None);
     let sharing = share(&backend, graphics.as_ref().ok());
     let device = |vendor: Vendor| {
         vendor.open().map(|device| format!("a device that gives up to {} N", device.limits().force))
@@ -52,12 +55,16 @@ pub fn doctor(json: bool) -> Result<()> {
         check,
         ok: found.is_ok(),
         detail: found.unwrap_or_else(|error| format!("{error:#}")),
+        adapters: if check == "vulkan" { Adapter::list() } else { Vec::new() },
     });
     if json {
         return print(serde_json::to_string_pretty(&findings)?);
     }
-    for Finding { check, ok, detail } in &findings {
+    for Finding { check, ok, detail, adapters } in &findings {
         print(format_args!("{check:<12} {:<8} {detail}", if *ok { "ok" } else { "missing" }))?;
+        for adapter in adapters {
+            print(format_args!("{:21} --adapter {adapter}", ""))?;
+        }
     }
     print(format_args!(
         "\nSimulations run on the {} back end. Tables need nothing else; pictures need Vulkan.",

@@ -13,6 +13,9 @@ use crate::validate::Resolution;
 
 const LONGEST_PICTURE_SIDE: u32 = 8192;
 
+const ADAPTER_HELP: &str =
+    "The Vulkan adapter that draws: a part of its name, or its number in `noyes doctor`";
+
 const EXAMPLES: &str = "\
 Examples:
   noyes                                 watch salt dissolve in a stirred glass
@@ -121,6 +124,8 @@ pub struct RunOptions {
     pub out: OutOptions,
     #[command(flatten)]
     pub outputs: Outputs,
+    #[arg(long, value_name = "NAME", help = ADAPTER_HELP)]
+    pub adapter: Option<String>,
     /// Write a video through ffmpeg, at the rate of --frames or at 30
     #[arg(long, value_name = "FILE")]
     pub video: Option<PathBuf>,
@@ -182,7 +187,7 @@ pub struct PictureOptions {
     /// What the particle style colours the liquid by
     #[arg(long, alias = "color", value_enum, ignore_case = true, default_value_t)]
     pub colour: Colour,
-    /// The picture's size in pixels [default: 1280x720]
+    /// The picture's size in pixels, or the window's before the display's scaling [default: 1280x720]
     #[arg(long, value_name = "WxH", value_parser = picture_size)]
     pub size: Option<UVec2>,
     /// Leave out the half of the scene that is nearer the camera
@@ -237,6 +242,8 @@ pub struct BenchOptions {
     /// The size of the frames that are timed
     #[arg(long, value_name = "WxH", value_parser = picture_size, default_value = "1920x1080")]
     pub size: UVec2,
+    #[arg(long, value_name = "NAME", help = ADAPTER_HELP)]
+    pub adapter: Option<String>,
     #[command(flatten)]
     pub out: OutOptions,
     /// Print JSON

@@ -27,6 +27,7 @@ pub fn view(options: &RunOptions) -> Result<()> {
         name: setup.name(),
         model: model.clone(),
         backend: backend.clone(),
+        adapter: options.adapter.as_deref(),
         size: picture.size(),
         look: &|camera| picture.look(camera),
         holder,

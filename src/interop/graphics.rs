@@ -1,15 +1,19 @@
 //! Opens a Vulkan device: on the simulation's own card if it can, so that the two can share memory.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use ash::{khr, vk};
 use bytemuck::Pod;
 use wgpu::hal::api::Vulkan;
 
+use super::adapters::{self, Adapter};
 use crate::sim::{Backend, Gpu, free_host_bytes};
+use crate::stderr::say;
 
 pub struct Graphics {
+    pub instance: wgpu::Instance,
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -18,47 +22,60 @@ pub struct Graphics {
 }
 
 impl Graphics {
-    pub fn instance() -> wgpu::Instance {
-        wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
+    /// For drawing to files. `wanted` is the user's choice of adapter, if there is one.
+    pub fn headless(backend: &Backend, wanted: Option<&str>) -> Result<Arc<Self>> {
+        Self::first_that_works(backend, wanted, Ok)
     }
 
-    /// For drawing to files.
-    pub fn headless(backend: &Backend) -> Result<Arc<Self>> {
-        Self::open(&Self::instance(), None, backend)
-    }
-
-    pub fn open(
-        instance: &wgpu::Instance,
-        window: Option<&wgpu::Surface>,
+    /// Opens the adapters that `wanted` allows, the best first, until `try_out` succeeds with one.
+    pub fn first_that_works<T>(
         backend: &Backend,
-    ) -> Result<Arc<Self>> {
-        let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::VULKAN));
-        adapters
-            .retain(|adapter| window.is_none_or(|surface| adapter.is_surface_supported(surface)));
-        let sharing = |adapter: &wgpu::Adapter| match backend {
-            Backend::Cuda(gpu) if can_share(adapter, gpu) => Some(gpu.clone()),
+        wanted: Option<&str>,
+        mut try_out: impl FnMut(Arc<Self>) -> Result<T>,
+    ) -> Result<T> {
+        let instance = adapters::instance();
+        let sharing = |adapter: &Adapter| match backend {
+            Backend::Cuda(gpu) if can_share(&adapter.handle, gpu) => Some(gpu.clone()),
             _ => None,
         };
-        let preference = |adapter: &wgpu::Adapter| {
-            let kind = adapter.get_info().device_type;
-            (
+        let mut adapters = Adapter::find(&instance, wanted)?;
+        adapters.sort_by_cached_key(|adapter| {
+            let kind = adapter.handle.get_info().device_type;
+            Reverse((
                 sharing(adapter).is_some(),
                 kind == wgpu::DeviceType::DiscreteGpu,
                 kind != wgpu::DeviceType::Cpu,
-            )
-        };
-        let adapter = adapters.into_iter().max_by_key(preference).context(
-            "there is no Vulkan adapter. Install the Vulkan loader and a driver: on Debian or Ubuntu, \
-             `libvulkan1` with NVIDIA's driver, or with `mesa-vulkan-drivers` to draw in software",
-        )?;
-        let shared_with = sharing(&adapter);
+            ))
+        });
+        for adapter in &adapters {
+            let opened = Self::open(&instance, adapter.handle.clone(), sharing(adapter));
+            match opened.and_then(&mut try_out) {
+                Ok(working) => return Ok(working),
+                Err(error) => say!(
+                    "note: adapter {} ({}) is passed over, because {error:#}",
+                    adapter.number,
+                    adapter.name
+                ),
+            }
+        }
+        match wanted {
+            Some(wanted) => bail!("--adapter {wanted} names no adapter that works"),
+            None => bail!("no Vulkan adapter works"),
+        }
+    }
+
+    fn open(
+        instance: &wgpu::Instance,
+        adapter: wgpu::Adapter,
+        shared_with: Option<Arc<Gpu>>,
+    ) -> Result<Arc<Self>> {
         let descriptor =
             wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) = match shared_with {
             Some(_) => open_for_sharing(&adapter, &descriptor)?,
             None => pollster::block_on(adapter.request_device(&descriptor))?,
         };
-        Ok(Arc::new(Self { adapter, device, queue, shared_with }))
+        Ok(Arc::new(Self { instance: instance.clone(), adapter, device, queue, shared_with }))
     }
 
     /// The adapter, and how particles reach it.

@@ -1,6 +1,7 @@
 //! Gets particles from the simulation to the renderer: through memory that CUDA and Vulkan share
 //! where both are on one card, and by a copy through the host everywhere else.
 
+mod adapters;
 mod graphics;
 mod ownership;
 mod shared_buffer;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+pub use adapters::Adapter;
 pub use graphics::Graphics;
 use shared_buffer::SharedBuffer;
 

@@ -10,6 +10,7 @@ mod panel;
 mod presenter;
 mod screen;
 mod stage;
+mod swapchain;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -46,13 +47,16 @@ pub struct Request<'a> {
     pub name: String,
     pub model: Arc<Model>,
     pub backend: Backend,
+    /// The user's choice of Vulkan adapter.
+    pub adapter: Option<&'a str>,
+    /// In logical pixels, which the display's scale factor multiplies.
     pub size: UVec2,
     pub look: &'a dyn Fn(Camera) -> Look,
     pub holder: Holder,
     pub recording: Option<Recording>,
 }
 
-/// The part of the window that the picture fills, in pixels.
+/// The part of the window that the picture fills, in physical pixels.
 #[derive(Clone, Copy, PartialEq)]
 struct Area {
     corner: Vec2,
@@ -95,7 +99,6 @@ struct Application<'a> {
 
 impl Application<'_> {
     fn end(&mut self, event_loop: &ActiveEventLoop, outcome: Result<()>) {
-        // The window's surface must go before the connection to the display does.
         (self.screen, self.outcome) = (None, outcome);
         event_loop.exit();
     }
@@ -117,6 +120,12 @@ impl ApplicationHandler for Application<'_> {
             Some(Ok(true)) | None => {}
             Some(ended) => self.end(event_loop, ended.map(drop)),
         }
+    }
+
+    /// The surface and the clipboard must go before the connection to the display does, also when
+    /// it is the display that ends the loop.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.screen = None;
     }
 
     /// A hidden window is not redrawn, but must still notice Ctrl-C.

@@ -2,36 +2,26 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use glam::UVec2;
-use wgpu::CurrentSurfaceTexture::{Suboptimal, Success};
 use wgpu::util::DeviceExt;
+use winit::window::Window;
 
 use super::Area;
+use super::swapchain::Swapchain;
 use crate::interop::Graphics;
 use crate::render::{Renderer, buffer_group};
 
 pub struct Presenter {
     graphics: Arc<Graphics>,
-    surface: wgpu::Surface<'static>,
-    configuration: wgpu::SurfaceConfiguration,
-    is_configured: bool,
+    swapchain: Swapchain,
     pipeline: wgpu::RenderPipeline,
     panels: egui_wgpu::Renderer,
 }
 
 impl Presenter {
-    pub fn new(graphics: &Arc<Graphics>, surface: wgpu::Surface<'static>) -> Result<Self> {
-        let mut configuration = surface
-            .get_default_config(&graphics.adapter, 1, 1)
-            .context("the adapter cannot draw in this window")?;
-        // The picture is in sRGB already.
-        let formats = surface.get_capabilities(&graphics.adapter).formats;
-        let plain = [wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Rgba8Unorm]
-            .into_iter()
-            .find(|format| formats.contains(format));
-        configuration.format = plain.unwrap_or(configuration.format);
-        configuration.present_mode = wgpu::PresentMode::Fifo;
+    pub fn new(graphics: &Arc<Graphics>, window: &Arc<Window>) -> Result<Self> {
+        let swapchain = Swapchain::new(graphics, window)?;
         let module = &graphics
             .device
             .create_shader_module(wgpu::include_wgsl!("../../shaders/present.wgsl"));
@@ -48,7 +38,7 @@ impl Presenter {
                 module,
                 entry_point: None,
                 compilation_options: Default::default(),
-                targets: &[Some(configuration.format.into())],
+                targets: &[Some(swapchain.format().into())],
             }),
             primitive: Default::default(),
             depth_stencil: None,
@@ -59,13 +49,11 @@ impl Presenter {
         Ok(Self {
             panels: egui_wgpu::Renderer::new(
                 &graphics.device,
-                configuration.format,
+                swapchain.format(),
                 Default::default(),
             ),
             graphics: graphics.clone(),
-            surface,
-            configuration,
-            is_configured: false,
+            swapchain,
             pipeline,
         })
     }
@@ -78,21 +66,13 @@ impl Presenter {
         picture: Option<(&Renderer, Area)>,
         context: &egui::Context,
         mut panels: egui::FullOutput,
-    ) {
+    ) -> Result<()> {
         let (device, queue) = (&self.graphics.device, &self.graphics.queue);
         for (id, changes) in panels.textures_delta.set.drain() {
             changes.iter().for_each(|change| self.panels.update_texture(device, queue, id, change));
         }
         let unused = std::mem::take(&mut panels.textures_delta.free);
-        if !self.is_configured
-            || window != UVec2::new(self.configuration.width, self.configuration.height)
-        {
-            (self.configuration.width, self.configuration.height) = window.into();
-            self.surface.configure(device, &self.configuration);
-        }
-        let acquired = self.surface.get_current_texture();
-        self.is_configured = matches!(acquired, Success(_));
-        let (Success(target) | Suboptimal(target)) = acquired else { return };
+        let Some(target) = self.swapchain.acquire(window)? else { return Ok(()) };
 
         let screen = egui_wgpu::ScreenDescriptor {
             size_in_pixels: window.into(),
@@ -122,8 +102,8 @@ impl Presenter {
         self.panels.render(&mut pass, &triangles, &screen);
         drop(pass);
         queue.submit([encoder.finish()]);
-        queue.present(target);
         unused.iter().for_each(|id| self.panels.free_texture(id));
+        self.swapchain.present(target)
     }
 
     fn picture_group(&self, renderer: &Renderer, area: Area) -> wgpu::BindGroup {

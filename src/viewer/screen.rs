@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use glam::{UVec2, Vec2};
-use winit::dpi::PhysicalSize;
+use anyhow::{Context, Result};
+use glam::Vec2;
+use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
 use winit::event_loop::ActiveEventLoop;
 use winit::window::Window;
@@ -18,12 +18,14 @@ use super::overlay::{self, Message};
 use super::panel::{self, Panel};
 use super::presenter::Presenter;
 use super::stage::Stage;
+use super::swapchain::window_size;
 use super::{Area, Command, NoWindow, Request};
 use crate::geometry::MeshFormat;
 use crate::haptics::Holder;
 use crate::interop::Graphics;
 use crate::output::Folder;
 use crate::render::{Look, Pass, Setting, Style};
+use crate::scene::BadInput;
 use crate::setup::Choice;
 use crate::stderr::say;
 
@@ -55,16 +57,18 @@ pub struct Screen {
 
 impl Screen {
     pub fn open(event_loop: &ActiveEventLoop, request: Request) -> Result<Self> {
-        let Request { choice, name, model, backend, size, look, holder, recording } = request;
+        let Request { choice, name, model, backend, adapter, size, look, holder, recording } =
+            request;
         let attributes = Window::default_attributes()
             .with_title("Noyes")
-            .with_inner_size(PhysicalSize::new(size.x, size.y));
+            .with_inner_size(LogicalSize::new(size.x, size.y));
         let window = Arc::new(event_loop.create_window(attributes)?);
-        let instance = Graphics::instance();
-        let surface = instance.create_surface(window.clone()).ok();
-        let graphics = Graphics::open(&instance, surface.as_ref(), &backend)
-            .map_err(|error| NoWindow(format!("{error:#}")))?;
-        let surface = surface.ok_or(NoWindow("Vulkan cannot draw on this display".into()))?;
+        let present_with = |graphics| Ok((Presenter::new(&graphics, &window)?, graphics));
+        let (presenter, graphics) =
+            match Graphics::first_that_works(&backend, adapter, present_with) {
+                Err(error) if !error.is::<BadInput>() => Err(NoWindow(format!("{error:#}")))?,
+                opened => opened?,
+            };
         say!("picture: {}", graphics.describe());
         let context = egui::Context::default();
         context.set_theme(egui::Theme::Dark);
@@ -80,7 +84,7 @@ impl Screen {
                 holder,
                 recording: recording.map(|recording| Arc::new(Mutex::new(recording))),
             },
-            presenter: Presenter::new(&graphics, surface)?,
+            presenter,
             graphics,
             input: egui_winit::State::new(
                 context,
@@ -90,8 +94,8 @@ impl Screen {
                 None,
                 None,
             ),
+            area: Area { corner: Vec2::ZERO, size: window_size(&window).as_vec2() },
             window,
-            area: Area { corner: Vec2::ZERO, size: size.as_vec2() },
             controls: Controls::default(),
             panel: Panel::default(),
             message: None,
@@ -213,7 +217,7 @@ impl Screen {
 
     fn redraw(&mut self) -> Result<Vec<Command>> {
         self.window.request_redraw();
-        let size = UVec2::from(<[u32; 2]>::from(self.window.inner_size()));
+        let size = window_size(&self.window);
         if self.is_hidden || size.min_element() == 0 {
             std::thread::sleep(IDLE);
             return Ok(Vec::new());
@@ -245,7 +249,9 @@ impl Screen {
                 stage.draw(&self.look, self.area.size).map(|()| (&stage.renderer, self.area))
             })
             .transpose()?;
-        self.presenter.present(size, picture, &context, panels);
+        self.presenter
+            .present(size, picture, &context, panels)
+            .with_context(|| format!("{} has failed", self.graphics.adapter.get_info().name))?;
         // Frames that queued up would make the keys and the mouse lag.
         self.graphics.wait()?;
         let period = std::mem::replace(&mut self.frames.0, Instant::now()).elapsed().as_secs_f64();

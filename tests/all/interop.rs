@@ -13,7 +13,7 @@ on_both_back_ends!(a_hundred_frames_arrive_whole);
 
 /// As in the viewer, one thread fills one buffer while another reads the other.
 fn a_hundred_frames_arrive_whole(backend: &Backend) {
-    let Some(graphics) = require("vulkan", Graphics::headless(backend)) else { return };
+    let Some(graphics) = require("vulkan", Graphics::headless(backend, None)) else { return };
     let on_cuda = matches!(backend, Backend::Cuda(_));
     assert_eq!(graphics.shared_with.is_some(), on_cuda, "{}", graphics.describe());
     let mut source = Source::built_in("paper").unwrap();

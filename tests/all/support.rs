@@ -28,8 +28,9 @@ pub fn cuda() -> Option<Backend> {
 }
 
 pub fn graphics() -> Option<Arc<Graphics>> {
-    static GRAPHICS: LazyLock<Result<Arc<Graphics>, String>> =
-        LazyLock::new(|| Graphics::headless(&Backend::Cpu).map_err(|error| format!("{error:#}")));
+    static GRAPHICS: LazyLock<Result<Arc<Graphics>, String>> = LazyLock::new(|| {
+        Graphics::headless(&Backend::Cpu, None).map_err(|error| format!("{error:#}"))
+    });
     require("vulkan", GRAPHICS.clone().map_err(anyhow::Error::msg))
 }
 

@@ -1,10 +1,15 @@
-//! The viewer in a real window, driven by xdotool under Xvfb.
+//! The viewer in a real window, driven by xdotool under Xvfb, and under a headless sway.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::chown;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use anyhow::Context;
+use assert_cmd::assert::OutputAssertExt;
 use glam::{Vec2, Vec3};
 use noyes::haptics::{Holder, Mouse, Pose};
 use noyes::interop::Graphics;
@@ -12,10 +17,11 @@ use noyes::render::Look;
 use noyes::setup::Choice;
 use noyes::sim::Backend;
 use noyes::viewer::{Holding, Loader, Order, Stage};
+use rustix::process::{Signal, geteuid};
 use tempfile::{TempDir, tempdir};
 
 use crate::devices::{MOCKS, assert_ended_safely, wrenches};
-use crate::program::{Running, build_mock, command, noyes, numbers, wait_for};
+use crate::program::{Running, build_mock, command, json, notes, noyes, numbers, wait_for};
 use crate::support::{graphics, model, on_both_back_ends, require};
 
 on_both_back_ends!(scenes_load_beside_one_that_runs_and_is_drawn);
@@ -38,11 +44,16 @@ struct Desktop {
 
 impl Desktop {
     fn open(arguments: &str) -> Option<Self> {
+        Self::open_with(arguments, |_, _| ())
+    }
+
+    /// `prepare` gets the viewer's command and its folder, before it starts.
+    fn open_with(arguments: &str, prepare: impl FnOnce(&mut Command, &Path)) -> Option<Self> {
         let folder = tempdir().unwrap();
         let server = Command::new("xdotool").arg("version").output().and_then(|_| {
             let mut server = Command::new("Xvfb");
             server
-                .args("-displayfd 1 -noreset -screen 0 800x480x24 -fbdir".split(' '))
+                .args("-displayfd 1 -noreset -screen 0 1280x800x24 -fbdir".split(' '))
                 .arg(folder.path())
                 .stdout(Stdio::piped())
                 .spawn()
@@ -64,6 +75,7 @@ impl Desktop {
             .env("DISPLAY", &display)
             .env("LD_LIBRARY_PATH", folder.path())
             .env("WINIT_X11_SCALE_FACTOR", "1");
+        prepare(&mut viewer, folder.path());
         let mut desktop = Self {
             viewer: Some(Running::start(&mut viewer)),
             folder,
@@ -109,12 +121,30 @@ impl Desktop {
         wait_for("time to pass", || (time() > start + seconds).then_some(()));
     }
 
+    /// Enough for the panels to have taken in all earlier input.
+    fn let_frames_pass(&self) {
+        for _ in 0..4 {
+            let before = self.title_with(" s at ");
+            wait_for("a frame", || (self.title_with(" s at ") != before).then_some(()));
+        }
+    }
+
     fn assert_redraws(&self, action: &str) {
         let screen = || fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
         let before = screen();
         self.xdotool(action);
         wait_for(action, || {
             (screen().iter().zip(&before).filter(|(a, b)| a != b).count() > 8000).then_some(())
+        });
+    }
+
+    /// Waits until the window's pixel at a place is, or is not, of the panel's grey.
+    fn wait_for_panel_at(&self, [x, y]: [usize; 2], is_there: bool) {
+        wait_for(&format!("the panel at {x}, {y} to be {is_there}"), || {
+            // The file is in the XWD format, and the window is at the screen's corner.
+            let screen = fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
+            let pixels = &screen[screen.len() - 1280 * 800 * 4..];
+            ((pixels[(y * 1280 + x) * 4..][..3] == [27; 3]) == is_there).then_some(())
         });
     }
 
@@ -200,9 +230,178 @@ fn a_pause_a_reset_and_closing_the_window_each_leave_a_device_with_no_force() {
     assert_ended_safely(&folder);
 }
 
+#[test]
+fn at_twice_the_scale_the_window_and_panel_double_and_a_path_can_be_pasted() {
+    let Some(mut desktop) = Desktop::open_with("--scene mine.toml --size 640x400", |viewer, _| {
+        viewer.env("WINIT_X11_SCALE_FACTOR", "2");
+    }) else {
+        return;
+    };
+    assert!(desktop.xdotool("getwindowgeometry WINDOW").contains("1280x800"));
+    let panel_edge = 1280 - 2 * 290;
+    desktop.wait_for_panel_at([panel_edge + 6, 400], true);
+    desktop.wait_for_panel_at([panel_edge - 6, 400], false);
+    desktop.xdotool("mousemove --window WINDOW 350 440 mousedown 1");
+    desktop.title_with("holding lump");
+    desktop.xdotool("mouseup 1");
+
+    let folder = desktop.folder.path();
+    fs::write(folder.join("pasted.toml"), SCENE).unwrap();
+    fs::write(folder.join("clipboard"), "pasted.toml").unwrap();
+    let mut xclip = Command::new("xclip");
+    xclip.args(["-quiet", "-selection", "clipboard", "clipboard"]).current_dir(folder);
+    let xclip = xclip.env("DISPLAY", &desktop.display).stderr(Stdio::null()).spawn();
+    let Some(_xclip) = require("xvfb", xclip.context("xclip is not installed")).map(Running) else {
+        return;
+    };
+    desktop.xdotool("mousemove --window WINDOW 1000 190 click 1");
+    desktop.let_frames_pass();
+    desktop.xdotool("key ctrl+v key Return");
+    desktop.title_with("Noyes: pasted");
+    desktop.quit();
+}
+
+/// Puts `tests/mocks/vulkan.cpp` between a command and Vulkan.
+fn mock_vulkan(command: &mut Command, folder: &Path) {
+    build_mock(folder, "libvulkan.so.1", include_str!("../mocks/vulkan.cpp"));
+    let loader = Command::new("g++").arg("-print-file-name=libvulkan.so.1").output().unwrap();
+    command.env("REAL_LOADER", String::from_utf8(loader.stdout).unwrap().trim());
+    command.env("LD_LIBRARY_PATH", folder);
+}
+
+fn wait_for_frames(folder: &Path) {
+    let presented = || fs::metadata(folder.join("presented.log")).map_or(0, |log| log.len());
+    let before = presented();
+    wait_for("frames to be presented", || (presented() > before + 2).then_some(()));
+}
+
+#[test]
+fn an_adapter_that_cannot_present_is_passed_over_and_a_lost_surface_is_replaced() {
+    for fault in ["swapchain", "device", "present"] {
+        let Some(mut desktop) =
+            Desktop::open_with("--scene mine.toml --size 64x64", |viewer, folder| {
+                mock_vulkan(viewer.env("MOCK_FAULT", fault), folder)
+            })
+        else {
+            return;
+        };
+        let folder = desktop.folder.path();
+        wait_for_frames(folder);
+        fs::write(folder.join("lose-surface"), "").unwrap();
+        wait_for("the loss", || (!folder.join("lose-surface").exists()).then_some(()));
+        wait_for_frames(folder);
+        let said = desktop.quit();
+        assert!(
+            said.contains("note: adapter 0 (")
+                && said.contains("is passed over, because it cannot present")
+                && !said.contains("adapter 1"),
+            "{fault}: {said}"
+        );
+    }
+}
+
+#[test]
+fn an_adapter_is_chosen_by_number_or_name_and_an_unknown_one_is_refused_with_the_list() {
+    let Some(mut desktop) =
+        Desktop::open_with("--scene mine.toml --size 64x64 --adapter 1", mock_vulkan)
+    else {
+        return;
+    };
+    desktop.quit();
+    let folder = desktop.folder.path();
+    let mut mocked = noyes(folder);
+    mock_vulkan(&mut mocked, folder);
+    let run = |arguments: &str, fault: &str| {
+        let mut command = noyes(folder);
+        command.envs(mocked.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.env("DISPLAY", &desktop.display).env("MOCK_FAULT", fault);
+        command.args(arguments.split(' ')).assert()
+    };
+    let findings = json(run("doctor --json", ""));
+    let vulkan = findings.as_array().unwrap().iter().find(|finding| finding["check"] == "vulkan");
+    let second = &vulkan.unwrap()["adapters"][1];
+    let name = second["name"].as_str().unwrap();
+    let line = format!("1: {name}, {}", second["kind"].as_str().unwrap());
+    let report = run("doctor", "").success();
+    assert!(String::from_utf8_lossy(&report.get_output().stdout).contains(&line));
+
+    let brief = "--scene mine.toml --set simulation.duration=0.01 --size 16x16 --adapter";
+    for command in ["", "run ", "bench --render "] {
+        for unknown in ["2", "voodoo"] {
+            let said = notes(run(&format!("{command}{brief} {unknown}"), "").code(2));
+            assert!(said.contains("no such adapter") && said.contains(&line), "{said}");
+        }
+    }
+    assert!(!folder.join("out").exists());
+    let part = name.split(' ').next().unwrap()[1..].to_uppercase();
+    let said = notes(run(&format!("run {brief} {part}"), "").success());
+    assert!(said.contains(&format!("picture: {name}")), "{said}");
+
+    // No other adapter takes the place of the one that was asked for.
+    let said = notes(run(&format!("{brief} 1"), "swapchain").success());
+    assert!(said.contains("note: adapter 1 (") && said.contains("`noyes run`"), "{said}");
+}
+
+#[test]
+fn on_wayland_a_hidden_window_comes_back_and_ends_at_ctrl_c() {
+    let Some(_) = graphics() else { return };
+    let folder = tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    fs::write(at("mine.toml"), SCENE).unwrap();
+    fs::write(at("sway.conf"), "xwayland disable\noutput * resolution 200x160\n").unwrap();
+    let mut sway = Command::new("sway");
+    sway.arg("--unsupported-gpu").arg("--config").arg(at("sway.conf")).stderr(Stdio::null());
+    sway.env("XDG_RUNTIME_DIR", folder.path()).env("SWAYSOCK", at("sway.sock"));
+    sway.env("WLR_BACKENDS", "headless").env("WLR_RENDERER", "pixman");
+    if geteuid().is_root() {
+        // sway refuses to run as root.
+        const NOBODY: u32 = 65534;
+        chown(folder.path(), Some(NOBODY), Some(NOBODY)).unwrap();
+        sway.uid(NOBODY).gid(NOBODY);
+    }
+    let Some(_sway) = require("sway", sway.spawn().context("sway is not installed")).map(Running)
+    else {
+        return;
+    };
+    let tell_sway = |message: &str| {
+        let mut swaymsg = Command::new("swaymsg");
+        let reply = swaymsg.arg("--socket").arg(at("sway.sock")).args(message.split(' ')).output();
+        String::from_utf8(reply.unwrap().stdout).unwrap()
+    };
+    let title = || {
+        let tree = tell_sway("--type get_tree");
+        tree.lines().find(|line| line.contains("speedup 7")).map(str::to_owned)
+    };
+    let wait_for_drawing = || {
+        let before = wait_for("the window", title);
+        wait_for("a new title", || title().filter(|title| *title != before));
+    };
+    let hide = || {
+        assert!(tell_sway("workspace 2").contains("true"));
+        wait_for("the drawing to stop", || {
+            let before = title();
+            std::thread::sleep(Duration::from_secs(1));
+            (title() == before).then_some(())
+        });
+    };
+
+    wait_for("sway", || tell_sway("--type get_outputs").contains("HEADLESS").then_some(()));
+    let mut viewer = noyes(folder.path());
+    viewer.args(["--scene", "mine.toml"]).env("WAYLAND_DISPLAY", at("wayland-1"));
+    let viewer = Running::start(viewer.env("XDG_RUNTIME_DIR", folder.path()));
+    wait_for_drawing();
+    hide();
+    tell_sway("workspace 1");
+    wait_for_drawing();
+    hide();
+    viewer.signal(Signal::INT);
+    let (status, said) = viewer.end();
+    assert_eq!(status, Some(0), "{said}");
+}
+
 /// All of the viewer's threads but with no window, so that it can run on a GPU with no display.
 fn scenes_load_beside_one_that_runs_and_is_drawn(backend: &Backend) {
-    let Some(graphics) = require("vulkan", Graphics::headless(backend)) else { return };
+    let Some(graphics) = require("vulkan", Graphics::headless(backend, None)) else { return };
     let holding = Holding { holder: Holder::Nobody, recording: None };
     let mut loader = Loader::new(backend.clone(), Choice::default(), "mine".into(), model(SCENE));
     let mut loaded = wait_for("the first scene", || loader.poll()).unwrap();

@@ -55,6 +55,9 @@ struct Row {
 pub fn bench(options: &BenchOptions) -> Result<()> {
     let backend = resources::backend(options.scene.backend)?;
     let mut setup = Setup::new(&options.scene.choice(None), &backend)?;
+    let graphics = (options.render || options.haptics)
+        .then(|| Graphics::headless(&backend, options.adapter.as_deref()))
+        .transpose()?;
     let folder = resources::folder(
         &options.out,
         &format!("bench-{}", setup.name()),
@@ -65,8 +68,6 @@ pub fn bench(options: &BenchOptions) -> Result<()> {
         sizes.push(None);
     }
 
-    let graphics =
-        (options.render || options.haptics).then(|| Graphics::headless(&backend)).transpose()?;
     if let Some(graphics) = &graphics {
         say!("picture: {}", graphics.describe());
     }

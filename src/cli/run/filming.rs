@@ -47,6 +47,7 @@ impl Filming {
     pub fn start(
         options: &Outputs,
         video: Option<&Path>,
+        adapter: Option<&str>,
         backend: &Backend,
         model: &Model,
         done: Option<f64>,
@@ -56,7 +57,7 @@ impl Filming {
             return Ok(None);
         }
         let size = options.picture.size();
-        let opened = Graphics::headless(backend)
+        let opened = Graphics::headless(backend, adapter)
             .and_then(|graphics| Ok((Studio::new(&graphics, model, size)?, graphics)));
         let (mut studio, graphics) = match opened {
             Err(error) if rate.is_none() && !error.is::<BadInput>() => {

@@ -62,8 +62,14 @@ pub fn start(name: &str, model: Arc<Model>, options: &RunOptions, backend: &Back
     if let Some(late) = model.scene.lightning.iter().position(|bolt| bolt.at.0 > duration) {
         say!("note: lightning.{late} is due after the run ends");
     }
-    let filming =
-        Filming::start(&options.outputs, options.video.as_deref(), backend, &model, None)?;
+    let filming = Filming::start(
+        &options.outputs,
+        options.video.as_deref(),
+        options.adapter.as_deref(),
+        backend,
+        &model,
+        None,
+    )?;
     let others = [
         "summary.json",
         "dissolution.svg",
@@ -86,8 +92,14 @@ fn resume(path: &Path, options: &RunOptions, backend: &Backend) -> Result<()> {
     let (model, time) = (simulation.model(), simulation.time());
     let duration = model.scene.simulation.duration.0;
     say!("resuming at {time:.3} of {duration} s, at speedup {}", model.scene.dissolution.speedup);
-    let filming =
-        Filming::start(&progress.outputs, options.video.as_deref(), backend, model, Some(time))?;
+    let filming = Filming::start(
+        &progress.outputs,
+        options.video.as_deref(),
+        options.adapter.as_deref(),
+        backend,
+        model,
+        Some(time),
+    )?;
     let folder = Folder::open(std::path::absolute(path)?.parent().unwrap_or(path))?;
     Run::new(simulation, folder, progress, filming, &Holder::Nobody, None)?.finish(backend)
 }
