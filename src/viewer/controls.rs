@@ -22,7 +22,8 @@ pub const HELP: &[(&str, &str)] = &[
     ("H, U", "home view, panel"),
     ("F12", "save a screenshot under out/"),
     ("drop a file", "open a scene or a mesh"),
-    ("F1, Esc", "this help, quit"),
+    ("F1, Q", "this help, quit"),
+    ("Esc", "close what is open, or else quit"),
 ];
 
 /// How near a body a click must be, in heights of the picture. Refraction moves what is seen.
@@ -188,7 +189,7 @@ pub fn press(event: &WindowEvent, look: &mut Look) -> Option<Command> {
         return None;
     };
     let name = match logical_key {
-        Key::Named(NamedKey::Escape) => "q".into(),
+        Key::Named(NamedKey::Escape) => "escape".into(),
         Key::Named(NamedKey::F1) => "?".into(),
         Key::Named(NamedKey::F12) => "screenshot".into(),
         key => key.to_text()?.to_lowercase(),
@@ -203,6 +204,7 @@ pub fn press(event: &WindowEvent, look: &mut Look) -> Option<Command> {
         "u" => return Some(Command::TogglePanel),
         "?" => return Some(Command::ToggleHelp),
         "screenshot" => return Some(Command::Screenshot),
+        "escape" => return Some(Command::Close),
         "q" => return Some(Command::Quit),
         "s" => look.style = next(look.style),
         "c" if look.style == Style::Particles => look.colour = next(look.colour),

@@ -75,6 +75,8 @@ enum Command {
     Screenshot,
     ToggleHelp,
     TogglePanel,
+    /// Close the help or else the message or, with neither open, the window.
+    Close,
     Quit,
 }
 

@@ -38,8 +38,13 @@ fn is_settled(slider: &Response) -> bool {
         || slider.changed() && !slider.dragged() && !slider.has_focus()
 }
 
+/// A typed value counts only when typing ends, so that Esc discards it.
 fn slider(value: &mut f64, range: RangeInclusive<f64>) -> Slider<'_> {
-    Slider::new(value, range).logarithmic(true).max_decimals(0).clamping(SliderClamping::Never)
+    Slider::new(value, range)
+        .logarithmic(true)
+        .max_decimals(0)
+        .clamping(SliderClamping::Never)
+        .update_while_editing(false)
 }
 
 fn with_key(choice: &Choice, key: &str, value: String) -> Choice {

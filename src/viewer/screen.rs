@@ -51,6 +51,8 @@ pub struct Screen {
     shows_panel: bool,
     shows_help: bool,
     is_hidden: bool,
+    /// Whether a panel has been clicked since the last frame, which is when egui learns of it.
+    has_pending_click: bool,
     /// When the last frame was drawn, and a recent mean of the time between frames.
     frames: (Instant, f64),
 }
@@ -104,6 +106,7 @@ impl Screen {
             shows_panel: true,
             shows_help: false,
             is_hidden: false,
+            has_pending_click: false,
             frames: (Instant::now(), 1.0 / 60.0),
         })
     }
@@ -112,6 +115,9 @@ impl Screen {
     pub fn handle(&mut self, event: &WindowEvent) -> Result<bool> {
         let _ = self.input.on_window_event(&self.window, event);
         let is_over_picture = self.is_over_picture();
+        if let WindowEvent::MouseInput { .. } = event {
+            self.has_pending_click |= !is_over_picture;
+        }
         if let Some(stage) = &self.stage {
             self.controls.point(event, &mut self.look, stage, self.area, is_over_picture);
         }
@@ -123,10 +129,20 @@ impl Screen {
                 self.is_hidden = *is_hidden;
                 Vec::new()
             }
-            _ if self.input.egui_ctx().egui_wants_keyboard_input() => Vec::new(),
+            _ if self.panel_has_keyboard() => Vec::new(),
             _ => controls::press(event, &mut self.look).into_iter().collect(),
         };
         Ok(commands.into_iter().all(|command| self.obey(command)))
+    }
+
+    /// Keys go to a focused field, an open list or a dragged slider, and to one that a click is about
+    /// to open. egui leaves each of those at Esc.
+    fn panel_has_keyboard(&self) -> bool {
+        let context = self.input.egui_ctx();
+        self.has_pending_click
+            || context.egui_wants_keyboard_input()
+            || context.dragged_id().is_some()
+            || egui::Popup::is_any_open(context)
     }
 
     fn is_over_picture(&self) -> bool {
@@ -142,7 +158,9 @@ impl Screen {
     /// Returns whether the window stays open.
     fn obey(&mut self, command: Command) -> bool {
         match (command, &mut self.stage) {
-            (Command::Quit, _) => return false,
+            (Command::Close, _) if self.shows_help => self.shows_help = false,
+            (Command::Close, _) if self.message.is_some() => self.message = None,
+            (Command::Close | Command::Quit, _) => return false,
             (Command::ToggleHelp, _) => self.shows_help ^= true,
             (Command::TogglePanel, _) => self.shows_panel ^= true,
             (Command::Load(choice), _) => self.loader.load(choice),
@@ -241,6 +259,7 @@ impl Screen {
         let (context, mut commands) = (self.input.egui_ctx().clone(), Vec::new());
         let mut panels = context
             .run_ui(self.input.take_egui_input(&self.window), |ui| self.lay_out(ui, &mut commands));
+        self.has_pending_click = false;
         self.input
             .handle_platform_output(&self.window, std::mem::take(&mut panels.platform_output));
         let stage = self.stage.as_mut().filter(|stage| stage.shown.is_some());

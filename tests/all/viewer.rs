@@ -148,6 +148,15 @@ impl Desktop {
         });
     }
 
+    /// Shows that the viewer is still there and takes keys, by pausing and going on.
+    fn assert_takes_keys(&self) {
+        self.let_frames_pass();
+        self.xdotool("key space");
+        self.title_with("paused");
+        self.xdotool("key space");
+        self.title_with("real time");
+    }
+
     fn quit(&mut self) -> String {
         self.xdotool("key Escape");
         let (status, said) = self.viewer.take().unwrap().end();
@@ -228,6 +237,37 @@ fn a_pause_a_reset_and_closing_the_window_each_leave_a_device_with_no_force() {
     feels("the weight once more", |force| force.z < -0.3);
     desktop.quit();
     assert_ended_safely(&folder);
+}
+
+#[test]
+fn escape_closes_what_is_open_before_it_closes_the_window() {
+    let Some(mut desktop) = Desktop::open("--scene mine.toml --size 640x400") else { return };
+    let click = |place: &str| format!("mousemove --window WINDOW {place} click 1");
+    let (scene_list, path_field, speedup_field) =
+        (click("500 72"), click("500 95"), click("550 146"));
+    for open in [&scene_list, &path_field, "key F1", "key F12"] {
+        desktop.xdotool(open);
+        desktop.let_frames_pass();
+        desktop.xdotool("key Escape");
+        desktop.assert_takes_keys();
+    }
+    // A key can follow a click before there has been a frame.
+    desktop.xdotool(&format!("{scene_list} key Escape"));
+    desktop.let_frames_pass();
+    desktop.assert_takes_keys();
+
+    // Esc discards a typed number, and Enter takes it.
+    for (last_key, speedup) in [("Escape", "speedup 7 "), ("Return", "speedup 3 ")] {
+        desktop.xdotool(&speedup_field);
+        desktop.let_frames_pass();
+        desktop.xdotool("key 3");
+        desktop.let_frames_pass();
+        desktop.xdotool(&format!("key {last_key}"));
+        desktop.title_with(speedup);
+        desktop.assert_takes_keys();
+        assert!(desktop.title_with("speedup").contains(speedup));
+    }
+    desktop.quit();
 }
 
 #[test]
