@@ -17,7 +17,7 @@ use crate::geometry::Bounds;
 /// force off.
 pub trait Device: Send {
     fn limits(&self) -> Limits;
-    /// `time` is that of the tick.
+    /// The hand's pose. `time` is the tick's, in seconds.
     fn read(&mut self, time: f64) -> Result<Pose>;
     fn write(&mut self, wrench: Wrench) -> Result<()>;
     /// Why the device could give no force at the last read.
@@ -30,13 +30,17 @@ pub trait Device: Send {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
-    /// The peak force.
+    /// The peak force (N).
     pub force: f32,
-    /// The force that the motors can give for any length of time.
+    /// The force that the motors can give for any length of time (N).
     pub continuous_force: f32,
+    /// N/m.
     pub stiffness: f32,
+    /// N·s/m.
     pub damping: f32,
+    /// N·m.
     pub torque: f32,
+    /// N·m/rad.
     pub torque_stiffness: f32,
     /// The radius of a desktop device's workspace. `None` for a hand with no motors, whose poses
     /// are in the scene's coordinates and whose force is not scaled.
@@ -44,7 +48,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// Those of a hand file and of the mouse.
+    /// The limits of a hand file and of the mouse.
     pub const UNPOWERED: Self = Self {
         force: 12.0,
         continuous_force: 12.0,
@@ -73,7 +77,7 @@ impl Vendor {
     }
 }
 
-/// Loads the first of some libraries that is there.
+/// Loads the first of the named libraries that can be loaded. `package` is what to install if none can.
 pub(super) fn load_library(names: &[&str], package: &str) -> Result<Library> {
     // SAFETY: these are the makers' own libraries, which the user asked for.
     let open = |name: &&str| unsafe { Library::open(Some(*name), RTLD_LAZY | RTLD_GLOBAL) };
@@ -121,11 +125,12 @@ pub struct Workspace {
     centre: Vec3,
     /// Metres of the scene for each metre that the hand moves.
     scale: f32,
-    facing: Quat,
+    /// The rotation from the device's axes to the scene's.
+    to_scene: Quat,
 }
 
 impl Workspace {
-    /// `right` is the level direction of the scene that the user's right hand side maps to.
+    /// `right` is the horizontal direction in the scene that the user's right maps to.
     pub fn new(device: Box<dyn Device>, bounds: Bounds, right: Vec3) -> Self {
         let scale =
             device.limits().reach.map_or(1.0, |reach| bounds.size().max_element() / 2.0 / reach);
@@ -133,7 +138,7 @@ impl Workspace {
             device,
             centre: bounds.centre(),
             scale,
-            facing: Quat::from_rotation_z(right.y.atan2(right.x)),
+            to_scene: Quat::from_rotation_z(right.y.atan2(right.x)),
         }
     }
 }
@@ -141,27 +146,29 @@ impl Workspace {
 // Lengths are scaled and forces are not, so torques scale as lengths do.
 impl Device for Workspace {
     fn limits(&self) -> Limits {
-        let (own, scale) = (self.device.limits(), self.scale);
+        let limits = self.device.limits();
+        let scale = self.scale;
         Limits {
-            stiffness: own.stiffness / scale,
-            damping: own.damping / scale,
-            torque: own.torque * scale,
-            torque_stiffness: own.torque_stiffness * scale,
-            ..own
+            stiffness: limits.stiffness / scale,
+            damping: limits.damping / scale,
+            torque: limits.torque * scale,
+            torque_stiffness: limits.torque_stiffness * scale,
+            ..limits
         }
     }
 
     fn read(&mut self, time: f64) -> Result<Pose> {
         let Pose { position, turn } = self.device.read(time)?;
         Ok(Pose {
-            position: self.centre + self.facing * position * self.scale,
-            turn: self.facing * turn * self.facing.conjugate(),
+            position: self.centre + self.to_scene * position * self.scale,
+            turn: self.to_scene * turn * self.to_scene.conjugate(),
         })
     }
 
     fn write(&mut self, Wrench { force, torque }: Wrench) -> Result<()> {
-        let back = self.facing.conjugate();
-        self.device.write(Wrench { force: back * force, torque: back * torque / self.scale })
+        let to_device = self.to_scene.conjugate();
+        self.device
+            .write(Wrench { force: to_device * force, torque: to_device * torque / self.scale })
     }
 
     fn warning(&self) -> Option<Warning> {

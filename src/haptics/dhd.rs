@@ -58,7 +58,7 @@ pub struct Dhd {
     reads: u32,
 }
 
-/// The library's x points at the user, and its y to the right.
+/// The rotation to a desktop device's axes from the library's, whose x points at the user and y to the right.
 fn to_desk() -> Quat {
     Quat::from_rotation_z(-FRAC_PI_2)
 }
@@ -162,7 +162,8 @@ impl Device for Dhd {
     }
 
     fn read(&mut self, _: f64) -> Result<Pose> {
-        let (mut at, mut rows) = (DVec3::ZERO, [[0.0; 3]; 3]);
+        let mut at = DVec3::ZERO;
+        let mut rows = [[0.0; 3]; 3];
         // SAFETY: the device is open, and the calls write only their arguments.
         unsafe {
             self.api.check((self.api.position)(&mut at.x, &mut at.y, &mut at.z, self.id), LOST)?;

@@ -13,19 +13,20 @@ use crate::sim::Simulation;
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub struct Feel {
     pub mass: f32,
-    /// The mean of its principal moments.
+    /// The mean of its principal moments of inertia.
     pub inertia: f32,
-    /// The greater of 1 and the mass of liquid that it would displace over its own.
+    /// The mass ratio: the mass of liquid that the body would displace over its own, and at least 1.
     pub heft: f32,
     pub weight: Vec3,
-    /// From the grip to the centre of mass, before the hand's turn.
+    /// The lever arm from the grip to the centre of mass, before the hand's rotation.
     pub rod: Vec3,
-    /// Of its centre of mass.
+    /// The pose of the centre of mass.
     pub pose: Pose,
-    /// Means since the last feel, with torques about the centre of mass.
+    /// The mean loads of the liquid and of contacts since the last feel, with torques about the
+    /// centre of mass.
     pub liquid: Wrench,
     pub contact: Wrench,
-    /// What those two have done on it since the grasp began.
+    /// The work of those two loads on the body since the grasp began (J).
     pub work: f64,
 }
 

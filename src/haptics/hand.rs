@@ -1,4 +1,4 @@
-//! A hand on a body: a replay that follows simulated time, or a live device that follows the wall's.
+//! A hand on a body: a replay that follows simulated time, or a live device that follows wall-clock time.
 
 use anyhow::Result;
 use glam::Vec3;
@@ -25,7 +25,7 @@ pub enum Hand {
 /// Who holds a scene's held body.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Holder {
-    /// It keeps still.
+    /// The hand keeps still.
     Nobody,
     File(HandPath),
     Device(Vendor),
@@ -70,15 +70,18 @@ impl Hand {
         }
     }
 
-    /// Tells the hand what the body has met, and the simulation where the hand goes. A live hand
+    /// Tells the hand the loads on the body, and the simulation where the hand goes. A live hand
     /// gets there in `span`, the simulated time until the next exchange. Returns the new ticks.
     fn exchange(&mut self, simulation: &mut Simulation, span: f64) -> Result<Vec<Tick>> {
         match self {
             Self::Replay(replay) => replay.exchange(simulation),
             Self::Live { grasp, servo, pose } => {
-                grasp.feel(simulation)?.into_iter().for_each(|feel| servo.tell(News::Felt(feel)));
+                if let Some(feel) = grasp.feel(simulation)? {
+                    servo.tell(News::Felt(feel));
+                }
                 servo.warnings().for_each(|warning| say!("note: {warning}"));
-                let (ticks, time) = (servo.collect()?, simulation.time());
+                let ticks = servo.collect()?;
+                let time = simulation.time();
                 *pose = ticks.last().map(|tick| tick.pose).or(*pose);
                 if let Some(pose) = *pose {
                     let until = time + span.max(simulation.time_step().into());
@@ -97,16 +100,17 @@ impl Hand {
     }
 }
 
-/// Steps to a time with some hands on the simulation. `felt` is told of each exchange, with the index of its hand.
+/// Steps to a time with some hands on the simulation. `on_ticks` gets the result of each
+/// exchange, with the index of its hand.
 pub fn advance(
     simulation: &mut Simulation,
     hands: &mut [Hand],
     time: f64,
-    mut felt: impl FnMut(usize, Result<Vec<Tick>>) -> Result<()>,
+    mut on_ticks: impl FnMut(usize, Result<Vec<Tick>>) -> Result<()>,
 ) -> Result<()> {
     loop {
         for (index, hand) in hands.iter_mut().enumerate() {
-            felt(index, hand.exchange(simulation, time - simulation.time()))?;
+            on_ticks(index, hand.exchange(simulation, time - simulation.time()))?;
         }
         if simulation.time() >= time {
             return Ok(());
@@ -119,7 +123,8 @@ impl Replay {
     fn exchange(&mut self, simulation: &mut Simulation) -> Result<Vec<Tick>> {
         let mut ticks = Vec::new();
         while self.ticks as f64 * TICK <= simulation.time() {
-            let [time, next] = [self.ticks, self.ticks + 1].map(|tick| tick as f64 * TICK);
+            let time = self.ticks as f64 * TICK;
+            let next = (self.ticks + 1) as f64 * TICK;
             let news = self.grasp.feel(simulation)?.map_or(News::Nothing, News::Felt);
             let tick = self.touch.tick(&mut self.path, time, news)?;
             self.grasp.guide(simulation, (time, tick.pose), (next, self.path.pose_at(next)))?;

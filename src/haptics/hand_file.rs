@@ -21,12 +21,12 @@ const MAX_TITLE_ROWS: usize = 100;
 const REQUIRED_COLUMNS: usize = 4;
 const UNITS: [&str; REQUIRED_COLUMNS] = ["s", "m", "m", "m"];
 
-/// Poses in order of time. There is at least one.
+/// Times (s) and poses, in order of time. There is at least one.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct HandPath(Vec<(f64, Pose)>);
 
 impl HandPath {
-    /// The last four may be left out.
+    /// The columns of a hand file. The four of the quaternion may be left out.
     pub const COLUMNS: [&str; 8] = ["time_s", "x_m", "y_m", "z_m", "qw", "qx", "qy", "qz"];
 
     pub fn row(time: f64, Pose { position: at, turn }: Pose) -> Vec<f64> {

@@ -42,7 +42,7 @@ pub const TICK: f64 = 1e-3;
 /// A force is not given if the pose that it came from is older than this.
 const MAX_POSE_AGE: Duration = Duration::from_millis(50);
 
-/// Where a hand is, and how it has turned the body from the way that the scene placed it.
+/// A hand's position, and its rotation of the body from the orientation that the scene gave it.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Pose {
     pub position: Vec3,
@@ -50,14 +50,15 @@ pub struct Pose {
 }
 
 impl Pose {
-    pub fn lerp(self, other: Self, share: f32) -> Self {
+    pub fn lerp(self, other: Self, fraction: f32) -> Self {
         Self {
-            position: self.position.lerp(other.position, share),
-            turn: self.turn.slerp(other.turn, share).normalize(),
+            position: self.position.lerp(other.position, fraction),
+            turn: self.turn.slerp(other.turn, fraction).normalize(),
         }
     }
 }
 
+/// A force (N) and a torque (N·m).
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
 pub struct Wrench {
     pub force: Vec3,
@@ -72,19 +73,19 @@ impl Wrench {
     }
 }
 
-/// One turn of the haptic loop.
+/// One iteration of the haptic loop.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tick {
     /// Simulated time for a replay, and the time since the loop began for a live device.
     pub time: f64,
     pub pose: Pose,
-    /// On the hand, with the torque about the grip.
+    /// The force on the hand, and the torque about the grip.
     pub wrench: Wrench,
 }
 
-/// The rotation vector of the shortest turn from one orientation to another.
+/// The rotation vector of the shortest rotation from one orientation to another.
 fn turn_between(from: Quat, to: Quat) -> Vec3 {
-    let turn = to * from.conjugate();
-    let sine = turn.xyz().length();
-    turn.xyz().normalize_or_zero() * 2.0 * sine.atan2(turn.w.abs()).copysign(turn.w)
+    let rotation = to * from.conjugate();
+    let sine = rotation.xyz().length();
+    rotation.xyz().normalize_or_zero() * 2.0 * sine.atan2(rotation.w.abs()).copysign(rotation.w)
 }

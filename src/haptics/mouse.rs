@@ -6,14 +6,14 @@ use triple_buffer::{Input, Output, triple_buffer};
 use super::{Device, Limits, Pose, TICK, Wrench};
 
 /// A pointer moves in jumps, which are spread over about this many seconds.
-const LAG: f64 = 0.03;
+const SMOOTHING_TIME: f64 = 0.03;
 
 pub struct Mouse {
     offsets: Output<Pose>,
     /// Where the grip was when the drag began.
     pub start: Pose,
     /// The offset after each of two stages of smoothing.
-    eased: [Pose; 2],
+    smoothed: [Pose; 2],
 }
 
 /// The window's end of a [`Mouse`].
@@ -25,15 +25,14 @@ pub struct Drag {
 impl Mouse {
     pub fn new() -> (Self, Drag) {
         let (sent, offsets) = triple_buffer(&Pose::default());
-        (
-            Self { offsets, start: Pose::default(), eased: Default::default() },
-            Drag { offsets: sent, offset: Pose::default() },
-        )
+        let mouse = Self { offsets, start: Pose::default(), smoothed: Default::default() };
+        let drag = Drag { offsets: sent, offset: Pose::default() };
+        (mouse, drag)
     }
 }
 
 impl Drag {
-    /// Moves and turns the hand further.
+    /// Adds a translation and a rotation to the hand's offset.
     pub fn add(&mut self, step: Pose) {
         self.offset = Pose {
             position: self.offset.position + step.position,
@@ -49,9 +48,9 @@ impl Device for Mouse {
     }
 
     fn read(&mut self, _: f64) -> Result<Pose> {
-        let offset = self.eased.iter_mut().fold(*self.offsets.read(), |wanted, eased| {
-            *eased = eased.lerp(wanted, (TICK / LAG) as f32);
-            *eased
+        let offset = self.smoothed.iter_mut().fold(*self.offsets.read(), |input, smoothed| {
+            *smoothed = smoothed.lerp(input, (TICK / SMOOTHING_TIME) as f32);
+            *smoothed
         });
         Ok(Pose {
             position: self.start.position + offset.position,

@@ -120,7 +120,7 @@ impl Api {
     }
 }
 
-/// The library's y points up, and its z at the user.
+/// The rotation to a desktop device's axes from the library's, whose y points up and z at the user.
 fn to_desk() -> Quat {
     Quat::from_rotation_x(FRAC_PI_2)
 }

@@ -14,11 +14,11 @@ use super::suspend::SuspendGuard;
 use super::{Device, MAX_POSE_AGE, News, TICK, Tick, Touch, Warning, Wrench};
 use crate::interrupt;
 
-/// A sleep ends late, so the thread wakes this early and spins.
-const SPIN: Duration = Duration::from_micros(200);
+/// A sleep ends late, so the thread wakes this early and busy-waits.
+const BUSY_WAIT: Duration = Duration::from_micros(200);
 /// The ticks that can wait to be collected. Any more are dropped.
-const BACKLOG: usize = 16_384;
-/// The same for warnings.
+const TICK_BACKLOG: usize = 16_384;
+/// The warnings that can wait to be collected.
 const WARNING_BACKLOG: usize = 64;
 /// A warning is passed on again only after this many ticks with none.
 const QUIET_TICKS: u32 = 5000;
@@ -35,7 +35,7 @@ pub struct Servo {
 impl Servo {
     pub fn start(device: Box<dyn Device>) -> Self {
         let (news, news_out) = triple_buffer(&News::Nothing);
-        let (ticks_in, ticks) = RingBuffer::new(BACKLOG);
+        let (ticks_in, ticks) = RingBuffer::new(TICK_BACKLOG);
         let (warnings_in, warnings) = RingBuffer::new(WARNING_BACKLOG);
         let stop = Arc::<AtomicBool>::default();
         let servo_loop = ServoLoop {
@@ -55,6 +55,7 @@ impl Servo {
         std::iter::from_fn(|| self.warnings.pop().ok())
     }
 
+    /// Replaces any news that the thread has not read yet.
     pub fn tell(&mut self, news: News) {
         self.news.write(news);
     }
@@ -119,7 +120,7 @@ impl ServoLoop {
 
             // Ticks that were missed are not made up in a burst.
             due = (due + period).max(now + period / 2);
-            std::thread::sleep((due - SPIN).saturating_duration_since(Instant::now()));
+            std::thread::sleep((due - BUSY_WAIT).saturating_duration_since(Instant::now()));
             while Instant::now() < due {
                 std::hint::spin_loop();
             }

@@ -8,8 +8,8 @@ use super::safety::Safety;
 use super::thermal::ThermalLimiter;
 use super::{Device, Feel, Limits, Pose, TICK, Tick, Wrench};
 
-/// What the simulation last said is stale after this many seconds.
-const STALE: f64 = 0.5;
+/// The seconds after which the last feel is too old to use.
+const MAX_FEEL_AGE: f64 = 0.5;
 /// The greatest shares of a device's peak force and of its continuous force that a body's weight
 /// takes. The rest is for what the liquid and the walls add.
 const WEIGHT_SHARE_OF_PEAK: f32 = 0.5;
@@ -21,7 +21,7 @@ pub enum News {
     #[default]
     Nothing,
     Felt(Feel),
-    /// It is paused, reset or gone.
+    /// The simulation is paused, reset or gone.
     Stopped,
 }
 
@@ -29,7 +29,7 @@ pub enum News {
 pub struct Touch {
     model: Option<LocalModel>,
     safety: Safety,
-    /// The time since the last feel.
+    /// The seconds since the last feel.
     age: f64,
     /// The body's weight when it was first felt.
     first_weight: Option<f32>,
@@ -65,7 +65,7 @@ impl Touch {
         self.age += TICK;
         match news {
             News::Felt(feel) => {
-                let interval = std::mem::take(&mut self.age).min(STALE) as f32;
+                let interval = std::mem::take(&mut self.age).min(MAX_FEEL_AGE) as f32;
                 self.first_weight = self
                     .first_weight
                     .or(Some(feel.weight.length()).filter(|weight| weight.is_finite()));
@@ -73,7 +73,7 @@ impl Touch {
                     .get_or_insert_with(|| LocalModel::new(feel, pose))
                     .refresh(feel, interval);
             }
-            News::Nothing if self.age < STALE => {}
+            News::Nothing if self.age < MAX_FEEL_AGE => {}
             News::Nothing | News::Stopped => self.model = None,
         }
         let Some(model) = &mut self.model else { return self.safety.fade() };
