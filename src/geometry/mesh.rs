@@ -1,17 +1,30 @@
-//! A triangle mesh as a solid. It may have holes, overlapping parts, and faces wound either way.
+//! A triangle mesh as a solid. It may have holes, overlapping parts, and faces that are repeated,
+//! double-sided or wound either way.
 
 use anyhow::{Result, ensure};
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::Bounds;
+use super::duplicates::remove_duplicates;
+use super::edges::Edges;
 use super::triangle_tree::{Triangle, TriangleTree, area_vector, centroid};
 use super::winding::wind_outwards;
+
+/// A mesh is moved towards the origin by a whole number of steps of this many times its size.
+/// Within half a step, `f32` resolves a millionth of its size.
+const RECENTRING_STEP: f64 = 16.0;
 
 /// Centred on its bounding box, and scaled so that the box's longest side is 1.
 pub struct Mesh {
     tree: TriangleTree,
     /// That side in the file's own units.
     pub file_size: f32,
+    /// The box's centre in the file's own coordinates.
+    pub file_centre: DVec3,
+    /// The length of the file's unit in metres, if the file states it.
+    pub file_unit: Option<f64>,
+    /// The number of edges on the rims of holes. Zero if the mesh is closed.
+    pub boundary_edges: usize,
 }
 
 impl Mesh {
@@ -23,10 +36,39 @@ impl Mesh {
         for corner in triangles.iter_mut().flatten() {
             *corner = (*corner - bounds.centre()) / file_size;
         }
+        let mut edges = Edges::weld(&mut triangles);
+        remove_duplicates(&mut triangles, &mut edges);
+        let boundary_edges = edges.boundary_count();
+        wind_outwards(&mut triangles, &edges);
+        // Triangles without area are kept until now, since they join their neighbours.
         triangles.retain(|triangle| area_vector(triangle).length_squared() > 0.0);
-        ensure!(!triangles.is_empty(), "it has no triangles");
-        wind_outwards(&mut triangles);
-        Ok(Self { tree: TriangleTree::new(triangles), file_size })
+        ensure!(!triangles.is_empty(), "it has no faces with any area");
+        Ok(Self {
+            tree: TriangleTree::new(triangles),
+            file_size,
+            file_centre: bounds.centre().as_dvec3(),
+            file_unit: None,
+            boundary_edges,
+        })
+    }
+
+    /// Brings a mesh that is far from its file's origin near to it before rounding to `f32`.
+    pub(super) fn from_file_coordinates(
+        mut triangles: Vec<[DVec3; 3]>,
+        file_unit: Option<f64>,
+    ) -> Result<Self> {
+        // A face that is only a point or a line must not widen the bounding box.
+        triangles.retain(|[a, b, c]| a != b && b != c && c != a);
+        let corners = || triangles.iter().flatten().copied();
+        let min = corners().fold(DVec3::INFINITY, DVec3::min);
+        let max = corners().fold(DVec3::NEG_INFINITY, DVec3::max);
+        let step = RECENTRING_STEP * (max - min).max_element();
+        let shift = (min.midpoint(max) / step).round() * step;
+        let round = |triangle: [DVec3; 3]| triangle.map(|corner| (corner - shift).as_vec3());
+        let mut rounded: Vec<Triangle> = triangles.into_iter().map(round).collect();
+        rounded.shrink_to_fit();
+        let mesh = Self::new(rounded)?;
+        Ok(Self { file_centre: shift + mesh.file_centre, file_unit, ..mesh })
     }
 
     pub fn bounds(&self) -> Bounds {

@@ -1,6 +1,8 @@
 //! Shapes, meshes, and the lattices that fill them. Nothing here knows of scenes or solvers.
 
 mod bounds;
+mod duplicates;
+mod edges;
 mod lattice;
 mod mesh;
 mod mesh_file;

@@ -1,9 +1,6 @@
 //! Makes the faces of a mesh agree on which side is outside.
 
-use std::collections::HashMap;
-
-use glam::Vec3;
-
+use super::edges::Edges;
 use super::triangle_tree::{Triangle, TriangleTree, area_vector, centroid};
 
 /// The points of a part that tell whether it lies within the others.
@@ -17,8 +14,8 @@ struct Part {
 
 /// Winds each part one way. A closed part that is then wound against the largest is a cavity if it
 /// lies within the others, and else is turned right side out.
-pub fn wind_outwards(triangles: &mut [Triangle]) {
-    let parts = wind_parts(triangles);
+pub fn wind_outwards(triangles: &mut [Triangle], edges: &Edges) {
+    let parts = wind_parts(triangles, edges);
     let volume = |part: &Part| {
         let cone = |&index: &usize| {
             f64::from(centroid(&triangles[index]).dot(area_vector(&triangles[index])))
@@ -49,33 +46,21 @@ pub fn wind_outwards(triangles: &mut [Triangle]) {
 }
 
 /// For each edge of each triangle, the one other triangle on it and whether the two disagree.
-fn neighbours(triangles: &[Triangle]) -> Vec<[Option<(u32, bool)>; 3]> {
-    let mut welded = HashMap::new();
-    let mut edges = Vec::with_capacity(3 * triangles.len());
-    for (index, triangle) in (0_u32..).zip(triangles) {
-        let [a, b, c] = triangle.map(|corner: Vec3| {
-            let next = welded.len() as u32;
-            *welded.entry((corner + 0.0).to_array().map(f32::to_bits)).or_insert(next)
-        });
-        edges.extend(
-            [(a, b, 0_u8), (b, c, 1), (c, a, 2)]
-                .map(|(p, q, side)| ((p.min(q), p.max(q)), p < q, index, side)),
-        );
-    }
-    edges.sort_unstable();
-    let mut adjacent = vec![[None; 3]; triangles.len()];
-    for shared in edges.chunk_by(|a, b| a.0 == b.0) {
-        if let [(_, a_rises, a, a_side), (_, b_rises, b, b_side)] = *shared {
-            adjacent[a as usize][usize::from(a_side)] = Some((b, a_rises == b_rises));
-            adjacent[b as usize][usize::from(b_side)] = Some((a, a_rises == b_rises));
+fn neighbours(triangle_count: usize, edges: &Edges) -> Vec<[Option<(u32, bool)>; 3]> {
+    let mut adjacent = vec![[None; 3]; triangle_count];
+    for edge in edges.iter() {
+        if let [a, b] = edge {
+            let disagree = a.rises == b.rises;
+            adjacent[a.triangle as usize][usize::from(a.side)] = Some((b.triangle, disagree));
+            adjacent[b.triangle as usize][usize::from(b.side)] = Some((a.triangle, disagree));
         }
     }
     adjacent
 }
 
 /// Flips triangles until each part is wound one way: the way most of its area was.
-fn wind_parts(triangles: &mut [Triangle]) -> Vec<Part> {
-    let adjacent = neighbours(triangles);
+fn wind_parts(triangles: &mut [Triangle], edges: &Edges) -> Vec<Part> {
+    let adjacent = neighbours(triangles.len(), edges);
     let (mut seen, mut parts) = (vec![false; triangles.len()], Vec::new());
     for seed in 0..triangles.len() {
         if std::mem::replace(&mut seen[seed], true) {
