@@ -134,8 +134,7 @@ fn put_mesh(source: &mut Source, path: &Path) -> Result<(), BadInput> {
     let replaced =
         &bodies.first().ok_or_else(|| refuse("the scene has no body to replace".into()))?.shape;
 
-    // Modelling programs and scanners put y up; CAD and printers, which use STL, put z up.
-    let z_up = MeshFormat::of(path).is_ok_and(|format| format == MeshFormat::Stl);
+    let z_up = MeshFormat::of(path).is_ok_and(MeshFormat::is_usually_z_up);
     let radius = mesh
         .corners()
         .map(|corner| if z_up { corner.xy() } else { corner.xz() }.length())

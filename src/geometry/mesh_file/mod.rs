@@ -1,29 +1,45 @@
 //! Reads triangles from mesh files.
+//!
+//! Each reader looks only at what decides the shape, so that normals, colours, materials and names
+//! cannot cause a refusal. None allocates by a count that the file merely states.
 
 mod gltf_file;
+mod obj_file;
+mod off_file;
+mod ply_file;
+mod polygons;
+mod scalar;
+mod stl_file;
+mod three_mf_file;
+mod words;
 
-use std::fs::{self, File};
-use std::io::Cursor;
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::Vec3;
-use ply_rs_bw::parser::Parser;
-use ply_rs_bw::ply::{Property, PropertyAccess, PropertyAccessResult};
+use glam::DVec3;
 
 use super::Mesh;
-use super::triangle_tree::Triangle;
-use gltf_file::read_gltf;
 
-const MOST_BYTES: u64 = 1 << 30;
-const MOST_TRIANGLES: usize = 20_000_000;
+const MAX_BYTES: u64 = 1 << 30;
+const MAX_TRIANGLES: usize = 20_000_000;
+const MAX_VERTICES: usize = 3 * MAX_TRIANGLES;
 
-#[derive(Clone, Copy, PartialEq)]
+/// In the file's own coordinates, which may be too large for `f32`.
+type FileTriangle = [DVec3; 3];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MeshFormat {
     Obj,
     Stl,
     Ply,
+    Off,
     Gltf,
+    ThreeMf,
+    /// STEP, IGES or a CAD program's own. It is known only to tell the user how to convert it.
+    Cad,
+    /// Another format of modelling programs, known for the same reason.
+    OtherModel,
 }
 
 impl MeshFormat {
@@ -32,128 +48,100 @@ impl MeshFormat {
             Some("obj") => Self::Obj,
             Some("stl") => Self::Stl,
             Some("ply") => Self::Ply,
+            Some("off") => Self::Off,
             Some("gltf" | "glb") => Self::Gltf,
-            _ => bail!("its name does not end in .obj, .stl, .ply, .gltf or .glb"),
+            Some("3mf") => Self::ThreeMf,
+            Some(
+                "step" | "stp" | "stpz" | "p21" | "iges" | "igs" | "brep" | "brp" | "x_t" | "x_b"
+                | "sat" | "sab" | "jt" | "ifc" | "dwg" | "dxf" | "3dm" | "sldprt" | "sldasm"
+                | "ipt" | "iam" | "f3d" | "f3z" | "catpart" | "catproduct" | "prt" | "asm" | "par"
+                | "fcstd" | "scad" | "skp",
+            ) => Self::Cad,
+            Some(
+                "blend" | "fbx" | "dae" | "3ds" | "max" | "c4d" | "ma" | "mb" | "abc" | "usd"
+                | "usda" | "usdc" | "usdz" | "x3d" | "wrl" | "amf",
+            ) => Self::OtherModel,
+            _ => bail!(
+                "its name does not end in .obj, .stl, .ply, .off, .3mf, .gltf or .glb; \
+                 export it in one of these formats"
+            ),
         })
+    }
+
+    /// CAD programs and printers put z up. Modelling programs and scanners put y up.
+    pub fn is_usually_z_up(self) -> bool {
+        matches!(self, Self::Stl | Self::ThreeMf | Self::Cad)
     }
 }
 
 pub fn read_mesh(path: &Path) -> Result<Mesh> {
+    let mut file_unit = None;
+    let triangles = match MeshFormat::of(path)? {
+        MeshFormat::Obj => obj_file::read(&read_bytes(path)?)?,
+        MeshFormat::Stl => stl_file::read(&read_bytes(path)?)?,
+        MeshFormat::Ply => ply_file::read(&read_bytes(path)?)?,
+        MeshFormat::Off => off_file::read(&read_bytes(path)?)?,
+        MeshFormat::Gltf => gltf_file::read(&read_bytes(path)?, path)?,
+        MeshFormat::ThreeMf => {
+            let (triangles, unit) = three_mf_file::read(&read_bytes(path)?)?;
+            file_unit = Some(unit);
+            triangles
+        }
+        MeshFormat::Cad => bail!(
+            "it is a CAD file, not a mesh; convert it by opening it in FreeCAD or the program \
+             that made it, and exporting it as STL or 3MF"
+        ),
+        MeshFormat::OtherModel => bail!(
+            "its format is not supported; convert it by opening it in Blender or the program \
+             that made it, and exporting it as glTF, OBJ or STL"
+        ),
+    };
+    ensure!(!triangles.is_empty(), "it has no faces; points and lines do not enclose a solid");
+    Mesh::from_file_coordinates(triangles, file_unit)
+}
+
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     ensure!(metadata.is_file(), "it is not a file");
     ensure!(metadata.len() > 0, "it is empty");
     ensure!(
-        metadata.len() <= MOST_BYTES,
+        metadata.len() <= MAX_BYTES,
         "it is larger than the limit of 1 GiB; simplify it, or save it in binary"
     );
-    Mesh::new(match MeshFormat::of(path)? {
-        MeshFormat::Obj => read_obj(path)?,
-        MeshFormat::Stl => read_stl(path, metadata.len())?,
-        MeshFormat::Ply => read_ply(path)?,
-        MeshFormat::Gltf => read_gltf(path)?,
-    })
+    Ok(fs::read(path)?)
 }
 
-fn check_count(triangles: usize) -> Result<()> {
+fn check_triangle_count(count: usize) -> Result<()> {
     ensure!(
-        triangles <= MOST_TRIANGLES,
-        "it has {triangles} triangles or vertices, and the limit is {MOST_TRIANGLES}; simplify it"
+        count <= MAX_TRIANGLES,
+        "it is over the limit of {MAX_TRIANGLES} triangles; simplify it"
     );
     Ok(())
 }
 
-fn triangle(vertices: &[Vec3], indices: [u32; 3]) -> Result<Triangle> {
-    let [a, b, c] = indices.map(|index| {
-        vertices.get(index as usize).copied().context("a face names a vertex that it does not have")
-    });
-    Ok([a?, b?, c?])
+fn check_vertex_count(count: usize) -> Result<()> {
+    ensure!(count <= MAX_VERTICES, "it is over the limit of {MAX_VERTICES} vertices; simplify it");
+    Ok(())
 }
 
-fn fan(indices: &[u32]) -> impl Iterator<Item = [u32; 3]> {
-    (2..indices.len()).map(|n| [indices[0], indices[n - 1], indices[n]])
+/// A count or an index from a number of any type.
+fn whole(number: f64) -> Result<usize> {
+    let whole = number as usize;
+    ensure!(whole as f64 == number, "it has {number} where a count or an index belongs");
+    Ok(whole)
 }
 
-fn read_obj(path: &Path) -> Result<Vec<Triangle>> {
-    // Only names and comments can be other than ASCII.
-    let bytes = fs::read(path)?;
-    let text = String::from_utf8_lossy(&bytes);
-    check_count(text.matches("\nf ").count())?;
-    let options = tobj::LoadOptions {
-        triangulate: true,
-        ignore_points: true,
-        ignore_lines: true,
-        ..Default::default()
-    };
-    let mut text = Cursor::new(text.trim_start_matches('\u{feff}'));
-    let (models, _) = tobj::load_obj_buf(&mut text, &options, |_materials| Ok(Default::default()))?;
-    check_count(models.iter().map(|model| model.mesh.indices.len() / 3).sum())?;
-    let triangles = models.iter().flat_map(|tobj::Model { mesh, .. }| {
-        mesh.indices
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&indices| triangle(bytemuck::cast_slice(&mesh.positions), indices))
-    });
-    triangles.collect()
+/// The item that one part of a file refers to.
+fn item<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T> {
+    list.get(index).with_context(|| format!("it refers to {what} that it does not have"))
 }
 
-fn read_stl(path: &Path, length: u64) -> Result<Vec<Triangle>> {
-    // A triangle takes 50 bytes in binary, and more as text.
-    check_count(length as usize / 50)?;
-    let mut bytes = fs::read(path)?;
-    if let Some(text) = str::from_utf8(&bytes)
-        .map(str::to_ascii_lowercase)
-        .ok()
-        .filter(|text| text.contains("endsolid"))
-    {
-        // The library stops after one solid, so all are made into one.
-        let facets: Vec<&str> = text.lines().filter(|line| !line.contains("solid")).collect();
-        bytes = format!("solid all\n{}\nendsolid all\n", facets.join("\n")).into();
-    }
-    stl_io::create_stl_reader(&mut Cursor::new(bytes))?
-        .map(|triangle| Ok(triangle?.vertices.map(|vertex| Vec3::from(vertex.0))))
-        .collect()
+/// The places in a triangle strip of its `n`th triangle's corners. All are wound the same way.
+fn strip_corners(n: usize) -> [usize; 3] {
+    [n + n % 2, n + 1 - n % 2, n + 2]
 }
 
-/// A vertex or a face.
-#[derive(Default)]
-struct PlyElement {
-    position: Vec3,
-    indices: Vec<u32>,
-}
-
-impl PropertyAccess for PlyElement {
-    fn new() -> Self {
-        Self::default()
-    }
-
-    fn set_property(&mut self, name: &str, property: Property) -> PropertyAccessResult {
-        let set = match name {
-            "x" => property.to_f32_lossy().map(|x| self.position.x = x),
-            "y" => property.to_f32_lossy().map(|y| self.position.y = y),
-            "z" => property.to_f32_lossy().map(|z| self.position.z = z),
-            "vertex_indices" | "vertex_index" => {
-                property.to_u32_list().map(|list| self.indices = list)
-            }
-            _ => return PropertyAccessResult::Ignored,
-        };
-        set.map_or(PropertyAccessResult::UnsupportedType, |()| PropertyAccessResult::Set)
-    }
-}
-
-fn read_ply(path: &Path) -> Result<Vec<Triangle>> {
-    let parser = Parser::<PlyElement>::new();
-    let header = parser.read_ply_header(&mut File::open(path)?)?;
-    header.elements.values().try_for_each(|element| check_count(element.count))?;
-    let elements = parser.read_ply(&mut File::open(path)?)?.payload;
-    let vertices: Vec<Vec3> =
-        elements.get("vertex").into_iter().flatten().map(|vertex| vertex.position).collect();
-    let faces = elements
-        .get("face")
-        .context("it has points but no faces; make a surface from them first")?;
-    faces
-        .iter()
-        .flat_map(|face| fan(&face.indices))
-        .map(|indices| triangle(&vertices, indices))
-        .collect()
+/// A mirroring turns a face inside out, which this undoes.
+fn unmirrored([a, b, c]: FileTriangle, is_mirrored: bool) -> FileTriangle {
+    if is_mirrored { [b, a, c] } else { [a, b, c] }
 }
