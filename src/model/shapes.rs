@@ -29,6 +29,8 @@ pub struct Geometry {
     pub particle_volume: f64,
     /// The volume inside the container and outside the obstacles.
     pub open_volume: f64,
+    /// What the user should know about the meshes, though it does not stop a run.
+    pub notes: Vec<String>,
 }
 
 pub struct BodyShape {
@@ -39,7 +41,8 @@ pub struct BodyShape {
 
 impl Geometry {
     pub fn new(scene: &Scene, folder: &Path) -> Result<Self, Flaw> {
-        let mut reader = Reader { folder, meshes: HashMap::new(), shape_count: 0 };
+        let mut reader =
+            Reader { folder, meshes: HashMap::new(), shape_count: 0, notes: Vec::new() };
         let container = reader.shape(scene.container.placed(), "container")?;
         let obstacles =
             reader.shapes(scene.obstacle.iter().map(scene::Wall::placed), "obstacle")?;
@@ -92,6 +95,7 @@ impl Geometry {
             drains,
             particle_volume: 0.0,
             open_volume: 0.0,
+            notes: reader.notes,
         };
         geometry.open_volume = volume_within(geometry.container.bounds(), |p| geometry.is_open(p));
         let poured: f64 = scene.emitter.iter().map(|emitter| poured_volume(scene, emitter)).sum();
@@ -144,6 +148,7 @@ struct Reader<'a> {
     folder: &'a Path,
     meshes: HashMap<PathBuf, Arc<Mesh>>,
     shape_count: usize,
+    notes: Vec<String>,
 }
 
 impl Reader<'_> {
@@ -237,6 +242,13 @@ impl Reader<'_> {
                     format!("cannot read the mesh {}: {error:#}", path.display()),
                 )
             })?;
+            if mesh.boundary_edges > 0 {
+                self.notes.push(format!(
+                    "the mesh {} is open along {} edges; its holes are bridged, so check its volume",
+                    path.display(),
+                    mesh.boundary_edges
+                ));
+            }
             self.meshes.insert(path.clone(), Arc::new(mesh));
         }
         let mesh = self.meshes[&path].clone();
@@ -248,6 +260,7 @@ impl Reader<'_> {
                     .map_err(|e| Flaw::new(format!("{key}.unit"), e))?;
                 mesh.file_size * unit as f32
             }
+            (None, None) if let Some(unit) = mesh.file_unit => mesh.file_size * unit as f32,
             _ => {
                 return Err(Flaw::new(
                     key,
