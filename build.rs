@@ -1,5 +1,8 @@
 //! Compiles the physics headers twice: with the host compiler for the CPU back end, and with nvcc
-//! into a fatbin for the CUDA back end. Both see the structs of `src/layout/shared.rs` as C++.
+//! into a fatbin for the CUDA back end.
+
+#[path = "build/declarations.rs"]
+mod declarations;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,43 +14,29 @@ const ARCHITECTURES: &str = "75,80,86,90,100,120";
 /// Where `./setup` puts NVIDIA's wheels.
 const WHEEL_NVCC: &str = ".cuda/nvidia/cu13/bin/nvcc";
 
-macro_rules! shared {
-    (
-        $($(#[doc = $_a:literal])* const $constant:ident: $kind:ty = $value:expr;)*
-        ---
-        $($(#[doc = $_b:literal])* struct $name:ident {
-            $($(#[doc = $_c:literal])* $field:ident: $type:ty,)*
-        })*
-    ) => {
-        const LAYOUT: &str = concat!(
-            $("constexpr ", stringify!($kind $constant = $value), ";\n",)*
-            $(
-                "struct ", stringify!($name), " {\n",
-                $("    ", stringify!($type), " ", stringify!($field), ";\n",)*
-                "};\n#define FIELDS_OF_", stringify!($name), "(F)",
-                $(" F(", stringify!($field), ")",)* "\n",
-            )*
-        );
-    };
-}
-include!("src/layout/shared.rs");
-
 fn main() {
     println!("cargo::rerun-if-changed=kernels");
     println!("cargo::rerun-if-env-changed=NVCC");
     println!("cargo::rerun-if-env-changed=NOYES_ARCHITECTURES");
+    println!("cargo::rerun-if-env-changed=NOYES_CHECK_INDICES");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    fs::write(out.join("shared.h"), LAYOUT).expect("OUT_DIR is writable");
+    declarations::generate(&out);
 
-    cc::Build::new()
-        .cpp(true)
+    let mut host = cc::Build::new();
+    // With debug assertions, the CPU back end checks every index into a buffer.
+    if env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_none()
+        && env::var_os("NOYES_CHECK_INDICES").is_none()
+    {
+        host.define("NDEBUG", None);
+    }
+    host.cpp(true)
         .std("c++17")
         .opt_level(3)
         .flag("-fno-math-errno")
         .flag("-fno-trapping-math")
         .flag("-Wno-psabi")
-        .include(&out)
-        .file("kernels/cpu.cpp")
+        .includes([&out, Path::new("kernels")])
+        .file("kernels/backend/cpu.cpp")
         .compile("noyes_cpu");
 
     let fatbin = out.join("kernels.fatbin");
@@ -76,7 +65,7 @@ fn find_nvcc() -> Option<PathBuf> {
 fn compile_cuda(nvcc: &Path, include: &Path, fatbin: &Path) {
     let mut command = Command::new(nvcc);
     command.args(["-fatbin", "-std=c++17", "-O3", "--threads=0", "-Werror=all-warnings"]);
-    command.args(["-ftz=true", "-prec-div=false", "-prec-sqrt=false"]);
+    command.args(["-ftz=true", "-prec-div=false", "-prec-sqrt=false", "-DNDEBUG", "-Ikernels"]);
     let architectures = env::var("NOYES_ARCHITECTURES").unwrap_or(ARCHITECTURES.into());
     for (index, number) in architectures.split(',').enumerate() {
         command.arg(format!("-gencode=arch=compute_{number},code=sm_{number}"));
@@ -84,7 +73,7 @@ fn compile_cuda(nvcc: &Path, include: &Path, fatbin: &Path) {
             command.arg(format!("-gencode=arch=compute_{number},code=compute_{number}"));
         }
     }
-    command.arg("-I").arg(include).arg("-o").arg(fatbin).arg("kernels/cuda.cu");
+    command.arg("-I").arg(include).arg("-o").arg(fatbin).arg("kernels/backend/cuda.cu");
     let status =
         command.status().unwrap_or_else(|error| panic!("cannot run {}: {error}", nvcc.display()));
     assert!(

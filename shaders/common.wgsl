@@ -1,5 +1,5 @@
 // What every pass has: the bindings and the camera. The structs come from src/render/view.rs and
-// src/layout/shared.rs. Depths are linear, in metres along the camera's axis.
+// the layouts in src/sim. Depths are linear, in metres along the camera's axis.
 
 alias Vec3 = vec3f;
 alias Vec4 = vec4f;
@@ -25,10 +25,10 @@ struct Surface {
 
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(1) var<uniform> walls: array<Wall, WALL_COUNT>;
-@group(0) @binding(2) var<uniform> blockers: array<vec4f, MOST_BLOCKERS>;
+@group(0) @binding(2) var<uniform> blockers: array<vec4f, MAX_BLOCKERS>;
 @group(0) @binding(3) var<uniform> shadow_tables: array<vec4f, 2 * SHADOW_TABLE>;
 // Points along each bolt's main channel, with its brightness.
-@group(0) @binding(4) var<uniform> bolts: array<vec4f, MOST_BOLTS * BOLT_POINTS>;
+@group(0) @binding(4) var<uniform> bolts: array<vec4f, MAX_BOLTS * BOLT_POINTS>;
 @group(0) @binding(5) var<storage, read> strokes: array<Stroke>;
 @group(0) @binding(6) var<storage, read> distances: array<f32>;
 // Two words a voxel, each two 16-bit sums: liquid and its solute; solid and its insoluble part.

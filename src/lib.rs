@@ -1,57 +1,98 @@
 //! Noyes simulates solids dissolving in moving liquid.
 //!
-//! A scene becomes a read-only model, which a simulation steps on a back end:
+//! A scene becomes a read-only [`Model`], which a [`Simulation`] steps on a [`Backend`]:
 //!
 //! ```
-//! use noyes::model::Plan;
-//! use noyes::scene::Source;
-//! use noyes::sim::{Backend, Simulation};
+//! use noyes::{Backend, Overrides, Setup, Simulation};
 //!
-//! // `Source::open` reads a file, or takes the name of a built-in scene.
-//! let mut source = Source::open("plume".as_ref())?;
-//! source.set("simulation.spacing", "8 mm", "my program");
-//! let model = Plan::new(source.scene()?, &source.folder)?.build()?;
-//!
+//! // A scene is a file, or the name of a built-in one.
+//! let overrides = Overrides::scene("plume").with("simulation.spacing", "8 mm");
 //! let backend = Backend::cuda().unwrap_or(Backend::Cpu);
-//! let mut simulation = Simulation::new(model.into(), &backend)?;
+//! let scene = Setup::new(&overrides, &backend)?.build(&backend)?;
+//!
+//! let mut simulation = Simulation::new(scene.model.clone(), &backend)?;
 //! simulation.advance_to(0.1)?;
-//! let sample = simulation.sample()?;
+//! let (sample, particles) = (simulation.sample()?, simulation.particles()?);
 //! println!("{:.3} g dissolved by {:.2} s", sample.dissolved * 1e3, sample.time);
-//! assert!(sample.dissolved > 0.0);
-//! # Ok::<(), anyhow::Error>(())
+//! assert!(particles.liquid().any(|index| particles.concentration[index] > 0.0));
+//! # Ok::<(), noyes::Error>(())
 //! ```
 //!
-//! The modules are in layers, and each uses only those of earlier layers.
+//! A [`Run`] is what the command line and the viewer use. It adds samples, tables, pictures and
+//! checkpoints:
+//!
+//! ```
+//! use std::ops::ControlFlow;
+//!
+//! use noyes::{Backend, Destination, Overrides, Run, RunOptions, Setup};
+//!
+//! let overrides = Overrides::scene("default").with("simulation.duration", "20 ms");
+//! let scene = Setup::new(&overrides, &Backend::Cpu)?.build(&Backend::Cpu)?;
+//! // `Destination::Folder` would write the files that `noyes run` writes.
+//! let options = RunOptions { destination: Destination::Nowhere, ..RunOptions::default() };
+//! let mut run = Run::start(scene, &Backend::Cpu, options)?;
+//! run.finish(|_| ControlFlow::Continue(()))?;
+//! assert_eq!(run.history().masses.len(), 2);
+//! # Ok::<(), noyes::Error>(())
+//! ```
+//!
+//! The features `render`, `viewer` and `cli` each add to the one before, and are on by default. A
+//! program that only simulates can leave them all out with `default-features = false`.
+//!
+//! The modules are in layers, and each uses only those of earlier layers. Those that these pages
+//! leave out serve the `noyes` program and its tests, and may change in any release.
 
 // What needs nothing else.
+mod error;
+#[doc(hidden)]
 pub mod geometry;
-pub mod interrupt;
-pub mod layout;
-pub mod lightning;
-pub mod scene;
+#[cfg(feature = "viewer")]
+mod interrupt;
+#[cfg(feature = "render")]
 mod stderr;
 
-// What a run starts from.
+// Data with names.
+#[doc(hidden)]
+pub mod columns;
+pub mod scene;
+
+// Memory on a back end, and what a run starts from.
+mod device;
 pub mod model;
 
-// The solver.
+// The simulation.
 pub mod sim;
 
-// What is attached to a solver.
+// What is attached to a simulation.
+#[doc(hidden)]
 pub mod haptics;
-pub mod interop;
-pub mod setup;
+pub mod lightning;
 
-// Pictures and files.
-pub mod output;
+// Files.
+#[doc(hidden)]
+pub mod io;
+
+// Pictures.
+#[cfg(feature = "render")]
+#[doc(hidden)]
 pub mod render;
 
-// Frames and pictures of a simulation.
-pub mod capture;
+// The run loop.
+pub mod run;
 
 // What users work with.
-pub mod validate;
+#[cfg(feature = "cli")]
+mod validate;
+#[cfg(feature = "viewer")]
+#[doc(hidden)]
 pub mod viewer;
 
 // The command line.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod cli;
+
+pub use error::{Error, Fault};
+pub use model::Model;
+pub use run::{Destination, Overrides, Run, RunOptions, Setup};
+pub use sim::{Backend, Particles, Sample, Simulation};

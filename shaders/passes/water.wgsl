@@ -1,6 +1,6 @@
 // The water: Fresnel's mix of a reflected and a refracted ray, each traced through the scene itself.
 
-const MOST_LEGS = 5;
+const MAX_LEGS = 5;
 
 // The liquid along a pixel's ray, up to the first thing that stops it. The summed thickness is
 // spread between the front and back depths, so a solid in the liquid cuts it short, and one behind
@@ -21,9 +21,9 @@ fn follow(start: Ray, in_liquid: bool) -> vec4f {
     var light = vec3f(0);
     var first_path = 0.0;
     var hit: Hit;
-    for (var legs = 0; legs < MOST_LEGS; legs++) {
+    for (var legs = 0; legs < MAX_LEGS; legs++) {
         hit = trace_scenery(ray);
-        if !inside || legs == MOST_LEGS - 1 {
+        if !inside || legs == MAX_LEGS - 1 {
             break;
         }
         let leg = swim(ray, hit.distance);

@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::options::CheckOptions;
 use super::print;
 use super::resources;
-use crate::setup::Setup;
-use crate::sim::device_bytes;
+use crate::run::Setup;
+use crate::sim::Cost;
+use crate::stderr::say;
 
 #[derive(Serialize)]
 struct Report {
@@ -27,21 +28,23 @@ struct Report {
 #[derive(Serialize)]
 struct BodyReport {
     name: String,
-    particles: u32,
+    particles: usize,
     volume_m3: f64,
     mass_kg: f64,
 }
 
 pub fn check(options: &CheckOptions) -> Result<()> {
     let backend = resources::backend(options.scene.backend)?;
-    let model =
-        Setup::new(&options.scene.choice(None), &backend)?.model(options.particles, &backend)?;
+    let scene =
+        Setup::new(&options.scene.overrides(options.particles), &backend)?.build(&backend)?;
+    scene.notes.iter().for_each(|note| say!("{note}"));
+    let (model, cost) = (&scene.model, Cost::of(&scene.model)?);
     let settings = &model.scene.simulation;
-    let bodies = model.bodies.names.iter().zip(&model.bodies.states).map(|(name, body)| {
-        let volume_m3 = f64::from(body.particles) * settings.spacing.0.powi(3);
+    let bodies = model.bodies.iter().map(|body| {
+        let volume_m3 = body.cells.len() as f64 * settings.spacing.0.powi(3);
         BodyReport {
-            name: name.clone(),
-            particles: body.particles,
+            name: body.name.clone(),
+            particles: body.cells.len(),
             volume_m3,
             mass_kg: volume_m3 * f64::from(body.density),
         }
@@ -50,12 +53,12 @@ pub fn check(options: &CheckOptions) -> Result<()> {
         liquid_particles: model.liquid_particles(),
         solid_particles: model.solid_particles(),
         spacing_m: settings.spacing.0,
-        sound_speed_m_s: model.parameters.sound_speed,
-        time_step_s: model.time_step(),
-        steps: (settings.duration.0 / f64::from(model.time_step())).ceil() as u64,
+        sound_speed_m_s: settings.sound_speed.unwrap_or_default().f32(),
+        time_step_s: cost.time_step,
+        steps: (settings.duration.0 / f64::from(cost.time_step)).ceil() as u64,
         duration_s: settings.duration.0,
         speedup: model.scene.dissolution.speedup,
-        device_bytes: device_bytes(&model),
+        device_bytes: cost.device_bytes,
         bodies: bodies.collect(),
     };
     if options.json {

@@ -8,13 +8,14 @@ use indicatif::HumanBytes;
 use serde::Serialize;
 
 use super::print;
+use crate::device::Gpu;
 use crate::haptics::Vendor;
-use crate::interop::{Adapter, Graphics, SpriteBuffer};
-use crate::layout::Sprite;
+use crate::io::Video;
 use crate::model::Plan;
-use crate::output::Video;
+use crate::render::Sprite;
+use crate::render::interop::{Adapter, Graphics, SpriteBuffer};
 use crate::scene::Source;
-use crate::sim::{Backend, Gpu, Simulation};
+use crate::sim::{Backend, Simulation};
 use crate::viewer;
 
 #[derive(Serialize)]
@@ -29,7 +30,7 @@ struct Finding {
 }
 
 pub fn doctor(json: bool) -> Result<()> {
-    let cuda = Backend::cuda();
+    let cuda = Backend::cuda().map_err(anyhow::Error::from);
     let backend = cuda.as_ref().map_or(Backend::Cpu, Backend::clone);
     let graphics = Graphics::headless(&backend, None);
     let sharing = share(&backend, graphics.as_ref().ok());
@@ -37,7 +38,12 @@ pub fn doctor(json: bool) -> Result<()> {
         vendor.open().map(|device| format!("a device that gives up to {} N", device.limits().force))
     };
     let checks = [
-        ("driver", Gpu::driver_version().map(|version| format!("NVIDIA's, for CUDA {version}"))),
+        (
+            "driver",
+            Gpu::driver_version()
+                .map(|version| format!("NVIDIA's, for CUDA {version}"))
+                .map_err(Into::into),
+        ),
         (
             "gpu",
             cuda.and_then(|cuda| {

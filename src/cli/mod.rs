@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod doctor;
 mod options;
+mod report;
 mod resources;
 mod run;
 mod validate;
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
-use crate::scene::BadInput;
+use crate::error::Error;
 use crate::stderr::say;
 use options::{Cli, Command};
 
@@ -24,7 +25,7 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             say!("error: {error:#}");
-            ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+            ExitCode::from(if matches!(error.into(), Error::BadInput(_)) { 2 } else { 1 })
         }
     }
 }

@@ -4,14 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use glam::UVec2;
-use serde::{Deserialize, Serialize};
 
-use crate::render::{Camera, Colour, Look, Pass, Style};
+use crate::io::{Colour, MAX_PICTURE_SIDE, Outputs, Pass, Picture, Style};
+use crate::run::Overrides;
 use crate::scene::units::Time;
-use crate::setup::Choice;
 use crate::validate::Resolution;
-
-const LONGEST_PICTURE_SIDE: u32 = 8192;
 
 const ADAPTER_HELP: &str =
     "The Vulkan adapter that draws: a part of its name, or its number in `noyes doctor`";
@@ -38,14 +35,14 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
-    pub run: RunOptions,
+    pub run: RunArguments,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Simulate without a window, and write tables, a curve and a picture
     #[command(after_help = RUN_EXAMPLES)]
-    Run(RunOptions),
+    Run(RunArguments),
     /// Report what a scene holds and will cost, without running it
     #[command(after_help = "Example:\n  noyes check --scene my.toml --particles 1M --json")]
     Check(CheckOptions),
@@ -88,9 +85,9 @@ pub struct SceneOptions {
 }
 
 impl SceneOptions {
-    pub fn choice(&self, particles: Option<f64>) -> Choice {
+    pub fn overrides(&self, particles: Option<f64>) -> Overrides {
         let Self { scene, mesh, material, set, .. } = self.clone();
-        Choice { scene, mesh, material, set, particles }
+        Overrides { scene, mesh, material, set, particles }
     }
 }
 
@@ -114,7 +111,7 @@ pub struct OutOptions {
 }
 
 #[derive(Args)]
-pub struct RunOptions {
+pub struct RunArguments {
     #[command(flatten)]
     pub scene: SceneOptions,
     /// Choose the spacing that gives about this many particles, such as 250k
@@ -123,7 +120,7 @@ pub struct RunOptions {
     #[command(flatten)]
     pub out: OutOptions,
     #[command(flatten)]
-    pub outputs: Outputs,
+    pub outputs: OutputOptions,
     #[arg(long, value_name = "NAME", help = ADAPTER_HELP)]
     pub adapter: Option<String>,
     /// Write a video through ffmpeg, at the rate of --frames or at 30
@@ -136,10 +133,10 @@ pub struct RunOptions {
     pub hand: HandOptions,
 }
 
-/// What a run writes beside its tables. A checkpoint remembers it.
-#[derive(Args, Clone, Deserialize, Serialize)]
+/// What a run writes beside its tables.
+#[derive(Args)]
 #[command(next_help_heading = "Pictures and files")]
-pub struct Outputs {
+pub struct OutputOptions {
     #[command(flatten)]
     pub picture: PictureOptions,
     /// Write no final.png
@@ -151,7 +148,8 @@ pub struct Outputs {
     /// Write particles and walls for ParaView this many times in each simulated second
     #[arg(long, value_name = "FPS", value_parser = rate)]
     pub vtk: Option<f64>,
-    /// Write checkpoint.noyes this often in simulated time, such as 0.5s, and at the end
+    /// Write checkpoint.noyes this often in simulated time, such as 0.5s, and at the end. One is
+    /// written every five minutes by the wall clock in any case
     #[arg(long, value_name = "TIME", value_parser = interval)]
     pub checkpoint_every: Option<f64>,
 }
@@ -179,7 +177,7 @@ pub enum DeviceChoice {
     Dhd,
 }
 
-#[derive(Args, Clone, Default, Deserialize, PartialEq, Serialize)]
+#[derive(Args)]
 pub struct PictureOptions {
     /// How the liquid is drawn
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
@@ -198,18 +196,16 @@ pub struct PictureOptions {
     pub pass: Pass,
 }
 
-impl PictureOptions {
-    pub fn size(&self) -> UVec2 {
-        self.size.unwrap_or(UVec2::new(1280, 720))
-    }
-
-    pub fn look(&self, camera: Camera) -> Look {
-        Look {
-            camera,
-            style: self.style,
-            colour: self.colour,
-            pass: self.pass,
-            cut_away: self.cut_away,
+impl OutputOptions {
+    pub fn outputs(&self) -> Outputs {
+        let Self { no_picture, frames, vtk, checkpoint_every, .. } = *self;
+        let PictureOptions { style, colour, size, cut_away, pass } = self.picture;
+        Outputs {
+            picture: Picture { style, colour, size, cut_away, pass },
+            no_picture,
+            frames,
+            vtk,
+            checkpoint_every,
         }
     }
 }
@@ -279,15 +275,12 @@ fn assignment(text: &str) -> Result<(String, String), String> {
 }
 
 fn picture_size(text: &str) -> Result<UVec2, String> {
-    let side = |text: &str| {
-        text.trim().parse().ok().filter(|side| (1..=LONGEST_PICTURE_SIDE).contains(side))
-    };
+    let side =
+        |text: &str| text.trim().parse().ok().filter(|side| (1..=MAX_PICTURE_SIDE).contains(side));
     let size = text
         .split_once(['x', 'X', '×'])
         .and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
-    size.ok_or(format!(
-        "it must be like 1920x1080, with each side from 1 to {LONGEST_PICTURE_SIDE}"
-    ))
+    size.ok_or(format!("it must be like 1920x1080, with each side from 1 to {MAX_PICTURE_SIDE}"))
 }
 
 fn interval(text: &str) -> Result<f64, String> {

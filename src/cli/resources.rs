@@ -1,11 +1,15 @@
 //! From options to a back end, a folder and a hand.
 
+use std::sync::{Arc, Mutex};
+
 use anyhow::{Context, Result, bail};
 
 use super::options::{BackendChoice, DeviceChoice, HandOptions, OutOptions};
 use crate::haptics::{HandPath, Holder, Vendor};
+use crate::io::{Folder, Recording};
 use crate::model::Model;
-use crate::output::{Folder, Recording};
+use crate::render::Setting;
+use crate::run::Holding;
 use crate::scene::BadInput;
 use crate::sim::Backend;
 use crate::stderr::say;
@@ -34,11 +38,7 @@ pub fn folder(options: &OutOptions, name: &str, files: &[&str]) -> Result<Folder
 }
 
 /// Who holds the held body, and where that is recorded.
-pub fn hand(
-    options: &HandOptions,
-    force: bool,
-    model: &Model,
-) -> Result<(Holder, Option<Recording>)> {
+pub fn holding(options: &HandOptions, force: bool, model: &Model) -> Result<Holding> {
     let vendor = match options.device {
         None | Some(DeviceChoice::Mouse) => None,
         Some(DeviceChoice::Openhaptics) => Some(Vendor::OpenHaptics),
@@ -53,7 +53,7 @@ pub fn hand(
             .map_err(|error| BadInput(format!("{error:#}")))?,
         (None, None) => Holder::Nobody,
     };
-    if model.bodies.held().is_none() && (holder != Holder::Nobody || options.record.is_some()) {
+    if model.held_body().is_none() && (holder != Holder::Nobody || options.record.is_some()) {
         bail!(BadInput("--hand, --device and --record need a body with motion = \"held\"; try --scene stir, or --set body.0.motion=held".into()));
     }
     let [played, recorded] =
@@ -62,12 +62,20 @@ pub fn hand(
         bail!(BadInput("--record names the file that --hand replays; choose another name".into()));
     }
     if let Holder::File(path) = &holder {
-        let start = path.pose_at(0.0).position;
+        let start = path.measured_from(model.origin).pose_at(0.0).position;
         if model.bounds.padded(model.bounds.size().max_element()).distance_squared(start) > 0.0 {
+            let start = model.to_scene(start).as_vec3();
             bail!(BadInput(format!(
                 "the hand file starts at {start} m, far outside the container; its lengths must be metres, in the scene's coordinates"
             )));
         }
     }
-    Ok((holder, options.record.as_deref().map(|path| Recording::new(path, force)).transpose()?))
+    let recording =
+        options.record.as_deref().map(|path| Recording::new(path, force)).transpose()?;
+    let right = Setting::of(model).camera(1.0).axes()[0];
+    Ok(Holding {
+        holder,
+        recording: recording.map(|recording| Arc::new(Mutex::new(recording))),
+        right,
+    })
 }

@@ -2,41 +2,41 @@
 
 use anyhow::Result;
 
-use super::options::{Outputs, RunOptions};
+use super::options::RunArguments;
 use super::{resources, run};
-use crate::setup::Setup;
+use crate::haptics::Holder;
+use crate::render::Look;
+use crate::run::Setup;
 use crate::stderr::say;
 use crate::viewer::{self, NoWindow, Request};
 
-pub fn view(options: &RunOptions) -> Result<()> {
-    let Outputs { picture, frames, vtk, checkpoint_every, .. } = &options.outputs;
-    if options.resume.is_some()
-        || options.video.is_some()
-        || frames.or(*vtk).or(*checkpoint_every).is_some()
-    {
+pub fn view(arguments: &RunArguments) -> Result<()> {
+    let outputs = arguments.outputs.outputs();
+    let writes_files = outputs.frames.or(outputs.vtk).or(outputs.checkpoint_every).is_some();
+    if arguments.resume.is_some() || arguments.video.is_some() || writes_files {
         say!("note: the viewer writes no results; doing what `noyes run` does instead");
-        return run::run(options);
+        return run::run(arguments);
     }
-    let backend = resources::backend(options.scene.backend)?;
-    let choice = options.scene.choice(options.particles);
-    let mut setup = Setup::new(&choice, &backend)?;
-    let model = setup.model(choice.particles, &backend)?;
-    let (holder, recording) = resources::hand(&options.hand, options.out.force, &model)?;
+    let backend = resources::backend(arguments.scene.backend)?;
+    let overrides = arguments.scene.overrides(arguments.particles);
+    let scene = Setup::new(&overrides, &backend)?.build(&backend)?;
+    let mut holding = resources::holding(&arguments.hand, arguments.out.force, &scene.model)?;
+    if holding.holder == Holder::Nobody {
+        holding.holder = Holder::Mouse;
+    }
     let request = Request {
-        choice,
-        name: setup.name(),
-        model: model.clone(),
+        overrides,
+        scene: scene.clone(),
         backend: backend.clone(),
-        adapter: options.adapter.as_deref(),
-        size: picture.size(),
-        look: &|camera| picture.look(camera),
-        holder,
-        recording,
+        adapter: arguments.adapter.as_deref(),
+        size: outputs.picture.size(),
+        look: &|camera| Look::of(&outputs.picture, camera),
+        holding,
     };
     match viewer::show(request) {
         Err(error) if error.is::<NoWindow>() => {
             say!("note: {error}; doing what `noyes run` does instead");
-            run::start(&setup.name(), model, options, &backend)
+            run::start(scene, arguments, &backend)
         }
         shown => shown,
     }

@@ -15,7 +15,7 @@ pub struct Lattice {
 }
 
 /// The most that a cell's side is stretched or squeezed.
-const MOST_STRETCH: f32 = 1.15;
+const MAX_STRETCH: f32 = 1.15;
 
 impl Lattice {
     /// For a solid: centred on the box, and covering it with as few cells to spare as can be.
@@ -27,7 +27,7 @@ impl Lattice {
             .into_iter()
             .filter(|counts| counts.element_product() >= 0.99 * sides.element_product())
             .filter(|&counts| {
-                fitted(counts).max(fitted(counts).recip()).max_element() < MOST_STRETCH
+                fitted(counts).max(fitted(counts).recip()).max_element() < MAX_STRETCH
             })
             .min_by(|a, b| a.element_product().total_cmp(&b.element_product()));
         let (counts, cell) = match counts {
@@ -41,7 +41,7 @@ impl Lattice {
     pub fn standing_in(bounds: Bounds, spacing: f32) -> Self {
         let sides = bounds.size() / spacing;
         let stretch = (sides / sides.round().max(Vec3::ONE))
-            .clamp(Vec3::splat(1.0 / MOST_STRETCH), Vec3::splat(MOST_STRETCH));
+            .clamp(Vec3::splat(1.0 / MAX_STRETCH), Vec3::splat(MAX_STRETCH));
         let cell = stretch.with_z(1.0 / (stretch.x * stretch.y)) * spacing;
         let counts = (bounds.size() / cell - 1e-2).ceil().max(Vec3::ONE);
         let corner = (bounds.centre() - counts * cell / 2.0).with_z(bounds.min.z);

@@ -6,8 +6,6 @@ use anyhow::{Result, anyhow};
 use glam::{Quat, Vec3};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
 
-use super::dhd::Dhd;
-use super::openhaptics::OpenHaptics;
 use super::{Pose, Warning, Wrench};
 use crate::geometry::Bounds;
 
@@ -58,23 +56,6 @@ impl Limits {
         torque_stiffness: 100.0,
         reach: None,
     };
-}
-
-/// A maker's library, which is loaded when it is asked for.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Vendor {
-    OpenHaptics,
-    Dhd,
-}
-
-impl Vendor {
-    /// Opens the default device. One that is not calibrated is refused, with what to do.
-    pub fn open(self) -> Result<Box<dyn Device>> {
-        Ok(match self {
-            Self::OpenHaptics => Box::new(OpenHaptics::open()?),
-            Self::Dhd => Box::new(Dhd::open()?),
-        })
-    }
 }
 
 /// Loads the first of the named libraries that can be loaded. `package` is what to install if none can.

@@ -6,8 +6,9 @@ use glam::{DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::{Pose, Wrench, turn_between};
-use crate::layout::{Body, Hold};
+use crate::scene::Motion;
 use crate::sim::Simulation;
+use crate::sim::solids::layout::{Body, Hold};
 
 /// The held body as the simulation last saw it.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
@@ -16,7 +17,8 @@ pub struct Feel {
     /// The mean of its principal moments of inertia.
     pub inertia: f32,
     /// The mass ratio: the mass of liquid that the body would displace over its own, and at least 1.
-    pub heft: f32,
+    #[serde(alias = "heft")]
+    pub mass_ratio: f32,
     pub weight: Vec3,
     /// The lever arm from the grip to the centre of mass, before the hand's rotation.
     pub rod: Vec3,
@@ -48,8 +50,8 @@ fn impulses(body: &Body) -> [DVec3; 4] {
 impl Grasp {
     /// Takes a body by the grip that it is held by, or else by its centre of mass.
     pub fn new(simulation: &mut Simulation, index: usize) -> Result<Self> {
-        let body = simulation.body(index)?;
-        if body.hold.active == 0 {
+        let body = simulation.body_record(index)?;
+        if body.hold.is_active == 0 {
             let (orientation, position) = (body.orientation, body.centre.as_vec3());
             simulation.hold(
                 index,
@@ -57,15 +59,15 @@ impl Grasp {
                     orientation,
                     position,
                     grip_cell: body.centre_cell,
-                    active: 1,
+                    is_active: 1,
                     ..Zeroable::zeroed()
                 },
             )?;
         }
         Ok(Self {
             body: index,
-            grip_cell: simulation.body(index)?.hold.grip_cell,
-            placed: simulation.model().bodies.states[body.origin as usize].orientation,
+            grip_cell: simulation.body_record(index)?.hold.grip_cell,
+            placed: simulation.model().bodies[body.origin as usize].orientation,
             last: (simulation.time(), impulses(&body)),
             first_work: body.work,
         })
@@ -73,9 +75,9 @@ impl Grasp {
 
     /// The pose that the body is asked to have now.
     pub fn pose(&self, simulation: &Simulation) -> Result<Pose> {
-        let hold = simulation.body(self.body)?.hold;
+        let hold = simulation.body_record(self.body)?.hold;
         let since = (simulation.time().min(hold.until) - hold.time) as f32;
-        let orientation = Quat::from_scaled_axis(hold.spin * since) * hold.orientation;
+        let orientation = Quat::from_scaled_axis(hold.angular_velocity * since) * hold.orientation;
         Ok(Pose {
             position: hold.position + hold.velocity * since,
             turn: (orientation * self.placed.conjugate()).normalize(),
@@ -96,18 +98,18 @@ impl Grasp {
             until,
             position: from.position,
             velocity: (to.position - from.position) * rate,
-            spin: turn_between(from.turn, to.turn) * rate,
+            angular_velocity: turn_between(from.turn, to.turn) * rate,
             grip_cell: self.grip_cell,
-            active: 1,
-            spare: Vec3::ZERO,
+            is_active: 1,
+            padding: Vec3::ZERO,
         };
-        simulation.hold(self.body, hold)
+        Ok(simulation.hold(self.body, hold)?)
     }
 
     /// A body that the scene made free is let go. Any other stays where the hand left it.
     pub fn release(&self, simulation: &mut Simulation) -> Result<()> {
-        let scene_body = simulation.model().bodies.states.get(self.body);
-        if scene_body.is_none_or(|body| body.driven + body.hold.active == 0) {
+        let scene_body = simulation.model().bodies.get(self.body);
+        if scene_body.is_none_or(|body| body.motion == Motion::Free) {
             simulation.hold(self.body, Zeroable::zeroed())?;
         }
         Ok(())
@@ -115,18 +117,22 @@ impl Grasp {
 
     /// `None` if no step has been taken since the last call.
     pub fn feel(&mut self, simulation: &Simulation) -> Result<Option<Feel>> {
-        let (p, interval) = (&simulation.model().parameters, simulation.time() - self.last.0);
+        let (model, interval) = (simulation.model(), simulation.time() - self.last.0);
         if interval <= 0.0 {
             return Ok(None);
         }
-        let body = simulation.body(self.body)?;
+        let body = simulation.body_record(self.body)?;
         let (_, before) = std::mem::replace(&mut self.last, (simulation.time(), impulses(&body)));
         let mean = |n: usize| ((self.last.1[n] - before[n]) / interval).as_vec3();
         Ok(Some(Feel {
             mass: body.mass,
             inertia: body.inertia.diagonal().element_sum() / 3.0,
-            heft: (p.density * body.particles as f32 * p.spacing.powi(3) / body.mass).max(1.0),
-            weight: p.gravity * body.mass,
+            mass_ratio: (model.scene.liquid.density.f32()
+                * body.particles as f32
+                * model.spacing().powi(3)
+                / body.mass)
+                .max(1.0),
+            weight: model.gravity() * body.mass,
             rod: self.placed * ((body.centre_cell - self.grip_cell) * body.cell_size),
             pose: Pose {
                 position: body.centre.as_vec3(),

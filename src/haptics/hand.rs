@@ -4,9 +4,11 @@ use anyhow::Result;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Device, Grasp, HandPath, News, Pose, Servo, TICK, Tick, Touch, Vendor, Workspace};
+use super::{
+    Device, Grasp, HandPath, News, Pose, Servo, TICK, Tick, Touch, Vendor, Warning, Workspace,
+};
+use crate::model::Model;
 use crate::sim::Simulation;
-use crate::stderr::say;
 
 /// All that a replay's next tick depends on.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -27,6 +29,8 @@ pub enum Hand {
 pub enum Holder {
     /// The hand keeps still.
     Nobody,
+    /// The body waits for the viewer's mouse.
+    Mouse,
     File(HandPath),
     Device(Vendor),
 }
@@ -34,11 +38,12 @@ pub enum Holder {
 impl Holder {
     /// `None` if the scene has no held body. `right` is the direction of the user's right in the scene.
     pub fn take_hold(&self, simulation: &mut Simulation, right: Vec3) -> Result<Option<Hand>> {
-        let Some(body) = simulation.model().bodies.held() else { return Ok(None) };
+        let Some(body) = simulation.model().held_body() else { return Ok(None) };
         let grasp = Grasp::new(simulation, body)?;
         let path = match self {
             Self::Nobody => HandPath::still(grasp.pose(simulation)?),
-            Self::File(path) => path.clone(),
+            Self::Mouse => return Ok(None),
+            Self::File(path) => path.measured_from(simulation.model().origin),
             Self::Device(vendor) => {
                 let device = Workspace::new(vendor.open()?, simulation.model().bounds, right);
                 return Ok(Some(Hand::live(grasp, Box::new(device))));
@@ -50,7 +55,7 @@ impl Holder {
 }
 
 impl Hand {
-    /// The device's poses must be in the scene's coordinates.
+    /// The device's poses must be measured from the model's origin.
     pub fn live(grasp: Grasp, device: Box<dyn Device>) -> Self {
         Self::Live { grasp: grasp.into(), servo: Servo::start(device), pose: None }
     }
@@ -79,7 +84,6 @@ impl Hand {
                 if let Some(feel) = grasp.feel(simulation)? {
                     servo.tell(News::Felt(feel));
                 }
-                servo.warnings().for_each(|warning| say!("note: {warning}"));
                 let ticks = servo.collect()?;
                 let time = simulation.time();
                 *pose = ticks.last().map(|tick| tick.pose).or(*pose);
@@ -90,6 +94,11 @@ impl Hand {
                 Ok(ticks)
             }
         }
+    }
+
+    /// What a live device has warned of since this was last asked.
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        if let Self::Live { servo, .. } = self { servo.warnings().collect() } else { Vec::new() }
     }
 
     /// Brings a live device's force to zero until the next exchange.
@@ -120,6 +129,16 @@ pub fn advance(
 }
 
 impl Replay {
+    /// Whether one from a checkpoint can be of this model.
+    pub(crate) fn fits(&self, model: &Model) -> bool {
+        !self.path.is_empty() && model.held_body() == Some(self.grasp.body)
+    }
+
+    /// Whether its next tick is the one after this time.
+    pub(crate) fn is_at(&self, time: f64) -> bool {
+        (self.ticks as f64 - time / TICK).abs() <= 2.0
+    }
+
     fn exchange(&mut self, simulation: &mut Simulation) -> Result<Vec<Tick>> {
         let mut ticks = Vec::new();
         while self.ticks as f64 * TICK <= simulation.time() {

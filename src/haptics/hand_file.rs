@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
-use glam::{Quat, Vec3};
+use glam::{DVec3, Quat};
 use serde::{Deserialize, Serialize};
 
 use super::{Device, Limits, Pose, Wrench};
@@ -23,21 +23,33 @@ const UNITS: [&str; REQUIRED_COLUMNS] = ["s", "m", "m", "m"];
 
 /// Times (s) and poses, in order of time. There is at least one.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
-pub struct HandPath(Vec<(f64, Pose)>);
+#[serde(transparent)]
+pub struct HandPath {
+    rows: Vec<(f64, Pose)>,
+    /// The positions as a file gave them, with all of their figures.
+    #[serde(skip)]
+    exact_positions: Vec<DVec3>,
+}
 
 impl HandPath {
     /// The columns of a hand file. The four of the quaternion may be left out.
     pub const COLUMNS: [&str; 8] = ["time_s", "x_m", "y_m", "z_m", "qw", "qx", "qy", "qz"];
 
-    pub fn row(time: f64, Pose { position: at, turn }: Pose) -> Vec<f64> {
-        [time]
-            .into_iter()
-            .chain([at.x, at.y, at.z, turn.w, turn.x, turn.y, turn.z].map(f64::from))
-            .collect()
+    pub fn still(pose: Pose) -> Self {
+        Self { rows: vec![(0.0, pose)], exact_positions: Vec::new() }
     }
 
-    pub fn still(pose: Pose) -> Self {
-        Self(vec![(0.0, pose)])
+    /// A file's path, moved from the scene's coordinates into those of a model with this origin.
+    pub fn measured_from(&self, origin: DVec3) -> Self {
+        let mut moved = self.clone();
+        for (row, exact) in moved.rows.iter_mut().zip(&self.exact_positions) {
+            row.1.position = (*exact - origin).as_vec3();
+        }
+        moved
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.rows.is_empty()
     }
 
     /// Reads a file or, where there is none called `stir`, the built-in one.
@@ -67,7 +79,7 @@ impl HandPath {
         let mut records = records.peekable();
         records.next_if(|record| table.is_units(record));
 
-        let mut rows: Vec<(f64, Pose)> = Vec::new();
+        let (mut rows, mut exact_positions) = (Vec::<(f64, Pose)>::new(), Vec::new());
         for record in records {
             ensure!(
                 record.iter().skip(table.width).all(str::is_empty),
@@ -79,7 +91,8 @@ impl HandPath {
                 "{} has a quotation mark that takes in the rows below; close it or remove it",
                 at_line(&record)
             );
-            let (time, pose) = table.read_row(&record).with_context(|| at_line(&record))?;
+            let (time, position, turn) =
+                table.read_row(&record).with_context(|| at_line(&record))?;
             if let Some(&(last, _)) = rows.last() {
                 ensure!(
                     time > last,
@@ -87,16 +100,17 @@ impl HandPath {
                     at_line(&record)
                 );
             }
-            rows.push((time, pose));
+            rows.push((time, Pose { position: position.as_vec3(), turn }));
+            exact_positions.push(position);
         }
         ensure!(!rows.is_empty(), "it has no rows");
-        Ok(Self(rows))
+        Ok(Self { rows, exact_positions })
     }
 
     /// The hand is still before the first row and after the last.
     pub fn pose_at(&self, time: f64) -> Pose {
-        let next = self.0.partition_point(|row| row.0 <= time);
-        match (self.0[next.saturating_sub(1)], self.0.get(next)) {
+        let next = self.rows.partition_point(|row| row.0 <= time);
+        match (self.rows[next.saturating_sub(1)], self.rows.get(next)) {
             ((start, from), Some(&(end, to))) if next > 0 => {
                 from.lerp(to, ((time - start) / (end - start)) as f32)
             }
@@ -208,7 +222,7 @@ impl Table {
     }
 
     /// A spreadsheet that separates cells with anything but commas may write decimal commas.
-    fn read_row(&self, record: &StringRecord) -> Result<(f64, Pose)> {
+    fn read_row(&self, record: &StringRecord) -> Result<(f64, DVec3, Quat)> {
         let mut numbers = [0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0];
         for (index, &column) in self.columns.iter().enumerate() {
             let name = HandPath::COLUMNS[index];
@@ -219,14 +233,14 @@ impl Table {
                     format!("{name} is `{cell}`, and must be a plain number below 1e9")
                 })?;
         }
-        let [_, x, y, z, qw, qx, qy, qz] = numbers.map(|number| number as f32);
+        let [.., qw, qx, qy, qz] = numbers.map(|number| number as f32);
         let turn = Quat::from_xyzw(qx, qy, qz, qw);
         ensure!(
             (turn.length() - 1.0).abs() < 0.1,
             "qw, qx, qy and qz must have a length of 1, not {}",
             turn.length()
         );
-        Ok((numbers[0], Pose { position: Vec3::new(x, y, z), turn: turn.normalize() }))
+        Ok((numbers[0], DVec3::from_slice(&numbers[1..]), turn.normalize()))
     }
 }
 

@@ -13,7 +13,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::{Feel, Limits, Pose, TICK, Wrench, turn_between};
-use crate::layout::HOLD_RATE;
+use crate::sim::solids::layout::HOLD_RATE;
 
 const DT: f32 = TICK as f32;
 /// Loads are smoothed twice over at least this many seconds, or the time between refreshes.
@@ -172,11 +172,15 @@ impl LocalModel {
         }
 
         let max_torque_stiffness = limits.torque_stiffness / scale;
-        let linear =
-            Gains::within(feel.mass, feel.heft, limits.stiffness / scale, limits.damping / scale);
+        let linear = Gains::within(
+            feel.mass,
+            feel.mass_ratio,
+            limits.stiffness / scale,
+            limits.damping / scale,
+        );
         let angular = Gains::within(
             feel.inertia,
-            feel.heft,
+            feel.mass_ratio,
             max_torque_stiffness,
             max_torque_stiffness * limits.damping / limits.stiffness,
         );

@@ -1,6 +1,6 @@
 //! Holding a body and feeling the liquid.
 //!
-//! The simulation ties the body to the hand's pose (`kernels/hold.cuh`). The hand's force comes from
+//! The simulation ties the body to the hand's pose (`kernels/solids/hand.cuh`). The hand's force comes from
 //! a small local model that runs at 1 kHz and that the simulation refreshes when it can.
 //!
 //! ```text
@@ -21,6 +21,7 @@ mod servo;
 mod suspend;
 mod thermal;
 mod touch;
+mod vendor;
 mod warning;
 
 use std::time::Duration;
@@ -28,13 +29,14 @@ use std::time::Duration;
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-pub use device::{Device, Limits, Vendor, Workspace};
+pub use device::{Device, Limits, Workspace};
 pub use grasp::{Feel, Grasp};
 pub use hand::{Hand, Holder, Replay, advance};
 pub use hand_file::HandPath;
 pub use mouse::{Drag, Mouse};
 pub use servo::{Servo, sleep_periods};
 pub use touch::{News, Touch};
+pub use vendor::Vendor;
 pub use warning::Warning;
 
 /// The haptic loop's period, in seconds.

@@ -9,7 +9,7 @@ use super::{BoltError, Closed, Settings};
 
 /// Within this many cells of its goal, a bolt follows a guide line.
 const NEAR: f32 = 8.0;
-const MOST_LEGS: usize = 12;
+const MAX_LEGS: usize = 12;
 /// A branch's brightness where it leaves the main channel, and the share of the bolt's length over which that falls by e.
 const BRANCH_BRIGHTNESS: f32 = 0.45;
 const BRANCH_FADE: f32 = 0.25;
@@ -43,6 +43,12 @@ pub struct Bolt {
 }
 
 impl Bolt {
+    /// Whether each node but the first hangs from an earlier one.
+    pub(super) fn is_tree(&self) -> bool {
+        let is_in_order = |(index, node): (usize, &Node)| (node.parent as usize) < index.max(1);
+        self.nodes.len() > 1 && self.nodes.iter().enumerate().all(is_in_order)
+    }
+
     /// With `via`, the bolt goes there and then follows the guide line to its target. A `via`
     /// further from the target than the start is gives only the line.
     pub fn grow(
@@ -132,7 +138,7 @@ impl Bolt {
             let distances = nodes.iter().map(|node| node.position.distance(goal)).enumerate();
             distances.min_by(|a, b| a.1.total_cmp(&b.1)).expect("a bolt has a node")
         };
-        for _ in 0..MOST_LEGS {
+        for _ in 0..MAX_LEGS {
             let (tip, distance) = nearest(&self.nodes);
             if distance < NEAR * self.cell() || self.leg(tip, goal, false, random, closed).is_err()
             {

@@ -26,7 +26,7 @@ const MARGIN: usize = 5;
 /// It renews the rows this near the newest cell at each step, and all rows after this many steps.
 const NEAR_ROWS: usize = 8;
 /// With the fast solver and the exact one. Either takes some seconds to get there.
-const MOST_SEGMENTS: [usize; 2] = [20_000, 2500];
+const MAX_SEGMENTS: [usize; 2] = [20_000, 2500];
 const LOW_POTENTIAL: f32 = 0.1;
 /// The guide line and the border are free this many cells round the channel.
 const LEAD: usize = 10;
@@ -299,7 +299,7 @@ impl Leg {
             if self.is_end(index, closed) {
                 break;
             }
-            let most = MOST_SEGMENTS[usize::from(self.settings.is_exact)];
+            let most = MAX_SEGMENTS[usize::from(self.settings.is_exact)];
             if nodes.len() > most {
                 return Err(BoltError::Overgrown(most));
             }

@@ -1,4 +1,5 @@
-//! Lightning by the dielectric breakdown model, after Park & Oh 2013. It needs nothing else of Noyes.
+//! Lightning by the dielectric breakdown model, after Park & Oh 2013. A [`Bolt`] needs nothing
+//! else of Noyes, and a [`Storm`] puts bolts in a running scene.
 //!
 //! ```
 //! use glam::Vec3;
@@ -13,7 +14,9 @@
 
 mod bolt;
 mod leg;
+mod obstruction;
 mod potential;
+mod storm;
 mod strike;
 
 use glam::Vec3;
@@ -21,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use bolt::{Bolt, Segment};
 pub use potential::Potential;
+pub use storm::Storm;
 pub use strike::{Flash, Strike};
 
 /// Whether anything that a bolt cannot enter is within some distance of a point.

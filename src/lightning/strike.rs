@@ -40,6 +40,10 @@ impl Strike {
         Self { bolt, falling: (starts, 0), lands: starts + descent }
     }
 
+    pub(super) fn is_sound(&self) -> bool {
+        self.bolt.is_tree() && self.falling.1 <= self.bolt.segments().len()
+    }
+
     pub fn is_falling(&self, time: f64) -> bool {
         (self.falling.0..self.lands).contains(&time)
     }

@@ -1,35 +1,55 @@
 //! Fills each body with particles on a lattice of its own.
 
-use bytemuck::Zeroable;
-use glam::{UVec3, Vec3};
-use rayon::prelude::*;
+use std::sync::Arc;
 
-use super::{Geometry, ParticleData, millimetres};
+use glam::{DVec3, Quat, Vec3};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::millimetres;
+use super::shapes::Geometry;
+use crate::columns::as_column;
 use crate::geometry::{Bounds, Lattice, Placement, Shape, spread_points, volume_within};
-use crate::layout::{Body, Hold, NONE, Parameters, Site, Solid, WHOLE};
 use crate::scene::units::vector;
-use crate::scene::{Flaw, Motion, Scene, require};
+use crate::scene::{self, Motion, Scene, SceneError, require};
 
 /// The most lattice sites in the bounding boxes of all bodies.
-const MOST_SITES: usize = 1 << 30;
+pub const MAX_SITES: usize = 1 << 30;
 
-#[derive(Default, serde::Deserialize, serde::Serialize)]
-pub struct Bodies {
-    pub names: Vec<String>,
-    /// Their masses and inertias are left for the solver to sum.
-    #[serde(with = "crate::layout::as_bytes")]
-    pub states: Vec<Body>,
-    #[serde(with = "crate::layout::as_bytes")]
-    pub solids: Vec<Solid>,
-    #[serde(with = "crate::layout::as_bytes")]
-    pub sites: Vec<Site>,
+/// A rigid body as it starts.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Body {
+    pub name: String,
+    pub density: f32,
+    pub friction: f32,
+    pub is_soluble: bool,
+    pub motion: Motion,
+    /// The centre of mass, and the point where a hand holds it.
+    pub centre: Vec3,
+    pub grip: Vec3,
+    pub orientation: Quat,
+    pub velocity: Vec3,
+    pub angular_velocity: Vec3,
+    /// Its lattice's spacing along each axis.
+    pub cell_size: Vec3,
+    /// `centre` and `grip` in lattice coordinates.
+    pub centre_cell: Vec3,
+    pub grip_cell: Vec3,
+    /// Each particle's whole-numbered lattice coordinates, and how far from its centre it touches things.
+    #[serde(with = "as_column")]
+    pub cells: Vec<Vec3>,
+    #[serde(with = "as_column")]
+    pub radii: Vec<f32>,
+    /// Where each particle starts. A checkpoint does not have them.
+    #[serde(skip)]
+    pub positions: Vec<Vec3>,
 }
 
 /// The space that a body's particles take up.
 pub struct Footprint {
     pub bounds: Bounds,
     placement: Placement,
-    sampling: std::sync::Arc<Sampling>,
+    sampling: Arc<Sampling>,
 }
 
 impl Footprint {
@@ -100,162 +120,123 @@ impl Sampling {
     }
 }
 
-impl Bodies {
-    /// The index of the body whose motion is `held`.
-    pub fn held(&self) -> Option<usize> {
-        self.states.iter().position(|body| body.hold.active != 0)
-    }
-
-    pub fn sample(
-        scene: &Scene,
-        geometry: &Geometry,
-        parameters: &Parameters,
-        particles: &mut ParticleData,
-    ) -> Result<(Self, Vec<Footprint>), Flaw> {
-        let (mut bodies, mut footprints) = (Self::default(), Vec::<Footprint>::new());
-        for (index, (body, placed)) in scene.body.iter().zip(&geometry.bodies).enumerate() {
-            let name = body.name.clone().unwrap_or(format!("body-{index}"));
-            let sampling =
-                std::sync::Arc::new(sample_checked(index, &name, &placed.shape, parameters)?);
-            let material = &scene.materials[&body.material];
-            let state = Body {
-                orientation: placed.shape.placement.rotation,
-                velocity: vector(body.velocity),
-                spin: vector(body.spin),
-                density: material.density.f32(),
-                friction: material.friction as f32,
-                soluble: material.solubility.is_some().into(),
-                driven: (body.motion == Motion::Driven).into(),
-                hold: Hold {
-                    orientation: placed.shape.placement.rotation,
-                    position: placed.shape.placement.position + vector(body.grip),
-                    active: (body.motion == Motion::Held).into(),
-                    ..Zeroable::zeroed()
-                },
-                ..Zeroable::zeroed()
+pub fn sample(
+    scene: &Scene,
+    geometry: &Geometry,
+) -> Result<(Vec<Body>, Vec<Footprint>), SceneError> {
+    let spacing = scene.simulation.spacing.f32();
+    let (mut bodies, mut footprints, mut sites) = (Vec::<Body>::new(), Vec::new(), 0.0);
+    for (index, (given, placed)) in scene.body.iter().zip(&geometry.bodies).enumerate() {
+        let name = given.name.clone().unwrap_or(format!("body-{index}"));
+        let sampling = Arc::new(sample_checked(index, &name, &placed.shape, spacing)?);
+        let (arm, diagonal) =
+            (vector(given.grip).length(), geometry.container.bounds().size().length());
+        require!(
+            arm <= diagonal,
+            "body.{index}.grip",
+            "it is {} from the body, and the container only {} across",
+            millimetres(arm),
+            millimetres(diagonal)
+        );
+        let is_sole =
+            bodies.iter().all(|body| body.motion != Motion::Held) && placed.offsets.len() == 1;
+        require!(
+            is_sole || given.motion != Motion::Held,
+            "body.{index}.motion",
+            "a scene has at most one held body"
+        );
+        let grip = placed.shape.placement.position + vector(given.grip);
+        for (copy, &offset) in placed.offsets.iter().enumerate() {
+            let name =
+                if given.copies.is_some() { format!("{name}-{}", copy + 1) } else { name.clone() };
+            require!(
+                bodies.iter().all(|body| body.name != name),
+                "body.{index}.name",
+                "another body is already named `{name}`"
+            );
+            let placement = Placement {
+                position: placed.shape.placement.position + offset,
+                scale: 1.0,
+                ..placed.shape.placement
             };
-            let (arm, room) =
-                (vector(body.grip).length(), geometry.container.bounds().size().length());
+            let body = Body::new(scene, given, name, &sampling, placement, grip);
+            sites += body.max_sites();
             require!(
-                arm <= room,
-                "body.{index}.grip",
-                "it is {} from the body, and the container only {} across",
-                millimetres(arm),
-                millimetres(room)
+                sites <= MAX_SITES as f64,
+                "body.{index}",
+                "the bodies' bounding boxes hold over {MAX_SITES} sites"
             );
-            let is_sole = bodies.held().is_none() && placed.offsets.len() == 1;
-            require!(
-                is_sole || body.motion != Motion::Held,
-                "body.{index}.motion",
-                "a scene has at most one held body"
-            );
-            for (copy, &offset) in placed.offsets.iter().enumerate() {
-                let name = if body.copies.is_some() {
-                    format!("{name}-{}", copy + 1)
-                } else {
-                    name.clone()
-                };
-                require!(
-                    !bodies.names.contains(&name),
-                    "body.{index}.name",
-                    "another body is already named `{name}`"
-                );
-                let placement = Placement {
-                    position: placed.shape.placement.position + offset,
-                    scale: 1.0,
-                    ..placed.shape.placement
-                };
-                let first = particles.len();
-                bodies.add(name, state, &sampling, placement, parameters, particles);
-                require!(
-                    bodies.sites.len() <= MOST_SITES,
-                    "body.{index}",
-                    "the bodies' bounding boxes hold over {MOST_SITES} sites"
-                );
-                let points: Vec<Vec3> =
-                    particles.position[first..].iter().map(|p| p.truncate()).collect();
-                let bounds = Bounds::around(points.iter().copied()).padded(parameters.spacing);
-                bodies.check_place(
-                    index,
-                    &points,
-                    bounds,
-                    geometry,
-                    &footprints,
-                    parameters.spacing,
-                )?;
-                footprints.push(Footprint { bounds, placement, sampling: sampling.clone() });
-            }
+            let bounds = Bounds::around(body.positions.iter().copied()).padded(spacing);
+            body.check_place(index, bounds, geometry, bodies.iter().zip(&footprints), spacing)?;
+            footprints.push(Footprint { bounds, placement, sampling: sampling.clone() });
+            bodies.push(body);
         }
-        Ok((bodies, footprints))
     }
+    Ok((bodies, footprints))
+}
 
-    fn add(
-        &mut self,
+impl Body {
+    fn new(
+        scene: &Scene,
+        given: &scene::Body,
         name: String,
-        state: Body,
         sampling: &Sampling,
         placement: Placement,
-        parameters: &Parameters,
-        particles: &mut ParticleData,
-    ) {
-        let lattice = &sampling.lattice;
-        // A margin of vacant sites lets the kernels look round any particle without a bounds check.
-        let margin = (parameters.support / parameters.spacing) as u32;
-        let counts = lattice.counts + 2 * margin;
-        let strides = UVec3::new(1, counts.x, counts.x * counts.y);
-        let first_site = self.sites.len() as u32;
-        self.sites.resize(
-            self.sites.len() + counts.as_usizevec3().element_product(),
-            Site { fill: 0.0, solid: NONE },
-        );
-
+        grip: Vec3,
+    ) -> Self {
+        let (lattice, material) = (&sampling.lattice, &scene.materials[&given.material]);
         let middle = (lattice.counts / 2).as_vec3();
-        let cell = |index: usize| lattice.coordinates(index).as_vec3() - middle;
-        let count = sampling.particles().count() as f64;
-        let centre_cell =
-            (sampling.particles().map(|(i, _)| cell(i).as_dvec3()).sum::<glam::DVec3>() / count)
-                .as_vec3();
+        let cells: Vec<Vec3> = sampling
+            .particles()
+            .map(|(index, _)| lattice.coordinates(index).as_vec3() - middle)
+            .collect();
+        let centre_cell = (cells.iter().map(|cell| cell.as_dvec3()).sum::<DVec3>()
+            / cells.len() as f64)
+            .as_vec3();
         let centre = placement.apply(lattice.corner + (centre_cell + middle + 0.5) * lattice.cell);
-        let body = self.states.len() as u32;
-        for (index, depth) in sampling.particles() {
-            let (site, solid) = (
-                first_site + (lattice.coordinates(index) + margin).dot(strides),
-                self.solids.len() as u32,
-            );
-            self.sites[site as usize] = Site { fill: 1.0, solid };
-            let radius = depth.clamp(0.0, parameters.spacing / 2.0);
-            self.solids.push(Solid { cell: cell(index), site, radius, body, ..Zeroable::zeroed() });
-            let position = placement.apply(lattice.site(index));
-            let velocity = state.velocity + state.spin.cross(position - centre);
-            particles.push_solid(position, velocity, i64::from(state.soluble) * WHOLE, solid, body);
-        }
-        let grip_cell = centre_cell
-            + state.orientation.inverse() * (state.hold.position - centre) / lattice.cell;
-        self.names.push(name);
-        self.states.push(Body {
-            hold: Hold { grip_cell, ..state.hold },
-            centre: centre.as_dvec3(),
-            centre_cell,
+        let max_radius = scene.simulation.spacing.f32() / 2.0;
+        Self {
+            name,
+            density: material.density.f32(),
+            friction: material.friction as f32,
+            is_soluble: material.solubility.is_some(),
+            motion: given.motion,
+            centre,
+            grip,
+            orientation: placement.rotation,
+            velocity: vector(given.velocity),
+            angular_velocity: vector(given.spin),
             cell_size: lattice.cell,
-            row: strides.y,
-            layer: strides.z,
-            particles: count as u32,
-            origin: body,
-            ..state
-        });
+            centre_cell,
+            grip_cell: centre_cell + placement.rotation.inverse() * (grip - centre) / lattice.cell,
+            cells,
+            radii: sampling.particles().map(|(_, depth)| depth.clamp(0.0, max_radius)).collect(),
+            positions: sampling
+                .particles()
+                .map(|(index, _)| placement.apply(lattice.site(index)))
+                .collect(),
+        }
     }
 
-    /// Refuses the newest body if it starts in a wall or in an earlier body.
-    fn check_place(
+    pub fn cell_bounds(&self) -> Bounds {
+        Bounds::around(self.cells.iter().copied())
+    }
+
+    /// Of its lattice, with the widest margin that a support needs.
+    pub(super) fn max_sites(&self) -> f64 {
+        (self.cell_bounds().size().as_dvec3() + 9.0).element_product()
+    }
+
+    /// Refuses it if it starts in a wall or in an earlier body.
+    fn check_place<'a>(
         &self,
         index: usize,
-        points: &[Vec3],
         bounds: Bounds,
         geometry: &Geometry,
-        earlier: &[Footprint],
+        earlier: impl Iterator<Item = (&'a Self, &'a Footprint)>,
         spacing: f32,
-    ) -> Result<(), Flaw> {
-        let name = &self.names[earlier.len()];
+    ) -> Result<(), SceneError> {
+        let (name, points) = (&self.name, &self.positions);
         let in_wall = |&&point: &&Vec3| {
             !geometry.is_open(point) && geometry.clearance(point) < -spacing / 2.0
         };
@@ -265,10 +246,11 @@ impl Bodies {
                 Some(obstacle) => format!("inside obstacle.{obstacle}"),
                 None => "outside the container".into(),
             };
+            let point = geometry.origin + point.as_dvec3();
             let message = format!("the body `{name}` starts partly {wall}, at {point:.4} m");
-            return Err(Flaw::new(format!("body.{index}.position"), message));
+            return Err(SceneError::new(format!("body.{index}.position"), message));
         }
-        for (other, footprint) in self.names.iter().zip(earlier) {
+        for (Self { name: other, .. }, footprint) in earlier {
             // Lattices at an angle may share the cells along a face that the shapes only touch at.
             let is_deep = |point: Vec3| {
                 Bounds::centred(Vec3::splat(0.4 * spacing))
@@ -292,18 +274,17 @@ fn sample_checked(
     index: usize,
     name: &str,
     shape: &Shape,
-    parameters: &Parameters,
-) -> Result<Sampling, Flaw> {
-    let spacing = parameters.spacing;
+    spacing: f32,
+) -> Result<Sampling, SceneError> {
     let own = Shape {
         form: shape.form.clone(),
         placement: Placement { scale: shape.placement.scale, ..Placement::IDENTITY },
     };
     let sites = (own.bounds().size() / spacing + 1.0).element_product();
     require!(
-        sites < MOST_SITES as f32,
+        sites < MAX_SITES as f32,
         "body.{index}",
-        "the bounding box of `{name}` holds over {MOST_SITES} sites"
+        "the bounding box of `{name}` holds over {MAX_SITES} sites"
     );
     let sampling = Sampling::new(&own, spacing);
     if sampling.particles().next().is_none() {
@@ -313,7 +294,7 @@ fn sample_checked(
             "the body `{name}` is smaller than a particle; use a spacing of {} or less",
             millimetres(0.99 * volume.cbrt())
         );
-        return Err(Flaw::new(format!("body.{index}.shape"), message));
+        return Err(SceneError::new(format!("body.{index}.shape"), message));
     }
     Ok(sampling)
 }

@@ -1,10 +1,10 @@
 //! The checks of a scene's plain numbers and counts, which come before any work is spent on it.
 
-use crate::scene::{Flaw, Scene, require};
+use crate::scene::{Scene, SceneError, require};
 
-const MOST_CFL: f64 = 0.4;
+const MAX_CFL: f64 = 0.4;
 
-pub fn check_counts(scene: &Scene) -> Result<(), Flaw> {
+pub fn check_counts(scene: &Scene) -> Result<(), SceneError> {
     for (key, count, limit) in [
         ("obstacle", scene.obstacle.len(), 500),
         ("drain", scene.drain.len(), 100),
@@ -22,7 +22,7 @@ pub fn check_counts(scene: &Scene) -> Result<(), Flaw> {
     Ok(())
 }
 
-pub fn check_settings(scene: &Scene) -> Result<(), Flaw> {
+pub fn check_settings(scene: &Scene) -> Result<(), SceneError> {
     let settings = &scene.simulation;
     let dissolution = &scene.dissolution;
     for (key, value) in [
@@ -55,9 +55,9 @@ pub fn check_settings(scene: &Scene) -> Result<(), Flaw> {
         "it must be from 2 to 4 spacings"
     );
     require!(
-        settings.cfl.is_none_or(|cfl| cfl > 0.0 && cfl <= MOST_CFL),
+        settings.cfl.is_none_or(|cfl| cfl > 0.0 && cfl <= MAX_CFL),
         "simulation.cfl",
-        "it must be more than 0 and at most {MOST_CFL}, past which steps are unstable"
+        "it must be more than 0 and at most {MAX_CFL}, past which steps are unstable"
     );
     require!(
         scene.camera.fov_deg.is_none_or(|angle| (1e-3..=150.0).contains(&angle.0)),

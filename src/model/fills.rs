@@ -7,23 +7,44 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::bodies::Footprint;
-use super::{Geometry, ParticleData, millimetres, substances};
+use super::millimetres;
+use super::shapes::Geometry;
+use super::substances::{self, Solute};
 use crate::geometry::{Bounds, Lattice, spread_points};
-use crate::layout::Parameters;
 use crate::scene::units::vector;
-use crate::scene::{Flaw, Scene, require};
+use crate::scene::{Scene, SceneError, require};
 
 const SAMPLES_IN_CUT_CELL: usize = 32;
 
-/// In spacings. A shallower pool has too little pressure to need `Relief` (kernels/liquid.cuh).
+/// In spacings. A shallower pool has too little pressure to need relieving of it.
 const DEEP_POOL: f32 = 7.5;
 
 /// Liquid that starts at rest and has nowhere to fall. It settles before the run begins.
+#[derive(Clone, Debug)]
 pub struct Pool {
     pub bounds: Bounds,
     pub particles: usize,
     /// The height of the true shape's centroid, or `None` where the pool has no free surface.
     pub centroid_height: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct LiquidParticle {
+    pub position: Vec3,
+    pub velocity: Vec3,
+    /// Over the solvent's density.
+    pub kinematic_pressure: f32,
+    pub solute: i64,
+}
+
+/// The liquid at the start.
+#[derive(Default)]
+pub struct Filled {
+    /// Those of the pools, then the others.
+    pub particles: Vec<LiquidParticle>,
+    pub pools: Vec<Pool>,
+    /// Gravity times the depth of the deepest liquid that has nowhere to fall.
+    pub pool_pressure: f32,
 }
 
 /// The liquid in one lattice cell.
@@ -55,17 +76,16 @@ struct Region<'a> {
     spacing: f32,
 }
 
-/// Adds the pools' particles, then the others, and notes the depth of any liquid that is held.
 pub fn pour(
     scene: &Scene,
     geometry: &Geometry,
     footprints: &[Footprint],
-    parameters: &mut Parameters,
-    particles: &mut ParticleData,
-) -> Result<Vec<Pool>, Flaw> {
-    let up = -parameters.gravity.normalize_or_zero();
-    let (mut pools, mut moving) = (Vec::new(), ParticleData::default());
-    for region in regions(geometry, footprints, parameters.spacing)? {
+    solute: Option<&Solute>,
+) -> Result<Filled, SceneError> {
+    let (gravity, spacing) = (vector(scene.simulation.gravity), scene.simulation.spacing.f32());
+    let up = -gravity.normalize_or_zero();
+    let (mut filled, mut moving) = (Filled::default(), Vec::new());
+    for region in regions(geometry, footprints, spacing)? {
         let mut drops = region.drops();
         let sum =
             |term: fn(&Drop) -> f32| drops.iter().map(|drop| f64::from(term(drop))).sum::<f64>();
@@ -75,14 +95,13 @@ pub fn pour(
             count > 0,
             "fill.{first}",
             "this fill holds no particle: it lies in walls or bodies, or is small beside the spacing of {}",
-            millimetres(parameters.spacing)
+            millimetres(spacing)
         );
         let sealed = !drops.iter().any(|d| d.air.below || d.air.beside || d.air.above);
         let held = up == Vec3::Z && !drops.iter().any(|d| d.air.below || d.air.beside);
-        if (sealed || held) && region.bounds.size().dot(up.abs()) >= DEEP_POOL * parameters.spacing
-        {
-            parameters.pool_pressure =
-                parameters.pool_pressure.max(region.bounds.size().dot(parameters.gravity.abs()));
+        if (sealed || held) && region.bounds.size().dot(up.abs()) >= DEEP_POOL * spacing {
+            filled.pool_pressure =
+                filled.pool_pressure.max(region.bounds.size().dot(gravity.abs()));
         }
         let is_pool = (sealed || held)
             && region.fills.iter().all(|&f| vector(scene.fill[f].velocity) == Vec3::ZERO);
@@ -99,28 +118,23 @@ pub fn pour(
         keep_first(&mut drops, count);
         for Drop { position, fill, .. } in drops {
             let source = &scene.fill[fill as usize];
-            let density = 1.0
-                + source.concentration.f32()
-                    * (1.0 / parameters.density - 1.0 / parameters.solute_density);
+            let density = substances::relative_density(scene, solute, source.concentration.f32());
             let head = (tops[fill as usize] - position.dot(up)).max(0.0);
-            let compression = compression(parameters, density * parameters.gravity.length() * head);
-            let solute = substances::amount(parameters, source.concentration.0);
-            let target = if is_pool { &mut *particles } else { &mut moving };
-            target.push_liquid(position, vector(source.velocity), compression, solute);
+            let target = if is_pool { &mut filled.particles } else { &mut moving };
+            target.push(LiquidParticle {
+                position,
+                velocity: vector(source.velocity),
+                kinematic_pressure: density * gravity.length() * head,
+                solute: substances::amount(solute, source.concentration.0),
+            });
         }
         if is_pool {
             let centroid_height = (!sealed).then_some(moment / volume);
-            pools.push(Pool { bounds: region.bounds, particles: count, centroid_height });
+            filled.pools.push(Pool { bounds: region.bounds, particles: count, centroid_height });
         }
     }
-    particles.extend_from(&moving, 0..moving.len());
-    Ok(pools)
-}
-
-/// The inverse of the equation of state, for a kinematic pressure.
-fn compression(parameters: &Parameters, pressure: f32) -> f32 {
-    let linear = pressure / parameters.sound_speed.powi(2);
-    if parameters.tait != 0 { ((7.0 * linear).ln_1p() / 7.0).exp_m1() } else { linear }
+    filled.particles.extend(moving);
+    Ok(filled)
 }
 
 /// Keeps the `count` drops of highest priority, in their order.
@@ -138,7 +152,7 @@ fn regions<'a>(
     geometry: &'a Geometry,
     footprints: &'a [Footprint],
     spacing: f32,
-) -> Result<Vec<Region<'a>>, Flaw> {
+) -> Result<Vec<Region<'a>>, SceneError> {
     let touch = |a: Bounds, b: Bounds| !a.padded(spacing / 2.0).intersection(b).is_empty();
     let mut groups: Vec<(Vec<usize>, Bounds)> = Vec::new();
     for index in 0..geometry.fills.len() {

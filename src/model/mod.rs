@@ -1,177 +1,161 @@
-//! A scene turned into what the solver starts from: checked, in SI, and filled with particles.
+//! A scene turned into what a simulation starts from: checked, in SI, and filled with particles.
+//! It knows no solver, and no layout in memory.
 
 mod bodies;
-mod bolts;
 mod checks;
 mod emitters;
 mod fills;
-mod parameters;
-mod particles;
+mod plan;
 mod probes;
 mod shapes;
+mod soundness;
+mod speeds;
 mod substances;
-mod wall_field;
 mod walls;
 
-use std::path::Path;
+use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
-pub use bodies::Bodies;
-pub use bolts::Obstruction;
-pub use emitters::Emitters;
-pub use fills::Pool;
-pub use particles::ParticleData;
+pub use bodies::Body;
+pub use emitters::Emitter;
+pub use fills::{LiquidParticle, Pool};
+pub use plan::Plan;
+pub use probes::Probe;
 pub use shapes::Geometry;
-pub use substances::Solute;
-pub use wall_field::WallField;
-pub use walls::Walls;
+pub(crate) use shapes::MAX_NESTING;
+pub use substances::{Solute, WHOLE};
+pub use walls::{DistanceGrid, Node, Primitive, Wall};
 
 use crate::geometry::Bounds;
-use crate::layout::{self, Parameters, Probe};
-use crate::lightning::Bolt;
-use crate::scene::units::{Length, Time};
-use crate::scene::{Flaw, Scene, require};
+use crate::scene::units::{Time, vector};
+use crate::scene::{Motion, Scene};
 
 /// Fixed-point sums of solute hold this many particles.
-pub const MOST_PARTICLES: f64 = 130e6;
+pub const MAX_PARTICLES: f64 = 130e6;
 
-/// A scene whose values have been checked and whose meshes have been read. It is quick to make,
-/// and knows roughly how many particles it will take.
-pub struct Plan {
-    pub scene: Scene,
-    pub geometry: Geometry,
-    pub solute: Option<Solute>,
-}
-
-/// Read-only. A [`Simulation`](crate::sim::Simulation) holds all that changes.
-#[derive(serde::Deserialize, serde::Serialize)]
+/// What a [`Simulation`](crate::Simulation) starts from. It does not change during a run.
+///
+/// Its positions are measured from `origin`, so that 32 bits serve wherever the scene is.
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Model {
     /// With the values that were chosen for it filled in.
     pub scene: Scene,
-    #[serde(with = "crate::layout::as_bytes::one")]
-    pub parameters: Parameters,
+    /// In the scene's coordinates.
+    pub origin: DVec3,
     pub solute: Option<Solute>,
     /// The container's, wherever it moves.
     pub bounds: Bounds,
-    pub walls: Walls,
-    pub bodies: Bodies,
-    pub emitters: Emitters,
-    #[serde(with = "crate::layout::as_bytes")]
+    /// The container, then the obstacles.
+    pub walls: Vec<Wall>,
+    pub drains: Vec<Wall>,
+    pub bodies: Vec<Body>,
+    pub emitters: Vec<Emitter>,
     pub probes: Vec<Probe>,
-    /// Those of the scene, grown round it as it starts.
-    pub bolts: Vec<Bolt>,
+    pub is_container_convex: bool,
     /// Inside the container and outside the obstacles.
-    open_volume: f64,
+    pub open_volume: f64,
+    /// The speed of the fastest point of any wall.
+    pub wall_speed: f32,
+    /// Gravity times the depth of the deepest liquid that starts with nowhere to fall.
+    pub pool_pressure: f32,
     /// The particles at the start, and the mean solute in one.
     pub starting_particles: usize,
     pub mean_solute: i64,
-    /// Solid particles, then the liquid of the pools, then any other liquid. A checkpoint has neither.
+    /// The most particles that there will be by the scene's end.
+    pub particle_capacity: u32,
+    /// The liquid of the pools, then any other liquid. A checkpoint has neither.
     #[serde(skip)]
-    pub particles: ParticleData,
+    pub liquid: Vec<LiquidParticle>,
     #[serde(skip)]
     pub pools: Vec<Pool>,
 }
 
-impl Plan {
-    /// Mesh files are found relative to `folder`.
-    pub fn new(mut scene: Scene, folder: &Path) -> Result<Self, Flaw> {
-        checks::check_counts(&scene)?;
-        checks::check_settings(&scene)?;
-        let solute = substances::resolve(&mut scene)?;
-        let geometry = Geometry::new(&scene, folder)?;
-        Ok(Self { scene, geometry, solute })
-    }
-
-    /// About how many particles, liquid and solid, the run will hold at most.
-    pub fn particle_estimate(&self) -> f64 {
-        self.geometry.particle_volume / self.scene.simulation.spacing.0.powi(3)
-    }
-
-    /// Chooses the spacing that gives about this many.
-    pub fn aim_for(&mut self, particles: f64) {
-        self.scene.simulation.spacing = Length((self.geometry.particle_volume / particles).cbrt());
-    }
-
-    pub fn build(&self) -> Result<Model, Flaw> {
-        let mut scene = self.scene.clone();
-        let (geometry, spacing) = (&self.geometry, scene.simulation.spacing.f32());
-        let estimate = self.particle_estimate();
-        require!(
-            estimate <= MOST_PARTICLES,
-            "simulation.spacing",
-            "this makes about {estimate:.1e} particles and the limit is {MOST_PARTICLES:.1e}; \
-             the finest spacing that fits is {:.3} mm",
-            (geometry.particle_volume / MOST_PARTICLES).cbrt() * 1.01e3
-        );
-        let bounds = geometry.container.bounds();
-        require!(
-            bounds.size().min_element() >= 2.0 * spacing,
-            "simulation.spacing",
-            "the container is {} across, which is less than two spacings",
-            millimetres(bounds.size().min_element())
-        );
-
-        let mut parameters = parameters::choose(&mut scene, geometry, self.solute.as_ref());
-        let mut particles = ParticleData::default();
-        let (bodies, footprints) = Bodies::sample(&scene, geometry, &parameters, &mut particles)?;
-        let pools = fills::pour(&scene, geometry, &footprints, &mut parameters, &mut particles)?;
-        let emitters = Emitters::new(&scene, geometry, &parameters)?;
-        let probes = probes::place(&scene, geometry, &parameters)?;
-        let walls = Walls::compile(&scene, geometry, &parameters)?;
-        let mut model = Model {
-            scene,
-            parameters,
-            solute: self.solute.clone(),
-            bounds: walls::swept_bounds(&geometry.container, &walls.states[0]),
-            walls,
-            bodies,
-            emitters,
-            probes,
-            bolts: Vec::new(),
-            open_volume: geometry.open_volume,
-            starting_particles: particles.len(),
-            mean_solute: particles.solute.iter().sum::<i64>() / particles.len().max(1) as i64,
-            particles,
-            pools,
-        };
-        parameters::size_arrays(&mut model);
-        model.bolts = bolts::grow_all(&model)?;
-        Ok(model)
-    }
-}
-
 impl Model {
-    /// Changes when the scene ends, and with it the room for what emitters pour.
+    /// Changes when the scene ends, and makes room for what emitters pour by then.
     pub fn set_duration(&mut self, duration: Time) {
         self.scene.simulation.duration = duration;
-        let before = self.parameters;
-        parameters::size_arrays(self);
-        if self.parameters.particle_capacity < before.particle_capacity {
-            self.parameters = before;
-        }
+        // Emitters stop a little short of a full container.
+        let full = (0.97 * self.open_volume / f64::from(self.spacing()).powi(3)).min(MAX_PARTICLES);
+        let poured: f64 =
+            self.emitters.iter().map(|emitter| emitter.particles_by(duration.0)).sum();
+        let wanted = (self.starting_particles as f64 + poured).min(full) as usize;
+        self.particle_capacity =
+            self.particle_capacity.max(wanted.max(self.starting_particles) as u32);
     }
 
     pub fn solid_particles(&self) -> usize {
-        self.bodies.solids.len()
+        self.bodies.iter().map(|body| body.cells.len()).sum()
     }
 
     pub fn liquid_particles(&self) -> usize {
         self.starting_particles - self.solid_particles()
     }
 
-    /// The time step while nothing moves.
-    pub fn time_step(&self) -> f32 {
-        let p = &self.parameters;
-        (p.cfl * p.support / 2.0 / (p.sound_speed + p.wall_speed)).min(p.longest_step)
+    /// The index of the body whose motion is `held`.
+    pub fn held_body(&self) -> Option<usize> {
+        self.bodies.iter().position(|body| body.motion == Motion::Held)
+    }
+
+    /// The distance between liquid particles.
+    pub fn spacing(&self) -> f32 {
+        self.scene.simulation.spacing.f32()
+    }
+
+    pub fn gravity(&self) -> Vec3 {
+        vector(self.scene.simulation.gravity)
+    }
+
+    /// About the fastest that anything moves.
+    pub fn typical_speed(&self) -> f32 {
+        self.sound_speed_and_cfl().0 as f32 / plan::MACH_FACTOR as f32
+    }
+
+    pub(crate) fn support(&self) -> f32 {
+        self.scene.simulation.support_radius()
+    }
+
+    /// A built model's scene has both.
+    pub(crate) fn sound_speed_and_cfl(&self) -> (f64, f64) {
+        let settings = &self.scene.simulation;
+        (settings.sound_speed.unwrap_or_default().0, settings.cfl.unwrap_or_default())
+    }
+
+    /// From the model's coordinates to the scene's.
+    pub fn to_scene(&self, point: Vec3) -> DVec3 {
+        self.origin + point.as_dvec3()
+    }
+
+    pub fn to_local(&self, point: DVec3) -> Vec3 {
+        (point - self.origin).as_vec3()
+    }
+
+    /// The solute in a saturated liquid particle; zero with no solute.
+    pub(crate) fn saturation(&self) -> i64 {
+        self.solute.as_ref().map_or(0, Solute::saturation)
+    }
+
+    /// With no solute, the solvent's.
+    pub(crate) fn solute_density(&self) -> f32 {
+        self.solute.as_ref().map_or(self.scene.liquid.density.0, |solute| solute.density) as f32
+    }
+
+    pub(crate) fn relative_density(&self, concentration: f32) -> f32 {
+        substances::relative_density(&self.scene, self.solute.as_ref(), concentration)
     }
 
     /// The mass of an amount of solute, in kg.
-    pub fn solute_mass(&self, amount: i64) -> f64 {
+    pub(crate) fn solute_mass(&self, amount: i64) -> f64 {
         self.concentration(amount) * self.scene.simulation.spacing.0.powi(3)
     }
 
     /// The concentration of a particle that holds an amount of solute, in kg/m³.
-    pub fn concentration(&self, amount: i64) -> f64 {
-        amount as f64 / layout::WHOLE as f64 * f64::from(self.parameters.solute_density)
+    pub(crate) fn concentration(&self, amount: i64) -> f64 {
+        amount as f64 / WHOLE as f64 * f64::from(self.solute_density())
+    }
+
+    /// The reverse.
+    pub(crate) fn nearest_amount(&self, concentration: f64) -> i64 {
+        (concentration / f64::from(self.solute_density()) * WHOLE as f64).round() as i64
     }
 }
 

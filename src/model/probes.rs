@@ -1,54 +1,54 @@
 //! Checks where probes are, and measures the column above those that read height.
 
 use glam::{IVec2, Vec3};
+use serde::{Deserialize, Serialize};
 
-use super::Geometry;
-use crate::layout::{self, FIXED_ONE, Parameters, Probe};
-use crate::scene::units::vector;
-use crate::scene::{self, Flaw, Measure, Scene, require};
+use super::shapes::Geometry;
+use crate::scene::{self, Measure, Scene, SceneError, Settings, require};
 
-pub fn place(
-    scene: &Scene,
-    geometry: &Geometry,
-    parameters: &Parameters,
-) -> Result<Vec<Probe>, Flaw> {
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Probe {
+    pub position: Vec3,
+    pub measure: Measure,
+    /// For height: the kernel-weighted open area just above it, in square spacings.
+    pub column_area: f32,
+}
+
+pub fn place(scene: &Scene, geometry: &Geometry) -> Result<Vec<Probe>, SceneError> {
     let make = |(index, probe): (usize, &scene::Probe)| {
-        let (position, name) = (vector(probe.position), &probe.name);
+        let (position, name) = (geometry.local(probe.position), &probe.name);
         require!(
-            geometry.container.distance(position) < parameters.spacing,
+            geometry.container.distance(position) < scene.simulation.spacing.f32(),
             "probe.{index}.position",
             "the probe `{name}` is outside the container"
         );
         let taken =
             name == "time_s" || scene.probe[..index].iter().any(|other| other.name == *name);
         require!(!taken, "probe.{index}.name", "another column is already named `{name}`");
-        let (measure, weight) = match probe.measure {
-            Measure::Pressure => (layout::PROBE_PRESSURE, 0.0),
-            Measure::Concentration => (layout::PROBE_CONCENTRATION, 0.0),
-            Measure::Speed => (layout::PROBE_SPEED, 0.0),
-            Measure::Height => (layout::PROBE_HEIGHT, column_area(position, geometry, parameters)),
+        let column_area = match probe.measure {
+            Measure::Height => column_area(position, geometry, &scene.simulation),
+            _ => 0.0,
         };
         require!(
-            weight > 0.0 || probe.measure != Measure::Height,
+            column_area > 0.0 || probe.measure != Measure::Height,
             "probe.{index}.position",
             "the probe `{name}` is inside a wall"
         );
-        Ok(Probe { position, measure, weight: (weight * FIXED_ONE) as i64, sum: 0 })
+        Ok(Probe { position, measure: probe.measure, column_area })
     };
     scene.probe.iter().enumerate().map(make).collect()
 }
 
-/// The kernel-weighted open area just above a point, in square spacings.
-fn column_area(position: Vec3, geometry: &Geometry, parameters: &Parameters) -> f32 {
+fn column_area(position: Vec3, geometry: &Geometry, settings: &Settings) -> f32 {
     const STEPS: i32 = 40;
-    let step = parameters.support / STEPS as f32;
+    let step = settings.support_radius() / STEPS as f32;
     let weight = |n: i32| {
         let offset =
             ((IVec2::new(n % (2 * STEPS), n / (2 * STEPS)) - STEPS).as_vec2() + 0.5) * step;
-        let q = (offset.length() / parameters.support).min(1.0);
-        f32::from(geometry.is_open(position + offset.extend(parameters.support)))
+        let q = (offset.length() / settings.support_radius()).min(1.0);
+        f32::from(geometry.is_open(position + offset.extend(settings.support_radius())))
             * (1.0 - q).powi(4)
             * (1.0 + 4.0 * q)
     };
-    (0..4 * STEPS * STEPS).map(weight).sum::<f32>() * (step / parameters.spacing).powi(2)
+    (0..4 * STEPS * STEPS).map(weight).sum::<f32>() * (step / settings.spacing.f32()).powi(2)
 }

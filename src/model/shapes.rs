@@ -5,21 +5,21 @@ use std::f32::consts::FRAC_PI_2;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::{EulerRot, Quat, UVec3, Vec3};
+use glam::{DVec3, EulerRot, Quat, UVec3, Vec3};
 
-use super::emitters::poured_volume;
 use super::millimetres;
 use crate::geometry::{Bounds, Form, Mesh, MeshFormat, Placement, Shape, read_mesh, volume_within};
-use crate::layout::SHAPE_STACK;
-use crate::scene::units::{Length, vector};
-use crate::scene::{self, Axis, Flaw, MeshFile, Placed, Scene, require};
+use crate::scene::units::{Length, exact_vector, vector};
+use crate::scene::{self, Axis, MeshFile, Placed, Scene, SceneError, require};
 
-pub const MOST_BODIES: usize = 20_000;
-const MOST_SHAPES: usize = 25_000;
-const MOST_NESTING: usize = SHAPE_STACK as usize;
+pub const MAX_BODIES: usize = 20_000;
+const MAX_SHAPES: usize = 25_000;
+pub const MAX_NESTING: usize = 8;
 
 /// Every shape of a scene where it starts, in the scene's order.
 pub struct Geometry {
+    /// The point of the scene that all of these, and the whole model, are measured from.
+    pub origin: DVec3,
     pub container: Shape,
     pub obstacles: Vec<Shape>,
     pub fills: Vec<Shape>,
@@ -40,7 +40,7 @@ pub struct BodyShape {
 }
 
 impl Geometry {
-    pub fn new(scene: &Scene, folder: &Path) -> Result<Self, Flaw> {
+    pub fn new(scene: &Scene, folder: &Path) -> Result<Self, SceneError> {
         let mut reader =
             Reader { folder, meshes: HashMap::new(), shape_count: 0, notes: Vec::new() };
         let container = reader.shape(scene.container.placed(), "container")?;
@@ -77,9 +77,9 @@ impl Geometry {
             let total = copies + bodies.iter().map(|body| body.offsets.len()).sum::<usize>();
             require!(copies > 0, "body.{index}.copies.count", "each count must be at least 1");
             require!(
-                total <= MOST_BODIES,
+                total <= MAX_BODIES,
                 "body.{index}",
-                "this makes {total} bodies and the limit is {MOST_BODIES}"
+                "this makes {total} bodies and the limit is {MAX_BODIES}"
             );
             let offset = |n: u32| {
                 let at = UVec3::new(n % count.x, n / count.x % count.y, n / count.x / count.y);
@@ -88,6 +88,7 @@ impl Geometry {
             bodies.push(BodyShape { shape, offsets: (0..copies as u32).map(offset).collect() });
         }
         let mut geometry = Self {
+            origin: DVec3::ZERO,
             container,
             obstacles,
             fills,
@@ -98,7 +99,11 @@ impl Geometry {
             notes: reader.notes,
         };
         geometry.open_volume = volume_within(geometry.container.bounds(), |p| geometry.is_open(p));
-        let poured: f64 = scene.emitter.iter().map(|emitter| poured_volume(scene, emitter)).sum();
+        let poured: f64 = scene
+            .emitter
+            .iter()
+            .map(|emitter| emitter.volume_by(scene.simulation.duration.0))
+            .sum();
         let starting = geometry.starting_volume();
         geometry.particle_volume = (starting + poured).min(geometry.open_volume).max(starting);
         require!(
@@ -107,6 +112,11 @@ impl Geometry {
             "there is nothing in the container; it needs a [[fill]], a [[body]] or an [[emitter]] inside it"
         );
         Ok(geometry)
+    }
+
+    /// A point of the scene, measured from the origin.
+    pub fn local(&self, point: [Length; 3]) -> Vec3 {
+        (exact_vector(point) - self.origin).as_vec3()
     }
 
     pub fn is_open(&self, point: Vec3) -> bool {
@@ -156,21 +166,21 @@ impl Reader<'_> {
         &mut self,
         all: impl Iterator<Item = Placed<'a>>,
         key: &str,
-    ) -> Result<Vec<Shape>, Flaw> {
+    ) -> Result<Vec<Shape>, SceneError> {
         all.enumerate()
             .map(|(index, placed)| self.shape(placed, &format!("{key}.{index}")))
             .collect()
     }
 
-    fn shape(&mut self, placed: Placed, key: &str) -> Result<Shape, Flaw> {
+    fn shape(&mut self, placed: Placed, key: &str) -> Result<Shape, SceneError> {
         require!((1e-6..1e6).contains(&placed.scale), "{key}.scale", "it must be from 1e-6 to 1e6");
         let depth = key.matches("shape").count();
-        require!(depth <= MOST_NESTING, "{key}", "shapes nest more than {MOST_NESTING} deep here");
+        require!(depth <= MAX_NESTING, "{key}", "shapes nest more than {MAX_NESTING} deep here");
         self.shape_count += 1;
         require!(
-            self.shape_count <= MOST_SHAPES,
+            self.shape_count <= MAX_SHAPES,
             "{key}",
-            "a scene may have {MOST_SHAPES} shapes, and this is one more"
+            "a scene may have {MAX_SHAPES} shapes, and this is one more"
         );
         let turn = vector(placed.rotate_deg).map(f32::to_radians);
         let placement = Placement {
@@ -187,7 +197,7 @@ impl Reader<'_> {
         Ok(shape)
     }
 
-    fn form(&mut self, shape: &scene::Shape, key: &str) -> Result<Form, Flaw> {
+    fn form(&mut self, shape: &scene::Shape, key: &str) -> Result<Form, SceneError> {
         let size = |length: Length, name: &str| {
             require!(length.0 > 0.0, "{key}.{name}", "it must be more than zero");
             Ok(length.f32())
@@ -233,11 +243,11 @@ impl Reader<'_> {
         })
     }
 
-    fn mesh(&mut self, file: &MeshFile, key: &str) -> Result<Shape, Flaw> {
+    fn mesh(&mut self, file: &MeshFile, key: &str) -> Result<Shape, SceneError> {
         let path = self.folder.join(&file.file);
         if !self.meshes.contains_key(&path) {
             let mesh = read_mesh(&path).map_err(|error| {
-                Flaw::new(
+                SceneError::new(
                     format!("{key}.file"),
                     format!("cannot read the mesh {}: {error:#}", path.display()),
                 )
@@ -257,12 +267,12 @@ impl Reader<'_> {
             (None, Some(unit)) => {
                 let unit = Length::DIMENSION
                     .unit(unit)
-                    .map_err(|e| Flaw::new(format!("{key}.unit"), e))?;
+                    .map_err(|e| SceneError::new(format!("{key}.unit"), e))?;
                 mesh.file_size * unit as f32
             }
             (None, None) if let Some(unit) = mesh.file_unit => mesh.file_size * unit as f32,
             _ => {
-                return Err(Flaw::new(
+                return Err(SceneError::new(
                     key,
                     "give either `size`, its longest side, or `unit`, the file's",
                 ));

@@ -1,7 +1,9 @@
 //! Finds the materials that a scene names, and which of them is its solute.
 
-use crate::layout::{Parameters, WHOLE};
-use crate::scene::{Flaw, Material, Scene, built_in_materials, require, unknown_name};
+use crate::scene::{Material, Scene, SceneError, built_in_materials, require, unknown_name};
+
+/// The solute in a particle of pure solid. Amounts are integers, so that exchanges are exact.
+pub const WHOLE: i64 = 1 << 36;
 
 /// The one material of a scene that dissolves.
 #[derive(Clone, Debug, serde::Deserialize, serde::Serialize)]
@@ -14,23 +16,23 @@ pub struct Solute {
     pub log_viscosities: Vec<f32>,
 }
 
-/// That of a typical small molecule in water, for scenes that fix the film coefficient.
+/// That of a typical small molecule in water, for scenes that fix the mass-transfer coefficient.
 const DEFAULT_DIFFUSIVITY: f64 = 1e-9;
 
 /// Gives every material its exact name, and copies the built-in ones that are used into the scene.
-pub fn resolve(scene: &mut Scene) -> Result<Option<Solute>, Flaw> {
+pub fn resolve(scene: &mut Scene) -> Result<Option<Solute>, SceneError> {
     for (name, material) in &scene.materials {
         check_material(&format!("materials.{name}"), material)?;
     }
     let built_in = built_in_materials();
     let mut find = |name: &mut String, key: &str| {
         let known = || scene.materials.iter().chain(&built_in);
-        let exact = known().find(|(other, _)| *other == name);
+        let exact = scene.materials.iter().find(|(other, _)| *other == name);
         let Some((found, material)) =
             exact.or(known().find(|(other, _)| other.to_lowercase() == name.to_lowercase()))
         else {
             let names: Vec<&str> = known().map(|(name, _)| name.as_str()).collect();
-            return Err(Flaw::new(key, unknown_name("material", name, &names)));
+            return Err(SceneError::new(key, unknown_name("material", name, &names)));
         };
         *name = found.clone();
         let material = material.clone();
@@ -59,7 +61,7 @@ pub fn resolve(scene: &mut Scene) -> Result<Option<Solute>, Flaw> {
         fills.chain(emitters).filter(|(_, concentration)| *concentration != 0.0)
     {
         let Some(Solute { name, solubility, .. }) = &solute else {
-            return Err(Flaw::new(
+            return Err(SceneError::new(
                 format!("{key}.concentration"),
                 "name what it is of with `solute` under [liquid]",
             ));
@@ -73,7 +75,7 @@ pub fn resolve(scene: &mut Scene) -> Result<Option<Solute>, Flaw> {
     Ok(solute)
 }
 
-fn check_material(key: &str, material: &Material) -> Result<(), Flaw> {
+fn check_material(key: &str, material: &Material) -> Result<(), SceneError> {
     let density = material.density.0;
     require!(density >= 0.1, "{key}.density", "it must be at least 0.1 kg/m³");
     require!(
@@ -106,7 +108,7 @@ fn check_material(key: &str, material: &Material) -> Result<(), Flaw> {
     Ok(())
 }
 
-fn describe(scene: &Scene, name: &str) -> Result<Solute, Flaw> {
+fn describe(scene: &Scene, name: &str) -> Result<Solute, SceneError> {
     let material = &scene.materials[name];
     require!(
         material.diffusivity.is_some() || scene.dissolution.transfer_coefficient.is_some(),
@@ -131,8 +133,24 @@ fn describe(scene: &Scene, name: &str) -> Result<Solute, Flaw> {
     })
 }
 
+impl Solute {
+    /// The solute in a saturated liquid particle.
+    pub fn saturation(&self) -> i64 {
+        (self.solubility / self.density * WHOLE as f64) as i64
+    }
+}
+
 /// The solute in a liquid particle of this concentration.
-pub fn amount(parameters: &Parameters, concentration: f64) -> i64 {
-    ((concentration / f64::from(parameters.solute_density) * WHOLE as f64) as i64)
-        .min(parameters.saturation)
+pub fn amount(solute: Option<&Solute>, concentration: f64) -> i64 {
+    solute.map_or(0, |solute| {
+        ((concentration / f64::from(solute.density as f32) * WHOLE as f64) as i64)
+            .min(solute.saturation())
+    })
+}
+
+/// A solution's density over its solvent's, where volumes add.
+pub fn relative_density(scene: &Scene, solute: Option<&Solute>, concentration: f32) -> f32 {
+    let solvent = scene.liquid.density.f32();
+    1.0 + concentration
+        * (1.0 / solvent - 1.0 / solute.map_or(solvent, |solute| solute.density as f32))
 }

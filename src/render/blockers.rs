@@ -4,10 +4,13 @@ use std::f32::consts::PI;
 
 use glam::{Vec3, Vec4};
 
-use super::view::MOST_BLOCKERS;
-use crate::layout::{Body, NONE, Solid};
+use super::view::MAX_BLOCKERS;
+use crate::error::Result;
+use crate::sim::Simulation;
+use crate::sim::core::layout::NONE;
+use crate::sim::solids::layout::{Body, Solid};
 
-const MOST_FOR_ONE_BODY: usize = 40;
+const MAX_FOR_ONE_BODY: usize = 40;
 /// The particles of a body that its spheres are fitted to.
 const SAMPLES: usize = 2000;
 
@@ -23,8 +26,17 @@ struct Fit {
 }
 
 impl Blockers {
+    /// The spheres as the bodies are now. See `placed`.
+    pub fn follow(&mut self, simulation: &Simulation) -> Result<Vec<(Vec4, usize)>> {
+        let bodies = simulation.body_records()?;
+        if self.are_stale(&bodies) {
+            *self = Self::fit(&bodies, &simulation.solids()?);
+        }
+        Ok(self.placed(&bodies))
+    }
+
     /// Whether a body has broken, or lost more than a few percent of its particles, since the last fit.
-    pub fn are_stale(&self, bodies: &[Body]) -> bool {
+    fn are_stale(&self, bodies: &[Body]) -> bool {
         let has_changed = |(fit, body): (&Fit, &Body)| {
             u64::from(body.particles) * 100 < u64::from(fit.particles) * 97
                 || body.particles > fit.particles
@@ -32,15 +44,15 @@ impl Blockers {
         self.fits.len() != bodies.len() || self.fits.iter().zip(bodies).any(has_changed)
     }
 
-    pub fn fit(bodies: &[Body], solids: &[Solid]) -> Self {
+    fn fit(bodies: &[Body], solids: &[Solid]) -> Self {
         let mut points = vec![Vec::new(); bodies.len()];
         for solid in solids.iter().filter(|solid| solid.body != NONE) {
             points[solid.body as usize].push(solid.cell * bodies[solid.body as usize].cell_size);
         }
         let total: f32 = bodies.iter().map(|body| (body.particles as f32).sqrt()).sum();
         let fit = |(body, points): (&Body, Vec<Vec3>)| {
-            let share = ((body.particles as f32).sqrt() / total * MOST_BLOCKERS as f32) as usize;
-            let count = share.min(MOST_FOR_ONE_BODY).min(points.len() / 4).max(1);
+            let share = ((body.particles as f32).sqrt() / total * MAX_BLOCKERS as f32) as usize;
+            let count = share.min(MAX_FOR_ONE_BODY).min(points.len() / 4).max(1);
             let volume = body.cell_size.element_product() * points.len() as f32;
             // A stride of many would pick out planes of the lattice.
             let pick = |n: usize| {
@@ -54,7 +66,7 @@ impl Blockers {
     }
 
     /// Centres and radii in the scene, the largest first, each with the index of its body.
-    pub fn placed(&self, bodies: &[Body]) -> Vec<(Vec4, usize)> {
+    fn placed(&self, bodies: &[Body]) -> Vec<(Vec4, usize)> {
         let place = |body: &Body, sphere: &Vec4| {
             let lever = body.orientation * (sphere.truncate() - body.centre_cell * body.cell_size);
             (body.centre.as_vec3() + lever).extend(sphere.w)

@@ -7,20 +7,20 @@ use wgpu::{BindGroup, Buffer, BufferUsages};
 
 use super::legend::Legend;
 use super::passes::Layouts;
-use super::view::{BOLT_POINTS, MOST_BLOCKERS, MOST_BOLTS, MOST_STROKES, Stroke, View};
+use super::view::{BOLT_POINTS, MAX_BLOCKERS, MAX_BOLTS, MAX_STROKES, Stroke, View};
 use super::{Setting, harmonics};
-use crate::interop::Graphics;
-use crate::layout::Wall;
+use crate::render::interop::Graphics;
 use crate::scene::BadInput;
+use crate::sim::geometry::layout::Wall;
 
 /// Room for an empty array too.
-const LEAST_BYTES: usize = 128;
+const MIN_BYTES: usize = 128;
 
 /// What a pixel takes in all buffers, and while it is read back.
 const PIXEL_BYTES: u64 = 120;
 
 fn zeroed(graphics: &Graphics, bytes: usize, what: &str) -> Result<Buffer> {
-    let size = bytes.max(LEAST_BYTES) as u64;
+    let size = bytes.max(MIN_BYTES) as u64;
     graphics.check_size(size, what)?;
     let usage = BufferUsages::STORAGE
         | BufferUsages::UNIFORM
@@ -87,9 +87,9 @@ impl SceneBuffers {
         let zeroed = |bytes| zeroed(graphics, bytes, "this scene");
         let view = zeroed(size_of::<View>())?;
         let walls = zeroed(setting.wall_count * size_of::<Wall>())?;
-        let blockers = zeroed(MOST_BLOCKERS as usize * size_of::<Vec4>())?;
-        let bolts = zeroed((MOST_BOLTS * BOLT_POINTS) as usize * size_of::<Vec4>())?;
-        let strokes = zeroed(MOST_STROKES as usize * size_of::<Stroke>())?;
+        let blockers = zeroed(MAX_BLOCKERS as usize * size_of::<Vec4>())?;
+        let bolts = zeroed((MAX_BOLTS * BOLT_POINTS) as usize * size_of::<Vec4>())?;
+        let strokes = zeroed(MAX_STROKES as usize * size_of::<Stroke>())?;
         let (deposits, photons) = (zeroed(8 * voxels)?, zeroed(12 * texels)?);
         let distances = filled(graphics, &setting.distances)?;
         let shadow_tables = filled(graphics, &harmonics::shadow_tables())?;
@@ -162,7 +162,7 @@ pub struct ScreenBuffers {
 impl ScreenBuffers {
     pub fn new(graphics: &Graphics, layouts: &Layouts, size: UVec2) -> Result<Self> {
         let what = format!("{} × {} pixels", size.x, size.y);
-        let most = graphics.most_pixels(PIXEL_BYTES)?;
+        let most = graphics.max_pixels(PIXEL_BYTES)?;
         if u64::from(size.element_product()) > most {
             let fitting = (size.as_dvec2()
                 * (most as f64 / f64::from(size.element_product())).sqrt())

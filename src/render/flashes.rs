@@ -2,7 +2,7 @@
 
 use glam::Vec4;
 
-use super::view::{BOLT_POINTS, MOST_BOLTS, MOST_STROKES, Stroke};
+use super::view::{BOLT_POINTS, MAX_BOLTS, MAX_STROKES, Stroke};
 use crate::lightning::Flash;
 
 /// The main channel's radius, over the bolt's length. A branch has half of it (Reed & Wyvill 1994).
@@ -22,7 +22,7 @@ pub fn strokes(flashes: &[Flash]) -> Vec<Stroke> {
                     .powi(3),
         })
     });
-    all.take(MOST_STROKES as usize).collect()
+    all.take(MAX_STROKES as usize).collect()
 }
 
 /// `BOLT_POINTS` points along each of the brightest channels, with its brightness in `w`.
@@ -35,5 +35,5 @@ pub fn chords(flashes: &[Flash]) -> Vec<Vec4> {
             .map(|n| flash.channel[n * (flash.channel.len() - 1) / last].extend(flash.brightness))
             .collect::<Vec<_>>()
     };
-    lit.iter().take(MOST_BOLTS as usize).flat_map(points).collect()
+    lit.iter().take(MAX_BOLTS as usize).flat_map(points).collect()
 }

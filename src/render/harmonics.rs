@@ -14,7 +14,7 @@ pub type Harmonics = [f64; 16];
 const ZONAL: [usize; 4] = [0, 2, 6, 12];
 
 /// The logarithm takes no eigenvalue below this share of the greatest.
-const LEAST_EIGENVALUE: f64 = 0.02;
+const MIN_EIGENVALUE: f64 = 0.02;
 
 /// The basis functions in a direction, in the order of `sh_zonal` in shadows.wgsl.
 pub fn basis(direction: DVec3) -> Harmonics {
@@ -123,7 +123,7 @@ fn logarithm(function: DVec4) -> DVec4 {
         DVec4::from(ZONAL.map(|k| TRIPLE_PRODUCTS[ZONAL[i]][ZONAL[j]][k])).dot(function)
     };
     let multiply = DMat4::from_cols_array(&std::array::from_fn(|n| entry(n / 4, n % 4)));
-    let q = |value: f64, greatest: f64| match value.max(LEAST_EIGENVALUE * greatest) {
+    let q = |value: f64, greatest: f64| match value.max(MIN_EIGENVALUE * greatest) {
         x if (x - 1.0).abs() < 1e-9 => 1.0,
         x => x.ln() / (x - 1.0),
     };

@@ -1,9 +1,13 @@
 //! What the viewer chooses about a picture.
 
-use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
+use super::camera::Camera;
+use super::view;
+use crate::io::{Colour, Pass, Picture, Style};
 
-use super::{Camera, view};
+// The shaders know each choice by its place in its enum.
+const _: () = assert!(
+    Style::Particles as u32 == view::PARTICLE_STYLE && Pass::Shadows as u32 == view::SHOW_SHADOWS
+);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Look {
@@ -17,55 +21,10 @@ pub struct Look {
 
 impl Look {
     pub fn new(camera: Camera) -> Self {
-        Self {
-            camera,
-            style: Style::Water,
-            colour: Colour::Concentration,
-            pass: Pass::Picture,
-            cut_away: false,
-        }
+        Self::of(&Picture::default(), camera)
     }
-}
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize, ValueEnum)]
-#[repr(u32)]
-pub enum Style {
-    #[default]
-    Water = view::WATER_STYLE,
-    Particles = view::PARTICLE_STYLE,
-}
-
-/// What the particle style colours the liquid by.
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize, ValueEnum)]
-pub enum Colour {
-    #[default]
-    Concentration,
-    Speed,
-    Pressure,
-}
-
-impl Colour {
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Concentration => "concentration, kg/m³",
-            Self::Speed => "speed, m/s",
-            Self::Pressure => "pressure, Pa",
-        }
+    pub fn of(&Picture { style, colour, pass, cut_away, .. }: &Picture, camera: Camera) -> Self {
+        Self { camera, style, colour, pass, cut_away }
     }
-}
-
-/// The picture, or a step on the way to the water style's.
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize, ValueEnum)]
-#[repr(u32)]
-pub enum Pass {
-    #[default]
-    Picture = view::SHOW_PICTURE,
-    RawDepth = view::SHOW_RAW_DEPTH,
-    Depth = view::SHOW_DEPTH,
-    BackDepth = view::SHOW_BACK_DEPTH,
-    Thickness = view::SHOW_THICKNESS,
-    Normals = view::SHOW_NORMALS,
-    RefractionMap = view::SHOW_REFRACTION_MAP,
-    SceneDepth = view::SHOW_SCENE_DEPTH,
-    Shadows = view::SHOW_SHADOWS,
 }

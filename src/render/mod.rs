@@ -3,8 +3,10 @@
 mod blockers;
 mod buffers;
 mod camera;
+mod capture;
 mod flashes;
 pub mod harmonics;
+pub mod interop;
 mod legend;
 mod look;
 mod passes;
@@ -21,22 +23,26 @@ pub use blockers::Blockers;
 pub(crate) use buffers::buffer_group;
 use buffers::{SceneBuffers, ScreenBuffers};
 pub use camera::Camera;
+pub use capture::{Capture, OffscreenRenderer, still_samples};
 use legend::Legend;
-pub use look::{Colour, Look, Pass, Style};
+pub use look::Look;
 use passes::{Over, Pipelines};
 pub use setting::Setting;
 pub(crate) use setting::round_up;
-use view::{BOLT_POINTS, LIST_WIDTH, MOST_BLOCKERS, SPLAT_LANES, View};
+use view::{BOLT_POINTS, LIST_WIDTH, MAX_BLOCKERS, SPLAT_LANES, View};
 
-use crate::interop::{Graphics, SpriteBuffer};
-use crate::layout::Wall;
+use interop::{Graphics, SpriteBuffer};
+
+pub use crate::io::{Colour, Pass, Style};
 use crate::lightning::Flash;
+pub use crate::sim::diagnostics::layout::Sprite;
+pub use crate::sim::geometry::layout::Wall;
 
 /// The scene at one time.
 pub struct Frame {
     pub sprites: SpriteBuffer,
     pub walls: Vec<Wall>,
-    /// The spheres that stand for the bodies, as [`Blockers::placed`] gives them.
+    /// The spheres that stand for the bodies, as [`Blockers::follow`] gives them.
     pub blockers: Vec<(Vec4, usize)>,
     pub flashes: Vec<Flash>,
 }
@@ -82,7 +88,7 @@ impl Renderer {
         let (device, queue) = (&self.graphics.device, &self.graphics.queue);
         queue.write_buffer(&self.scene.walls, 0, bytemuck::cast_slice(&frame.walls));
         let blockers: Vec<Vec4> =
-            frame.blockers.iter().take(MOST_BLOCKERS as usize).map(|blocker| blocker.0).collect();
+            frame.blockers.iter().take(MAX_BLOCKERS as usize).map(|blocker| blocker.0).collect();
         queue.write_buffer(&self.scene.blockers, 0, bytemuck::cast_slice(&blockers));
         let (strokes, chords) = (flashes::strokes(&frame.flashes), flashes::chords(&frame.flashes));
         queue.write_buffer(&self.scene.strokes, 0, bytemuck::cast_slice(&strokes));
@@ -153,7 +159,7 @@ impl Renderer {
             jitter_x: jitter.x,
             jitter_y: jitter.y,
             sample,
-            blocker_count: MOST_BLOCKERS.min(frame.blockers.len() as u32),
+            blocker_count: MAX_BLOCKERS.min(frame.blockers.len() as u32),
             style: look.style as u32,
             coloured_by: look.colour as u32,
             colour_range: self.setting.colour_range(look.colour),

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use super::view::{self, Stroke, View};
 use super::{Look, Pass, Style, harmonics, legend};
-use crate::layout::{self, Shared, Sprite, Wall};
+use crate::device::Shared;
+use crate::sim::diagnostics::layout::Sprite;
+use crate::sim::geometry::layout::Wall;
 
 /// What a pass has a thread for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -83,7 +85,6 @@ pub fn sequence(look: &Look) -> Vec<Step> {
 fn library(wall_code: &str) -> String {
     [
         wall_code,
-        layout::WGSL_CONSTANTS,
         view::WGSL_CONSTANTS,
         View::WGSL,
         Stroke::WGSL,

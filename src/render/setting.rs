@@ -9,9 +9,10 @@ use super::{Camera, Colour};
 use crate::geometry::Bounds;
 use crate::model::Model;
 use crate::scene::Sky;
-use crate::scene::units::vector;
+use crate::scene::units::exact_vector;
+use crate::sim::geometry::WallTables;
 
-const MOST_VOXELS: f64 = 3e6;
+const MAX_VOXELS: f64 = 3e6;
 /// The finest voxel, in spacings.
 const FINEST_VOXEL: f32 = 0.6;
 
@@ -36,40 +37,46 @@ pub struct Setting {
     colour_ranges: [f32; 3],
     /// The container and the scene's lightning.
     framed: Bounds,
+    /// Where the scene puts its camera, from the model's origin.
+    eye: Option<Vec3>,
+    target: Option<Vec3>,
     camera: crate::scene::Camera,
 }
 
 impl Setting {
     pub fn of(model: &Model) -> Self {
-        let p = &model.parameters;
-        let size = (p.particle_capacity as f32).cbrt() * p.spacing;
+        let (spacing, tables) = (model.spacing(), WallTables::of(model));
+        let size = (model.particle_capacity as f32).cbrt() * spacing;
         // The concentration when all has dissolved and mixed.
-        let poured = model.emitters.states.iter().map(|emitter| emitter.solute).max().unwrap_or(0);
+        let poured = model.emitters.iter().map(|emitter| emitter.solute).max().unwrap_or(0);
         let mean = model.mean_solute.max(poured);
-        let tint_concentration = model.concentration(mean.min(p.saturation / 2)).max(1e-9) as f32;
-        let speed = p.sound_speed / 10.0;
+        let tint_concentration =
+            model.concentration(mean.min(model.saturation() / 2)).max(1e-9) as f32;
+        let speed = model.typical_speed();
+        let local = |point| model.to_local(exact_vector(point));
+        let bolts = model
+            .scene
+            .lightning
+            .iter()
+            .flat_map(|bolt| [Some(bolt.from), bolt.via, Some(bolt.to)]);
         Self {
             bounds: model.bounds,
-            spacing: p.spacing,
+            spacing,
             water_absorption: WATER_DEPTH / size,
             solute_absorption: SOLUTE_DEPTH / size,
             tint_concentration,
-            wall_code: wall_functions(
-                &model.walls.states[..p.wall_count as usize],
-                &model.walls.nodes,
-            ),
-            distances: model.walls.distances.clone(),
-            wall_count: p.wall_count as usize,
+            wall_code: wall_functions(&tables.walls[..model.walls.len()], &tables.nodes),
+            distances: tables.distances,
+            wall_count: model.walls.len(),
             colour_ranges: [
                 if mean > 0 { 1.5 * tint_concentration } else { 1.0 },
                 speed / 2.0,
-                p.density * speed * speed / 2.0,
+                model.scene.liquid.density.f32() * speed * speed / 2.0,
             ]
             .map(|top| round_up(top, &[1, 2, 3, 4, 6, 8])),
-            framed: model
-                .bolts
-                .iter()
-                .fold(model.bounds, |all, bolt| all.union(Bounds::around(bolt.main_channel()))),
+            framed: model.bounds.union(Bounds::around(bolts.flatten().map(local))),
+            eye: model.scene.camera.position.map(local),
+            target: model.scene.camera.target.map(local),
             camera: model.scene.camera.clone(),
         }
     }
@@ -81,8 +88,8 @@ impl Setting {
             .fov_deg
             .map_or(Camera::DEFAULT_FIELD_OF_VIEW, |angle| angle.f32().to_radians());
         let framing = Camera::framing(self.framed, aspect, field_of_view);
-        let target = self.camera.target.map_or(framing.target, vector);
-        match self.camera.position.map(vector).filter(|&position| position != target) {
+        let target = self.target.unwrap_or(framing.target);
+        match self.eye.filter(|&position| position != target) {
             Some(position) => Camera::looking(position, target, field_of_view),
             None => Camera { target, ..framing },
         }
@@ -97,7 +104,7 @@ impl Setting {
     pub(super) fn view(&self, floor_texels: u32) -> View {
         let bounds = self.bounds;
         let finest = (FINEST_VOXEL * self.spacing).max(bounds.size().max_element() / 1000.0);
-        let voxel = finest.max((bounds.volume() / MOST_VOXELS).cbrt() as f32);
+        let voxel = finest.max((bounds.volume() / MAX_VOXELS).cbrt() as f32);
         let volume = bounds.padded(voxel.max(self.spacing));
         let sun = vec3(-0.52, -0.3, 0.8).normalize();
         let shadow = Bounds::around(

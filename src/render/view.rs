@@ -2,7 +2,9 @@
 
 use glam::{UVec3, Vec3};
 
-crate::layout::shared! {
+crate::device::shared! {
+    /// The index that stands for nothing.
+    const NONE: u32 = 4294967295;
     /// The threads in one line of a dispatch over a list.
     const LIST_WIDTH: u32 = 1048576;
     const SPLAT_LANES: u32 = 8;
@@ -12,7 +14,7 @@ crate::layout::shared! {
     const PHOTON_STEPS: f32 = 4096.0;
 
     /// In a whole scene. With more bodies than this, the smallest cast no shadow.
-    const MOST_BLOCKERS: u32 = 128;
+    const MAX_BLOCKERS: u32 = 128;
     /// The entries in each of the two shadow tables.
     const SHADOW_TABLE: u32 = 128;
     /// The largest logarithm, less its constant part, that the linear exponential is used for.
@@ -22,8 +24,8 @@ crate::layout::shared! {
 
     const GLOW_STEPS: f32 = 65536.0;
     /// The segments of lightning that are drawn, the bolts that give light, and the points along each of those.
-    const MOST_STROKES: u32 = 65535;
-    const MOST_BOLTS: u32 = 16;
+    const MAX_STROKES: u32 = 65535;
+    const MAX_BOLTS: u32 = 16;
     const BOLT_POINTS: u32 = 20;
 
     const WATER_STYLE: u32 = 0;

@@ -2,7 +2,7 @@
 
 use glam::{Quat, Vec3};
 
-use crate::layout::{self, Node, Wall};
+use crate::sim::geometry::layout::{self, Node, Wall};
 
 fn vector(values: &[f32]) -> String {
     format!(
@@ -36,7 +36,11 @@ fn primitive(node: &Node) -> String {
             ),
         ),
     };
-    format!("{} * {function}_distance({point}, {}{grid})", node.side, vector(&node.size.to_array()))
+    format!(
+        "{} * {function}_distance({point}, {}{grid})",
+        node.side,
+        vector(&node.size.extend(node.cell_size).to_array())
+    )
 }
 
 /// `wall_N` for each wall, of which the container is the first, and `obstacle_distance`. All are positive in open space.
@@ -44,7 +48,7 @@ pub fn wall_functions(walls: &[Wall], nodes: &[Node]) -> String {
     let mut code = format!("const WALL_COUNT = {};\n", walls.len());
     for (index, wall) in walls.iter().enumerate() {
         let mut point = format!("point - walls[{index}].position");
-        if wall.spin != Vec3::ZERO {
+        if wall.angular_velocity != Vec3::ZERO {
             point = format!("unrotate(walls[{index}].rotation, {point})");
         }
         code += &format!("fn wall_{index}(point: vec3f) -> f32 {{\n    let local = {point};\n");
@@ -53,11 +57,11 @@ pub fn wall_functions(walls: &[Wall], nodes: &[Node]) -> String {
             nodes[wall.first_node as usize..][..wall.node_count as usize].iter().enumerate()
         {
             let value = match node.kind {
-                layout::BOTH | layout::EITHER => {
+                layout::CSG_MIN | layout::CSG_MAX => {
                     let operands = stack.split_off(stack.len() - 2);
                     format!(
                         "{}(d{}, d{})",
-                        if node.kind == layout::BOTH { "min" } else { "max" },
+                        if node.kind == layout::CSG_MIN { "min" } else { "max" },
                         operands[0],
                         operands[1]
                     )

@@ -1,13 +1,14 @@
 //! The tables and keys of a scene file. Their comments become `docs/reference.md` and the JSON Schema.
 
 use std::collections::BTreeMap;
+use std::f64::consts::PI;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::units::{
-    Acceleration, Angle, Density, Diffusivity, Length, Speed, Spin, Time, Viscosity,
+    Acceleration, Angle, Density, Diffusivity, Length, Speed, Spin, Time, Viscosity, vector,
 };
 
 /// A scene file. z is up.
@@ -106,6 +107,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// How far a particle reaches, in metres.
+    pub fn support_radius(&self) -> f32 {
+        (self.support * self.spacing.0) as f32
+    }
+
     fn gravity() -> [Acceleration; 3] {
         [0.0, 0.0, -9.81].map(Acceleration)
     }
@@ -150,7 +156,7 @@ impl Default for Liquid {
 pub struct Dissolution {
     /// How many times faster than in life solute moves from the solid and diffuses.
     pub speedup: f64,
-    /// A fixed film coefficient, in place of the one that follows the flow.
+    /// A fixed mass-transfer coefficient, in place of the one that follows the flow.
     pub transfer_coefficient: Option<Speed>,
 }
 
@@ -195,11 +201,11 @@ pub enum Shape {
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct MeshFile {
-    /// OBJ, STL, PLY, glTF or GLB, relative to the scene file.
+    /// OBJ, STL, PLY, OFF, 3MF, glTF or GLB, relative to the scene file.
     pub file: PathBuf,
-    /// The longest side of its bounding box. Give this or `unit`.
+    /// The longest side of its bounding box. Give this or `unit`; a 3MF file needs neither.
     pub size: Option<Length>,
-    /// The unit of the file's coordinates.
+    /// The unit of the file's coordinates. By default, the one that a 3MF file states.
     pub unit: Option<String>,
     /// The file's axis that points up. By default, y for glTF and z for the others.
     pub up: Option<Axis>,
@@ -353,6 +359,19 @@ pub struct Emitter {
     pub start: Time,
     /// When it closes. It also stops when the container is full.
     pub stop: Option<Time>,
+}
+
+impl Emitter {
+    pub fn mouth_area(&self) -> f64 {
+        let oblong = self.size.map_or(0.0, |[width, height]| width.0 * height.0);
+        self.radius.map_or(oblong, |radius| PI * radius.0 * radius.0)
+    }
+
+    /// What it has poured by some time.
+    pub fn volume_by(&self, time: f64) -> f64 {
+        let open_for = self.stop.map_or(time, |stop| stop.0.min(time)) - self.start.0;
+        (self.mouth_area() * f64::from(vector(self.velocity).length()) * open_for).max(0.0)
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]

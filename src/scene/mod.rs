@@ -12,29 +12,17 @@ use std::path::Path;
 
 pub use builtin::{BUILT_IN_SCENES, built_in_materials, example_scenes};
 pub use format::*;
-pub use source::{BadInput, Source};
+pub use source::Source;
 pub use wording::unknown_name;
 
-/// What is wrong with a scene, and at which key, such as `body.0.material`.
-#[derive(Debug, thiserror::Error)]
-#[error("{key}: {message}")]
-pub struct Flaw {
-    pub key: String,
-    pub message: String,
-}
+pub use crate::error::{BadInput, SceneError};
 
-impl Flaw {
-    pub fn new(key: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { key: key.into(), message: message.into() }
-    }
-}
-
-/// Returns a [`Flaw`] at a key unless a condition holds. Both key and message are format strings.
+/// Returns a [`SceneError`] at a key unless a condition holds. Both key and message are format strings.
 macro_rules! require {
     ($condition:expr, $key:literal, $($message:tt)+) => {
         match $condition {
             true => {}
-            false => return Err($crate::scene::Flaw::new(format!($key), format!($($message)+))),
+            false => return Err($crate::scene::SceneError::new(format!($key), format!($($message)+))),
         }
     };
 }

@@ -8,20 +8,17 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue, Deserializer};
 
-use super::builtin::MATERIALS;
-use super::wording::reword;
-use super::{BUILT_IN_SCENES, Flaw, Scene, read_text, unknown_name};
+use super::builtin::{BUILT_IN_SCENES, MATERIALS};
+use super::wording::{reword, unknown_name};
+use super::{Scene, read_text};
+use crate::error::{BadInput, SceneError};
 
-const MOST_SCENE_BYTES: u64 = 8 << 20;
+const MAX_SCENE_BYTES: u64 = 8 << 20;
 
 /// The keys whose values are names that Noyes knows.
 const CHOICES: [&str; 6] = ["equation_of_state", "motion", "measure", "up", "solver", "sky"];
 
-/// Something that the user gave is wrong. The text says what and where.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct BadInput(pub String);
-
+/// A scene's text, with its overrides.
 #[derive(Clone)]
 pub struct Source {
     /// The file's path, or a built-in scene's name.
@@ -57,7 +54,7 @@ impl Source {
         if let Some(source) = Self::built_in(&name).filter(|_| !path.is_file()) {
             return Ok(source);
         }
-        let text = read_text(path, MOST_SCENE_BYTES).map_err(|error| {
+        let text = read_text(path, MAX_SCENE_BYTES).map_err(|error| {
             let known: Vec<&str> = BUILT_IN_SCENES.iter().map(|&(name, _)| name).collect();
             BadInput(match path.extension() {
                 None if !path.exists() => unknown_name("scene", &name, &known),
@@ -88,16 +85,16 @@ impl Source {
         }
     }
 
-    /// Shows a flaw at its key's line or, where the key is absent, at the table that lacks it.
-    pub fn explain(&self, flaw: &Flaw) -> BadInput {
-        let Ok(document) = self.document() else { return BadInput(flaw.to_string()) };
+    /// Shows a error at its key's line or, where the key is absent, at the table that lacks it.
+    pub fn explain(&self, error: &SceneError) -> BadInput {
+        let Ok(document) = self.document() else { return BadInput(error.to_string()) };
         let mut value = &Spanned::new(0..0, DeValue::Table(document.into_inner()));
-        for part in flaw.key.split('.') {
+        for part in error.key.split('.') {
             let by_index = part.parse::<usize>().ok().and_then(|index| value.get_ref().get(index));
             let Some(inner) = by_index.or(value.get_ref().get(part)) else { break };
             value = inner;
         }
-        self.error_at(Some(value.span()), &flaw.to_string())
+        self.error_at(Some(value.span()), &error.to_string())
     }
 
     /// What an override sets is given a span past the end of the text, which tells its number.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::f64::consts::{PI, TAU};
 use std::fmt;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -135,5 +135,9 @@ quantities! {
 }
 
 pub fn vector<Q: Into<f64>>(components: [Q; 3]) -> Vec3 {
-    Vec3::from(components.map(|component| component.into() as f32))
+    exact_vector(components).as_vec3()
+}
+
+pub fn exact_vector<Q: Into<f64>>(components: [Q; 3]) -> DVec3 {
+    DVec3::from(components.map(Into::into))
 }

@@ -8,12 +8,12 @@ pub fn unknown_name(kind: &str, name: &str, known: &[&str]) -> String {
     format!("unknown {kind} `{name}`{}{known}", hint.unwrap_or_default())
 }
 
-/// A name is near if one edit in four letters makes it, or if it is a whole word of the known one.
+/// A name is near if one edit makes it, or two in a long one, or if it is a whole word of the known one.
 fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     let name = name.to_lowercase();
     let edits = |other: &&str| strsim::osa_distance(&name, &other.to_lowercase());
     let has_word = |other: &&str| other.split(['-', '_']).any(|word| word == name);
-    let max_edits = (name.chars().count() / 4).max(1);
+    let max_edits = if name.chars().count() < 6 { 1 } else { 2 };
     let misspelt =
         known.iter().copied().min_by_key(edits).filter(|other| edits(other) <= max_edits);
     misspelt.or(known.iter().copied().find(has_word))

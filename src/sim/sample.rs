@@ -1,14 +1,20 @@
 //! The state of a run at one time, summed up in SI.
 
-use anyhow::Result;
-use bytemuck::Zeroable;
-use glam::{DVec3, Quat, Vec3};
+use std::f64::consts::PI;
 
-use super::step::Stage;
-use super::{Fault, Simulation};
-use crate::layout::{self, FIXED_ONE, Survey};
+use glam::{DVec3, Mat3, Quat, Vec3};
 
+use super::core::layout::{FIXED_ONE, FixedVec3};
+use super::diagnostics::layout::{POSITION_QUANTUM, PROBE_QUANTUM, Probe};
+use super::simulation::Simulation;
+use super::solids::layout::Body;
+use crate::device::Stage;
+use crate::error::{Fault, Result};
+use crate::model::Model;
+
+/// A simulation at one time, summed up. Values are SI, in the scene's coordinates.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Sample {
     pub time: f64,
     pub undissolved: f64,
@@ -24,11 +30,9 @@ pub struct Sample {
     pub liquid_centre: DVec3,
     pub max_speed: f32,
     pub mean_compression: f64,
-    /// The mean number within a liquid particle's support.
-    pub neighbours: f64,
     pub escaped_particles: u64,
     /// Where one of those is.
-    pub escapee: Vec3,
+    pub escapee: DVec3,
     /// The emitters that have stopped because the container is full.
     pub choked_emitters: usize,
     pub bodies: Vec<BodySample>,
@@ -36,7 +40,9 @@ pub struct Sample {
     pub probes: Vec<f64>,
 }
 
+/// A body, or a piece of one, at one time.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct BodySample {
     pub name: String,
     pub particles: u32,
@@ -45,22 +51,27 @@ pub struct BodySample {
     pub centre: DVec3,
     pub velocity: Vec3,
     pub orientation: Quat,
-    pub spin: Vec3,
+    pub angular_velocity: Vec3,
+    /// What moves with it, which includes the solvent in its partly spent particles.
+    pub inertial_mass: f64,
+    /// About the centre of mass, in the body's own frame.
+    pub inertia: Mat3,
     /// The liquid's force and its torque about the centre, summed over time from the start.
     pub impulse: DVec3,
     pub angular_impulse: DVec3,
     pub wetted_area: f64,
-    /// The film coefficient k, without `speedup`.
+    /// The mass-transfer coefficient k, without `speedup`.
     pub transfer_coefficient: f32,
 }
 
 impl Sample {
+    /// A particle outside the container is a fault.
     pub fn check_contained(&self) -> Result<(), Fault> {
         let cause = "a particle left the container; is a body driven into a wall, or liquid squeezed with no way out?";
         if self.escaped_particles == 0 {
             Ok(())
         } else {
-            Err(Fault { time: self.time, place: self.escapee, cause })
+            Err(Fault { time: self.time, place: self.escapee, cause: cause.into() })
         }
     }
 
@@ -70,75 +81,100 @@ impl Sample {
     }
 }
 
+impl BodySample {
+    fn new(model: &Model, name: String, body: &Body) -> Self {
+        let is_wetted = body.stream.area_scale > 0.0;
+        Self {
+            name,
+            particles: body.particles,
+            mass: if body.is_soluble != 0 {
+                model.solute_mass(body.solute)
+            } else {
+                body.mass.into()
+            },
+            centre: model.origin + body.centre,
+            velocity: body.velocity,
+            orientation: body.orientation,
+            angular_velocity: body.angular_velocity,
+            inertial_mass: body.mass.into(),
+            inertia: body.inertia,
+            impulse: body.impulse,
+            angular_impulse: body.angular_impulse,
+            wetted_area: if is_wetted { PI * f64::from(body.stream.diameter).powi(2) } else { 0.0 },
+            transfer_coefficient: if is_wetted { body.stream.coefficient } else { 0.0 },
+        }
+    }
+}
+
+/// A piece that breaks off `name` is `name/2`, `name/3` and so on.
+fn body_samples(model: &Model, bodies: &[Body]) -> Vec<BodySample> {
+    let mut pieces = vec![0; model.bodies.len()];
+    let sample = |body: &Body| {
+        let (origin, piece) =
+            (&model.bodies[body.origin as usize].name, &mut pieces[body.origin as usize]);
+        *piece += 1;
+        BodySample::new(
+            model,
+            if *piece == 1 { origin.clone() } else { format!("{origin}/{piece}") },
+            body,
+        )
+    };
+    bodies.iter().map(sample).collect()
+}
+
+fn from_fixed(FixedVec3 { x, y, z }: FixedVec3) -> DVec3 {
+    DVec3::new(x as f64, y as f64, z as f64) / f64::from(FIXED_ONE)
+}
+
 impl Simulation {
+    /// The scene's bodies, then the pieces that have broken off them. Some may have gone.
+    pub fn bodies(&self) -> Result<Vec<BodySample>> {
+        Ok(body_samples(&self.model, &self.body_records()?))
+    }
+
+    /// Sums up the simulation as it is now. This never changes its course.
     pub fn sample(&mut self) -> Result<Sample> {
-        let (model, world) = (self.model.clone(), self.world);
-        self.write(world.survey, &[Survey::zeroed()])?;
-        self.write(world.probes, &model.probes)?;
-        self.run_once(Stage::SurveyParticles)?;
-        let survey = self.read(world.survey, 1)?[0];
-        let bodies = self.bodies()?;
+        let world = self.engine.world;
+        world.diagnostics.clear(&mut self.engine.device, &self.model)?;
+        self.engine.run(&[Stage::SumDiagnostics])?;
+        let (model, device, counts) = (&self.model, &self.engine.device, self.engine.status.counts);
+        let totals = device.download_one(world.diagnostics.totals, 0)?;
+        let sources = device.download_one(world.sources.totals, 0)?;
+        let bodies = self.body_records()?;
 
-        let liquid = f64::from(self.clock.liquid_count);
-        let mean = |sum: i64| sum as f64 / liquid.max(1.0);
-        let real = |sum: i64| sum as f64 / f64::from(FIXED_ONE);
-        let position =
-            DVec3::new(real(survey.position.x), real(survey.position.y), real(survey.position.z));
-        let probes = self
-            .read(world.probes, model.probes.len())?
-            .into_iter()
-            .map(|probe| probe.sum as f64 / 1024.0 / probe.weight.max(1) as f64);
-        let emitters = self.read(world.emitters, model.emitters.states.len())?;
-
-        let mut pieces = vec![0; model.bodies.names.len()];
-        let body_sample = |body: &layout::Body| {
-            let (origin, piece) =
-                (&model.bodies.names[body.origin as usize], &mut pieces[body.origin as usize]);
-            *piece += 1;
-            let wetted = body.stream.area_scale > 0.0;
-            BodySample {
-                name: if *piece == 1 { origin.clone() } else { format!("{origin}/{piece}") },
-                particles: body.particles,
-                mass: if body.soluble != 0 {
-                    model.solute_mass(body.solute)
-                } else {
-                    body.mass.into()
-                },
-                centre: body.centre,
-                velocity: body.velocity,
-                orientation: body.orientation,
-                spin: body.spin,
-                impulse: body.impulse,
-                angular_impulse: body.angular_impulse,
-                wetted_area: if wetted {
-                    std::f64::consts::PI * f64::from(body.stream.diameter).powi(2)
-                } else {
-                    0.0
-                },
-                transfer_coefficient: if wetted { body.stream.coefficient } else { 0.0 },
-            }
+        let liquid = f64::from(counts.liquid);
+        let positions =
+            from_fixed(totals.position) * f64::from(POSITION_QUANTUM) * f64::from(model.spacing());
+        let sum = |amount: fn(&Body) -> i64| bodies.iter().map(amount).fold(0, i64::saturating_add);
+        let reading = |probe: &Probe| {
+            probe.sum as f64 * f64::from(PROBE_QUANTUM) / probe.weight.max(1) as f64
+        };
+        let escapee = match totals.escaped {
+            0 => Vec3::ZERO,
+            _ => device.download_one(world.particles.position, totals.escapee as usize)?.truncate(),
         };
         Ok(Sample {
-            time: self.clock.time,
-            undissolved: model.solute_mass(bodies.iter().map(|body| body.solute).sum()),
-            dissolved: model.solute_mass(
-                survey.dissolved + bodies.iter().map(|body| body.in_transit).sum::<i64>(),
-            ),
-            poured: model.solute_mass(self.clock.poured),
-            drained: model.solute_mass(self.clock.drained),
-            mean_concentration: model.concentration(survey.dissolved) / liquid.max(1.0),
-            max_concentration: model.concentration(survey.most_solute as i64),
-            liquid_particles: self.clock.liquid_count,
-            liquid_centre: position * 4096.0 * f64::from(model.parameters.spacing) / liquid,
-            max_speed: survey.speed_squared.sqrt(),
-            mean_compression: mean(survey.compression) / f64::from(FIXED_ONE),
-            neighbours: mean(survey.neighbours),
-            escaped_particles: survey.escaped as u64,
-            escapee: self.read(world.particles.position.from(survey.escapee as usize), 1)?[0]
-                .truncate(),
-            choked_emitters: emitters.iter().filter(|emitter| emitter.choked != 0).count(),
-            bodies: bodies.iter().map(body_sample).collect(),
-            probes: probes.collect(),
+            time: self.time(),
+            undissolved: model.solute_mass(sum(|body| body.solute)),
+            dissolved: model
+                .solute_mass(totals.dissolved.saturating_add(sum(|body| body.in_transit))),
+            poured: model.solute_mass(sources.poured),
+            drained: model.solute_mass(sources.drained),
+            mean_concentration: model.concentration(totals.dissolved) / liquid.max(1.0),
+            max_concentration: model.concentration(totals.max_solute as i64),
+            liquid_particles: counts.liquid,
+            liquid_centre: model.origin + positions / liquid,
+            max_speed: totals.max_speed_squared.sqrt(),
+            mean_compression: totals.compression as f64 / liquid.max(1.0) / f64::from(FIXED_ONE),
+            escaped_particles: totals.escaped as u64,
+            escapee: model.to_scene(escapee),
+            choked_emitters: device
+                .download(world.sources.outflows)?
+                .iter()
+                .filter(|outflow| outflow.is_choked != 0)
+                .count(),
+            bodies: body_samples(model, &bodies),
+            probes: device.download(world.diagnostics.probes)?.iter().map(reading).collect(),
         })
     }
 }

@@ -1,54 +1,149 @@
-//! All that the next step depends on, in the host's memory.
+//! All that the next step depends on, as named columns in the host's memory.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use bytemuck::Zeroable;
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
+use xxhash_rust::xxh3::Xxh3;
 
-use super::{Backend, Simulation};
-use crate::layout::{SORTING, STEPPING};
+use super::core::layout::{Clock, NONE, ParticleCounts, Status, WHOLE};
+use super::core::{ID, POSITION, PRESSURE, SOLID, SOLUTE, VELOCITY};
+use super::engine::Engine;
+use super::liquid::Start;
+use super::simulation::Simulation;
+use super::step;
+use crate::columns::Columns;
+use crate::device::{Backend, Stage};
+use crate::error::{Result, check};
 use crate::model::Model;
 
-#[derive(Deserialize, Serialize)]
+/// Members of the clock that belong to the solver, or to one call of `advance`.
+const DERIVED_OF_CLOCK: &[&str] = &["phase", "next_phase", "stop_time", "stop_step"];
+const NEXT_ID: &str = "particles.next_id";
+
+/// A simulation at one time. It goes back into any simulation of the same model.
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct State {
-    /// What the arrays were sized for.
-    particle_capacity: u32,
-    /// By name, without their trailing zeros.
-    arrays: BTreeMap<String, ByteBuf>,
+    /// What every solver has.
+    pub columns: Columns,
+    /// With this, the same solver goes on bit for bit. Without it, any solver starts from `columns`.
+    pub solver: Option<SolverState>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct SolverState {
+    pub name: String,
+    pub columns: Columns,
 }
 
 impl Simulation {
     pub fn state(&self) -> Result<State> {
-        let mut arrays = BTreeMap::new();
-        for block in &self.blocks {
-            let mut bytes = self.read(block.array, block.bytes)?;
-            bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
-            arrays.insert(block.name.into(), bytes.into());
-        }
-        Ok(State { particle_capacity: self.world.parameters.particle_capacity, arrays })
+        let Engine { device, world, status, .. } = &self.engine;
+        let mut columns = self.engine.download_fields(|_| true)?;
+        columns.put(PRESSURE, &self.solver.pressures(&self.engine)?);
+        columns.put(NEXT_ID, &[status.counts.next_id]);
+        columns.put_records("clock", DERIVED_OF_CLOCK, &[status.clock]);
+        world.bodies.store(device, &mut columns)?;
+        world.dissolution.store(device, &mut columns)?;
+        world.sources.store(device, &mut columns)?;
+        self.solver.store(&self.engine, &mut columns)?;
+        let name = self.solver.name();
+        let solver =
+            SolverState { name: name.into(), columns: columns.split_off(&format!("{name}.")) };
+        Ok(State { columns, solver: Some(solver) })
     }
 
-    /// Goes on from a state of this model. If the model has grown since, the neighbours are listed afresh.
+    /// Goes on from a state of this model.
     pub fn restore(model: Arc<Model>, state: &State, backend: &Backend) -> Result<Self> {
-        let has_grown = model.parameters.particle_capacity != state.particle_capacity;
         let mut simulation = Self::allocate(model, backend)?;
-        for block in simulation
-            .blocks
-            .iter()
-            .filter(|block| !has_grown || !["runs", "hidden"].contains(&block.name))
-        {
-            let bytes = state.arrays.get(block.name).filter(|bytes| bytes.len() <= block.bytes);
-            let bytes = bytes
-                .with_context(|| format!("the stored `{}` do not fit their scene", block.name))?;
-            simulation.device.write(block.array.address, bytes)?;
-        }
-        simulation.clock = simulation.read(simulation.world.clock, 1)?[0];
-        if has_grown {
-            simulation.clock.next_phase = simulation.clock.next_phase & !STEPPING | SORTING;
-            simulation.resume(f64::INFINITY, simulation.clock.steps)?;
-        }
-        Ok(simulation)
+        simulation.set_state(state).map(|()| simulation)
     }
+
+    /// Goes back, or on, to a state of the same model. One that does not fit it is refused, and
+    /// leaves the simulation stopped until it is given one that does.
+    pub fn set_state(&mut self, state: &State) -> Result<()> {
+        self.load(state).or_else(|error| self.engine.halt().and(Err(error)))?;
+        self.check_fault()
+    }
+
+    fn load(&mut self, state: &State) -> Result<()> {
+        let Self { model, engine, solver, .. } = self;
+        let own = state.solver.as_ref().filter(|stored| stored.name == solver.name());
+        let mut columns = state.columns.clone();
+        columns.extend(own.map(|own| own.columns.clone()).unwrap_or_default());
+
+        let mut clock = [Clock::zeroed()];
+        columns.read_records("clock", DERIVED_OF_CLOCK, &mut clock)?;
+        let [clock] = clock;
+        let is_sound = |value: f64| (0.0..1e15).contains(&value);
+        check!(
+            is_sound(clock.time)
+                && clock.time_step > 0.0
+                && is_sound((clock.time_step + clock.previous_time_step).into()),
+            "the clock's time or step is out of range"
+        );
+        engine.set_status(Status {
+            clock,
+            counts: count_particles(model, &columns)?,
+            ..Zeroable::zeroed()
+        })?;
+        engine.upload_fields(&columns)?;
+        let (world, device) = (engine.world, &mut engine.device);
+        world.bodies.load(device, model, &columns)?;
+        world.dissolution.load(device, &columns)?;
+        world.sources.load(device, &columns)?;
+        engine.run(&[Stage::PoseWallsNow])?;
+
+        let pressures: Vec<f32> = columns.get(PRESSURE)?;
+        let start = if own.is_some() { Start::Stored(&columns) } else { Start::Fresh(&pressures) };
+        solver.load(engine, start, &|world| step::schedule(world, &**solver))
+    }
+
+    /// A fingerprint of all that the next step depends on.
+    pub fn state_hash(&self) -> Result<String> {
+        let (state, mut hasher) = (self.state()?, Xxh3::new());
+        state.columns.hash_into(&mut hasher);
+        if let Some(mut solver) = state.solver {
+            // A run that was extended may have had more room.
+            solver.columns.split_off(&format!("{}.capacity", solver.name));
+            solver.columns.hash_into(&mut hasher);
+        }
+        Ok(format!("{:016x}", hasher.digest()))
+    }
+}
+
+/// Also checks the common fields.
+fn count_particles(model: &Model, columns: &Columns) -> Result<ParticleCounts> {
+    let positions: Vec<Vec3> = columns.get(POSITION)?;
+    let (count, capacity) = (positions.len(), model.particle_capacity);
+    check!(
+        count <= capacity as usize,
+        "there are {count} particles, and the scene has room for {capacity}"
+    );
+    let near = model.bounds.padded(model.bounds.size().max_element());
+    let is_near = |&position: &Vec3| position.is_finite() && near.distance_squared(position) == 0.0;
+    check!(positions.iter().all(is_near), "a particle is far outside the container");
+    check!(
+        columns.get::<Vec3>(VELOCITY)?.iter().all(|velocity| velocity.is_finite()),
+        "a particle's velocity is not finite"
+    );
+    check!(columns.get::<u32>(ID)?.len() == count, "`{ID}` must have {count} rows");
+
+    let solids: Vec<u32> =
+        if model.bodies.is_empty() { vec![NONE; count] } else { columns.get(SOLID)? };
+    let fits = |(&solute, &solid): (&i64, &u32)| {
+        (0..=if solid == NONE { model.saturation() } else { WHOLE }).contains(&solute)
+    };
+    check!(
+        columns.get::<i64>(SOLUTE)?.iter().zip(&solids).all(fits),
+        "a particle has less solute than none, or more than it can hold"
+    );
+    let liquid = solids.iter().filter(|&&solid| solid == NONE).count();
+    Ok(ParticleCounts {
+        particles: count as u32,
+        liquid: liquid as u32,
+        next_id: columns.single(NEXT_ID)?,
+        ..Zeroable::zeroed()
+    })
 }

@@ -3,10 +3,10 @@
 use std::f64::consts::PI;
 
 use anyhow::Result;
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use super::{Check, Curve, Laboratory, Outcome, curve, mean, observe, plot, record};
-use crate::output::{Line, Stroke};
+use crate::io::{Line, Stroke};
 use crate::sim::{Sample, Simulation};
 
 const WATER: f64 = 998.2;
@@ -28,11 +28,7 @@ pub fn floating(lab: &Laboratory) -> Result<Outcome> {
             let beside = |at: &DVec3| (*at - slab).truncate().length() > 0.06;
             let level = 2.0
                 * mean(
-                    particles
-                        .liquid()
-                        .map(|i| particles.position[i].truncate().as_dvec3())
-                        .filter(beside)
-                        .map(|at| at.z),
+                    particles.liquid().map(|i| particles.position[i]).filter(beside).map(|at| at.z),
                 );
             draughts.push((sample.time, (level - slab.z + HEIGHT / 2.0) * 1e3));
             Ok(true)
@@ -136,15 +132,18 @@ pub fn heave(lab: &Laboratory) -> Result<Outcome> {
 
 /// Linear and angular, about the origin: the liquid's, then the body's.
 fn momenta(simulation: &Simulation) -> Result<[[DVec3; 2]; 2]> {
-    let (particles, body) = (simulation.particles()?, simulation.bodies()?[0]);
+    let (particles, body) = (simulation.particles()?, simulation.bodies()?.remove(0));
+    // Leapfrog conserves the momentum of the velocities that it moves by.
+    let velocities: Vec<Vec3> = simulation.particle_field("sph.half_step_velocity")?;
     let mass = WATER * simulation.model().scene.simulation.spacing.0.powi(3);
     let liquid = particles.liquid().fold([DVec3::ZERO; 2], |[linear, angular], i| {
-        let momentum = particles.motion[i].truncate().as_dvec3() * mass;
-        [linear + momentum, angular + particles.position[i].truncate().as_dvec3().cross(momentum)]
+        let momentum = velocities[i].as_dvec3() * mass;
+        [linear + momentum, angular + particles.position[i].cross(momentum)]
     });
-    let linear = body.velocity.as_dvec3() * f64::from(body.mass);
-    let spin = body.orientation * (body.inertia * (body.orientation.inverse() * body.spin));
-    Ok([liquid, [linear, body.centre.cross(linear) + spin.as_dvec3()]])
+    let linear = body.velocity.as_dvec3() * body.inertial_mass;
+    let own =
+        body.orientation * (body.inertia * (body.orientation.inverse() * body.angular_velocity));
+    Ok([liquid, [linear, body.centre.cross(linear) + own.as_dvec3()]])
 }
 
 pub fn momentum(lab: &Laboratory) -> Result<Outcome> {

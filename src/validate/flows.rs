@@ -9,7 +9,7 @@ use super::{
     Check, Curve, Laboratory, Outcome, crossings, curve, first_crossing, mean, observe, plot,
     record,
 };
-use crate::output::{Line, Stroke};
+use crate::io::{Line, Stroke};
 use crate::scene::units::vector;
 
 const GRAVITY: f64 = 9.81;
@@ -78,13 +78,10 @@ pub fn spin_up(lab: &Laboratory) -> Result<Outcome> {
     for time in [0.05, 0.15] {
         simulation.advance_to(time * RADIUS * RADIUS / viscosity)?;
         let particles = simulation.particles()?;
-        let middle = (0..particles.len())
-            .filter(|&i| f64::from(particles.position[i].z.abs()) < RADIUS / 2.0);
+        let middle = (0..particles.len()).filter(|&i| particles.position[i].z.abs() < RADIUS / 2.0);
         let swirl = |i: usize| {
-            let (at, velocity) = (
-                particles.position[i].truncate().xy().as_dvec2(),
-                particles.velocity[i].truncate().xy().as_dvec2(),
-            );
+            let (at, velocity) =
+                (particles.position[i].xy(), particles.velocity[i].xy().as_dvec2());
             (at.length() / RADIUS, at.normalize_or_zero().perp_dot(velocity) / wall_speed)
         };
         let points: Curve = middle.map(swirl).collect();
@@ -145,13 +142,13 @@ pub fn column(lab: &Laboratory) -> Result<Outcome> {
     observe(&mut lab.start("column", WIDTH / 16.0, &[])?, |simulation, sample| {
         // The front is where the leading row of particles across the tank ends.
         let spacing = simulation.model().scene.simulation.spacing.0;
-        let mut reach: Vec<f32> =
+        let mut reach: Vec<f64> =
             simulation.particles()?.position.iter().map(|position| -position.x).collect();
         let leading =
-            -*reach.select_nth_unstable_by((WIDTH / 4.0 / spacing) as usize, f32::total_cmp).1;
+            -*reach.select_nth_unstable_by((WIDTH / 4.0 / spacing) as usize, f64::total_cmp).1;
         front.push((
             sample.time * (2.0 * GRAVITY / WIDTH).sqrt() + GATE_DELAY,
-            (f64::from(leading) + spacing / 2.0) / WIDTH,
+            (leading + spacing / 2.0) / WIDTH,
         ));
         Ok(true)
     })?;

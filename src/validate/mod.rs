@@ -10,8 +10,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::io::{Line, Plot};
 use crate::model::Plan;
-use crate::output::{Line, Plot};
 use crate::scene::Source;
 use crate::sim::{Backend, Sample, Simulation};
 
@@ -166,7 +166,7 @@ impl Laboratory {
             source.set(key, value, scene);
         }
         let model = Plan::new(source.scene()?, Path::new(""))?.build()?;
-        Simulation::new(Arc::new(model), &self.backend)
+        Ok(Simulation::new(Arc::new(model), &self.backend)?)
     }
 }
 

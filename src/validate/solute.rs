@@ -7,11 +7,11 @@ use anyhow::Result;
 use super::{
     Check, Curve, Laboratory, Outcome, curve, first_crossing, mean, observe, plot, record,
 };
+use crate::io::{Line, Stroke};
 use crate::model::Solute;
-use crate::output::{Line, Stroke};
 use crate::sim::{Sample, Simulation};
 
-/// The solute, the speed-up, and any fixed film coefficient.
+/// The solute, the speed-up, and any fixed mass-transfer coefficient.
 fn constants(simulation: &Simulation) -> (Solute, f64, f64) {
     let model = simulation.model();
     let dissolution = &model.scene.dissolution;
@@ -22,7 +22,7 @@ fn constants(simulation: &Simulation) -> (Solute, f64, f64) {
     )
 }
 
-/// The slope of the least-squares line through the undissolved mass, per second of real time.
+/// The slope of the least-squares line through the undissolved mass, per second of lab time.
 fn rate(samples: &[Sample], speedup: f64) -> f64 {
     let (time, mass) =
         (mean(samples.iter().map(|s| s.time)), mean(samples.iter().map(|s| s.undissolved)));
@@ -40,9 +40,7 @@ pub fn diffusion(lab: &Laboratory) -> Result<Outcome> {
     let exact = |x: f64| STEP / 2.0 * libm::erfc(x / spread);
     let particles = simulation.particles()?;
     let mut profile: Curve = (0..particles.len())
-        .map(|i| {
-            (particles.position[i].x.into(), simulation.model().concentration(particles.solute[i]))
-        })
+        .map(|i| (particles.position[i].x, particles.concentration[i]))
         .collect();
     profile.sort_by(|a, b| a.0.total_cmp(&b.0));
     let name = "concentration of the worst particle, kg/m³";
@@ -78,9 +76,10 @@ pub fn sphere(lab: &Laboratory) -> Result<Outcome> {
         let samples = observe(&mut simulation, |simulation, _| {
             let mut particles = simulation.particles()?;
             for index in particles.liquid().collect::<Vec<_>>() {
-                particles.solute[index] = 0;
+                particles.concentration[index] = 0.0;
             }
-            simulation.edit_particles(&particles).map(|()| true)
+            simulation.edit_particles(&particles)?;
+            Ok(true)
         })?;
         let (solute, speedup, coefficient) = constants(&simulation);
         let lifetime = RADIUS * solute.density / (coefficient * solute.solubility);
@@ -114,7 +113,7 @@ pub fn sphere(lab: &Laboratory) -> Result<Outcome> {
         checks,
         plot: plot(
             "A sphere with a fixed k",
-            "real time, s (speedup 700)",
+            "lab time, s (speedup 700)",
             "share undissolved",
             lines,
         ),
@@ -180,7 +179,7 @@ pub fn saturation(lab: &Laboratory) -> Result<Outcome> {
         checks: vec![check],
         plot: plot(
             "Stirred excess solid",
-            "real time, s (speedup 3000)",
+            "lab time, s (speedup 3000)",
             "mean concentration, kg/m³",
             lines,
         ),
@@ -265,11 +264,11 @@ pub fn speedup(lab: &Laboratory) -> Result<Outcome> {
     }
     Ok(Outcome {
         checks: vec![Check::relative(
-            "real time to 90% at speedup 200 against 50, s",
+            "lab time to 90% at speedup 200 against 50, s",
             times[0],
             times[1],
             0.1,
         )],
-        plot: plot("A stirred tablet of salt", "real time, s", "share undissolved", lines),
+        plot: plot("A stirred tablet of salt", "lab time, s", "share undissolved", lines),
     })
 }

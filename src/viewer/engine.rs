@@ -7,14 +7,12 @@ use std::time::Duration;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
-use super::hands::Hands;
-use crate::capture::Capture;
 use crate::haptics::{Mouse, Tick};
-use crate::layout::WHOLE;
 use crate::lightning::Settings;
-use crate::model::ParticleData;
-use crate::render::Frame;
-use crate::sim::{Pace, Simulation, Storm};
+use crate::render::{Capture, Frame};
+use crate::run::{Pace, Run};
+use crate::sim::State;
+use crate::stderr::say;
 
 /// The simulated seconds that `Order::Step` takes.
 const STEP: f64 = 0.01;
@@ -64,14 +62,13 @@ pub struct Engine {
 
 impl Engine {
     /// It starts paused.
-    pub fn start(simulation: Simulation, hands: Hands) -> Result<Self> {
+    pub fn start(run: Run) -> Result<Self> {
         let ((orders, inbox), (outbox, reports)) = (channel(), channel());
         let worker = Worker {
-            start: simulation.particles()?,
-            simulation,
-            hands,
+            start: run.simulation.state()?,
+            starting_mass: undissolved(&run)?,
+            run,
             pace: None,
-            storm: Storm::default(),
             steering: None,
             capture: Capture::default(),
             blanks: Vec::new(),
@@ -99,13 +96,11 @@ impl Drop for Engine {
 }
 
 struct Worker {
-    // Dropped first, so that a device's force ends at once.
-    hands: Hands,
-    simulation: Simulation,
-    start: ParticleData,
+    run: Run,
+    start: State,
+    starting_mass: f64,
     /// `None` while paused.
     pace: Option<Pace>,
-    storm: Storm,
     /// Where the falling bolt is to be sent before the next frame.
     steering: Option<Vec3>,
     capture: Capture,
@@ -119,7 +114,8 @@ struct Worker {
 
 impl Worker {
     fn work(mut self, inbox: &Receiver<Order>) {
-        self.hands.take_hold(&mut self.simulation);
+        self.run.hands.take_hold(&mut self.run.simulation);
+        self.run.hands.set_paused(true);
         let mut is_behind = false;
         loop {
             let first = match inbox.recv_timeout(if is_behind {
@@ -132,12 +128,14 @@ impl Worker {
             };
             is_behind =
                 self.turn(first.into_iter().chain(inbox.try_iter())).unwrap_or_else(|error| {
-                    (self.pace, self.shown) = (None, Some(self.simulation.steps()));
-                    self.hands.pause();
+                    self.pace = None;
+                    self.shown = Some(self.run.simulation.steps());
+                    self.run.hands.set_paused(true);
                     self.complain(error);
                     false
                 });
-            self.hands.failure.take().into_iter().for_each(|error| self.complain(error));
+            self.run.take_notes().into_iter().for_each(|note| say!("{note}"));
+            self.run.hands.failure.take().into_iter().for_each(|error| self.complain(error));
         }
     }
 
@@ -148,41 +146,44 @@ impl Worker {
     /// Returns whether more steps are due.
     fn turn(&mut self, mut orders: impl Iterator<Item = Order>) -> Result<bool> {
         orders.try_for_each(|order| self.obey(order))?;
-        if let Some(frame) = self.blanks.pop_if(|_| self.shown != Some(self.simulation.steps())) {
+        if let Some(frame) = self.blanks.pop_if(|_| self.shown != Some(self.run.simulation.steps()))
+        {
             let report = self.report(frame.into())?;
-            self.shown = self.outbox.send(Ok(report)).ok().map(|()| self.simulation.steps());
+            self.shown = self.outbox.send(Ok(report)).ok().map(|()| self.run.simulation.steps());
         }
         let Some(pace) = &mut self.pace else { return Ok(false) };
-        pace.slice(&mut self.simulation, f64::INFINITY, |simulation, time| {
-            self.hands.advance(simulation, time, false)
-        })
+        Ok(self.run.advance(pace, f64::INFINITY)?)
     }
 
     fn obey(&mut self, order: Order) -> Result<()> {
-        let simulation = &mut self.simulation;
+        let run = &mut self.run;
         match order {
             Order::Fill(frame) => self.blanks.push(*frame),
-            Order::Run(run) => {
-                self.pace = run.then(|| Pace::real_time(simulation));
-                self.hands.pause();
+            Order::Run(is_running) => {
+                self.pace = is_running.then(|| Pace::real_time(&run.simulation));
+                run.hands.set_paused(!is_running);
             }
-            Order::Step => self.hands.advance(simulation, simulation.time() + STEP, true)?,
+            Order::Step => {
+                let (end, mut pace) =
+                    (run.simulation.time() + STEP, Pace::flat_out(Duration::from_secs(1)));
+                while run.simulation.time() < end {
+                    run.advance(&mut pace, end)?;
+                }
+            }
             Order::Reset => {
-                self.hands.clear();
-                simulation.restart(&self.start)?;
-                self.hands.take_hold(simulation);
-                (self.storm, self.shown) = (Storm::default(), None);
-                self.pace = self.pace.take().map(|_| Pace::real_time(simulation));
+                run.restart(&self.start)?;
+                self.shown = None;
+                self.pace = self.pace.take().map(|_| Pace::real_time(&run.simulation));
             }
-            Order::Grab(body, mouse) => self.hands.grab(simulation, body, mouse)?,
-            Order::Release => self.hands.release(simulation)?,
+            Order::Grab(body, mouse) => run.hands.grab(&mut run.simulation, body, mouse)?,
+            Order::Release => run.hands.release(&mut run.simulation)?,
             Order::Strike { from, to, facing } => {
                 let descent =
                     DESCENT * self.pace.as_ref().map_or(1.0, |pace| pace.real_time_factor.min(1.0));
-                let settings = Settings { seed: simulation.steps(), facing, ..Settings::default() };
-                self.storm
-                    .strike(simulation, from, to, settings, descent)
-                    .unwrap_or_else(|error| self.complain(error));
+                let settings =
+                    Settings { seed: run.simulation.steps(), facing, ..Settings::default() };
+                let struck = run.storm.strike(&run.simulation, from, to, settings, descent);
+                struck.unwrap_or_else(|error| self.complain(error));
             }
             Order::Steer(to) => self.steering = Some(to),
         }
@@ -190,36 +191,37 @@ impl Worker {
     }
 
     fn report(&mut self, mut frame: Box<Frame>) -> Result<Report> {
-        self.storm.update(&self.simulation)?;
-        self.steering.take().map_or(Ok(()), |to| self.storm.steer(&self.simulation, to))?;
-        frame.flashes = self.storm.flashes(self.simulation.time());
-        self.capture.fill(&mut frame, &mut self.simulation)?;
-        let (model, bodies, time) =
-            (self.simulation.model(), self.simulation.bodies()?, self.simulation.time());
-        let solute = model
-            .bodies
-            .states
-            .iter()
-            .map(|body| i64::from(body.soluble * body.particles) * WHOLE)
-            .sum();
-        let left: i64 = bodies.iter().map(|body| body.solute).sum();
-        let followed = self.hands.newest_body().unwrap_or(0);
-        let impulse = bodies.get(followed).map_or(DVec3::ZERO, |body| body.impulse);
+        let left = undissolved(&self.run)?;
+        let Run { simulation, storm, hands, .. } = &mut self.run;
+        self.steering.take().map_or(Ok(()), |to| storm.steer(simulation, to))?;
+        let time = simulation.time();
+        frame.flashes = storm.flashes(time);
+        self.capture.fill(&mut frame, simulation)?;
+        let followed = hands.newest_body().unwrap_or(0);
+        let impulse =
+            simulation.body_records()?.get(followed).map_or(DVec3::ZERO, |body| body.impulse);
         let (body, then, before) = std::mem::replace(&mut self.reported, (followed, time, impulse));
+        let is_comparable = body == followed && time > then;
         Ok(Report {
             frame,
             time,
             real_time_factor: self.pace.as_ref().map_or(0.0, |pace| pace.real_time_factor),
             step_rate: self.pace.as_ref().map_or(0.0, |pace| pace.step_rate),
-            haptic_rate: self.hands.rate,
-            dissolved: (model.solute_mass(solute - left), model.solute_mass(solute)),
-            liquid_force: if body == followed && time > then {
+            haptic_rate: hands.rate,
+            dissolved: (self.starting_mass - left, self.starting_mass),
+            liquid_force: if is_comparable {
                 ((impulse - before) / (time - then)).as_vec3()
             } else {
                 Vec3::ZERO
             },
-            felt: self.hands.felt,
-            is_bolt_falling: self.storm.is_falling(time),
+            felt: hands.felt,
+            is_bolt_falling: storm.is_falling(time),
         })
     }
+}
+
+/// The mass of soluble solid, in kg.
+fn undissolved(run: &Run) -> Result<f64> {
+    let solute = run.simulation.body_records()?.iter().map(|body| body.solute).sum();
+    Ok(run.simulation.model().solute_mass(solute))
 }

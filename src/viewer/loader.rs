@@ -1,25 +1,37 @@
 //! Builds scenes on a thread of their own while the old one goes on, and notices when a scene's file is saved.
 
-use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::SystemTime;
 
 use anyhow::{Result, anyhow};
 
-use crate::model::Model;
-use crate::setup::{Choice, Setup};
-use crate::sim::{Backend, Simulation};
+use crate::haptics::Holder;
+use crate::run::{Holding, Overrides, Prepared, Run, RunOptions, Setup};
+use crate::sim::Backend;
 
 pub struct Loaded {
-    pub choice: Choice,
+    pub overrides: Overrides,
     pub name: String,
-    pub simulation: Simulation,
+    pub run: Run,
+}
+
+impl Loaded {
+    /// No hand takes hold yet, as the last scene may still have the device.
+    fn new(overrides: Overrides, scene: Prepared, backend: &Backend) -> Result<Self> {
+        let holding = Holding { holder: Holder::Mouse, ..Holding::default() };
+        let name = scene.name.clone();
+        Ok(Self {
+            overrides,
+            name,
+            run: Run::start(scene, backend, RunOptions { holding, ..RunOptions::default() })?,
+        })
+    }
 }
 
 pub struct Loader {
     backend: Backend,
     /// The last that was asked for, whether or not it loaded.
-    wanted: Choice,
+    wanted: Overrides,
     /// Its file's time and size when loading began. `None` if that has still to begin.
     began: Option<Stamp>,
     job: Option<JoinHandle<Result<Loaded>>>,
@@ -27,28 +39,26 @@ pub struct Loader {
 
 type Stamp = Option<(SystemTime, u64)>;
 
-fn stamp(choice: &Choice) -> Stamp {
-    let metadata = choice.scene.as_ref()?.metadata().ok()?;
+fn stamp(overrides: &Overrides) -> Stamp {
+    let metadata = overrides.scene.as_ref()?.metadata().ok()?;
     Some((metadata.modified().ok()?, metadata.len()))
 }
 
 impl Loader {
     /// Starts on a model that has been built already.
-    pub fn new(backend: Backend, choice: Choice, name: String, model: Arc<Model>) -> Self {
+    pub fn new(backend: Backend, overrides: Overrides, scene: Prepared) -> Self {
         let mut loader = Self {
             backend: backend.clone(),
-            began: Some(stamp(&choice)),
-            wanted: choice.clone(),
+            began: Some(stamp(&overrides)),
+            wanted: overrides.clone(),
             job: None,
         };
-        loader.job = Some(std::thread::spawn(move || {
-            Ok(Loaded { choice, name, simulation: Simulation::new(model, &backend)? })
-        }));
+        loader.job = Some(std::thread::spawn(move || Loaded::new(overrides, scene, &backend)));
         loader
     }
 
-    pub fn load(&mut self, choice: Choice) {
-        (self.wanted, self.began) = (choice, None);
+    pub fn load(&mut self, overrides: Overrides) {
+        (self.wanted, self.began) = (overrides, None);
     }
 
     pub fn is_busy(&self) -> bool {
@@ -61,13 +71,11 @@ impl Loader {
         // Editors take a file away for a moment as they save it.
         let is_current = self.began.is_some_and(|began| began == now || now.is_none());
         if !is_current && self.job.is_none() {
-            let (choice, backend) = (self.wanted.clone(), self.backend.clone());
+            let (overrides, backend) = (self.wanted.clone(), self.backend.clone());
             self.began = Some(now);
             self.job = Some(std::thread::spawn(move || {
-                let mut setup = Setup::new(&choice, &backend)?;
-                let simulation =
-                    Simulation::new(setup.model(choice.particles, &backend)?, &backend)?;
-                Ok(Loaded { choice, name: setup.name(), simulation })
+                let scene = Setup::new(&overrides, &backend)?.build(&backend)?;
+                Loaded::new(overrides, scene, &backend)
             }));
         }
         Some(

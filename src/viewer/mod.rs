@@ -3,7 +3,6 @@
 
 mod controls;
 mod engine;
-mod hands;
 mod loader;
 mod overlay;
 mod panel;
@@ -12,7 +11,6 @@ mod screen;
 mod stage;
 mod swapchain;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -22,15 +20,11 @@ use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::WindowId;
 
-use crate::haptics::Holder;
 use crate::interrupt;
-use crate::model::Model;
-use crate::output::Recording;
 use crate::render::{Camera, Look};
-use crate::setup::Choice;
+use crate::run::{Holding, Overrides, Prepared};
 use crate::sim::Backend;
 pub use engine::Order;
-pub use hands::Holding;
 pub use loader::Loader;
 use screen::Screen;
 pub use stage::Stage;
@@ -42,18 +36,16 @@ pub struct NoWindow(String);
 
 /// What the window opens with.
 pub struct Request<'a> {
-    /// What `name` and `model` were made from.
-    pub choice: Choice,
-    pub name: String,
-    pub model: Arc<Model>,
+    /// What `scene` was made from.
+    pub overrides: Overrides,
+    pub scene: Prepared,
     pub backend: Backend,
     /// The user's choice of Vulkan adapter.
     pub adapter: Option<&'a str>,
     /// In logical pixels, which the display's scale factor multiplies.
     pub size: UVec2,
     pub look: &'a dyn Fn(Camera) -> Look,
-    pub holder: Holder,
-    pub recording: Option<Recording>,
+    pub holding: Holding,
 }
 
 /// The part of the window that the picture fills, in physical pixels.
@@ -70,7 +62,7 @@ enum Command {
     Reset,
     HomeView,
     Strike,
-    Load(Choice),
+    Load(Overrides),
     Open(std::path::PathBuf),
     Screenshot,
     ToggleHelp,

@@ -65,13 +65,9 @@ pub fn force_arrow(context: &Context, stage: &Stage, camera: &Camera, area: Area
         return;
     }
     let (model, [right, up, _]) = (&stage.model, camera.axes());
-    let heaviest = model
-        .bodies
-        .states
-        .iter()
-        .map(|body| body.density * body.particles as f32)
-        .fold(0.0, f32::max);
-    let weight = (heaviest * model.parameters.spacing.powi(3) * 9.81).min(6.0);
+    let heaviest =
+        model.bodies.iter().map(|body| body.density * body.cells.len() as f32).fold(0.0, f32::max);
+    let weight = (heaviest * model.spacing().powi(3) * 9.81).min(6.0);
     let length = WEIGHT_ARROW * area.size.y * (force.length() / weight).asinh().min(3.0);
     let (scale, direction) = (context.pixels_per_point(), force.normalize_or_zero());
     let from = egui::Pos2::from((area.corner + grip.truncate()).to_array()) / scale;

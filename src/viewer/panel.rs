@@ -9,8 +9,8 @@ use egui_plot::{Corner, GridInput, Legend, Line, Plot, uniform_grid_spacer};
 use super::Command;
 use super::stage::{Point, Stage};
 use crate::render::{Look, Style, round_up};
+use crate::run::Overrides;
 use crate::scene::{EquationOfState, built_in_materials, example_scenes};
-use crate::setup::Choice;
 
 pub const WIDTH: f32 = 290.0;
 /// The force plot shows this many simulated seconds.
@@ -45,11 +45,6 @@ fn slider(value: &mut f64, range: RangeInclusive<f64>) -> Slider<'_> {
         .max_decimals(0)
         .clamping(SliderClamping::Never)
         .update_while_editing(false)
-}
-
-fn with_key(choice: &Choice, key: &str, value: String) -> Choice {
-    let others = choice.set.iter().filter(|(other, _)| other != key).cloned();
-    Choice { set: others.chain([(key.into(), value)]).collect(), ..choice.clone() }
 }
 
 fn row(ui: &mut Ui, label: &str, add: impl FnOnce(&mut Ui)) {
@@ -92,7 +87,7 @@ impl Panel {
         Self {
             path: String::new(),
             speedup: scene.dissolution.speedup,
-            particles: stage.model.parameters.particle_capacity.into(),
+            particles: stage.model.particle_capacity.into(),
             materials: materials.into_keys().collect(),
         }
     }
@@ -138,11 +133,11 @@ impl Panel {
 
     /// Any change here starts the scene again.
     fn scene_rows(&mut self, ui: &mut Ui, stage: &Stage, commands: &mut Vec<Command>) {
-        let (choice, scene) = (&stage.choice, &stage.model.scene);
+        let (overrides, scene) = (&stage.overrides, &stage.model.scene);
         row(ui, "Scene", |ui| {
             let picked = pick(ui, "scene", &stage.name, example_scenes());
             commands.extend(picked.map(|name| {
-                Command::Load(Choice { scene: Some(name.into()), ..Choice::default() })
+                Command::Load(Overrides { scene: Some(name.into()), ..Overrides::default() })
             }));
         });
         row(ui, "Open", |ui| {
@@ -158,13 +153,13 @@ impl Panel {
                 commands.push(Command::Open(self.path.trim().into()));
             }
         });
-        let mut load = |choice| commands.push(Command::Load(choice));
+        let mut load = |overrides| commands.push(Command::Load(overrides));
         if let Some(body) = scene.body.first() {
             row(ui, "Material", |ui| {
                 if let Some(name) =
                     pick(ui, "material", &body.material, self.materials.iter().map(String::as_str))
                 {
-                    load(Choice { material: Some(name.into()), ..choice.clone() });
+                    load(Overrides { material: Some(name.into()), ..overrides.clone() });
                 }
             });
         }
@@ -172,14 +167,14 @@ impl Panel {
             if is_settled(&ui.add(slider(&mut self.speedup, 1.0..=1e4)))
                 && self.speedup != scene.dissolution.speedup
             {
-                load(with_key(choice, "dissolution.speedup", format!("{:e}", self.speedup)));
+                load(overrides.clone().with("dissolution.speedup", &format!("{:e}", self.speedup)));
             }
         });
         row(ui, "Particles", |ui| {
-            let now = f64::from(stage.model.parameters.particle_capacity);
+            let now = f64::from(stage.model.particle_capacity);
             if is_settled(&ui.add(slider(&mut self.particles, 1e3..=4e6))) && self.particles != now
             {
-                load(Choice { particles: Some(self.particles.max(1.0)), ..choice.clone() });
+                load(Overrides { particles: Some(self.particles.max(1.0)), ..overrides.clone() });
             }
         });
         row(ui, "Pressure", |ui| {
@@ -191,7 +186,7 @@ impl Panel {
             if let Some(name) =
                 pick(ui, "equation of state", current, ["tait", "ideal-gas"].into_iter())
             {
-                load(with_key(choice, "simulation.equation_of_state", name.into()));
+                load(overrides.clone().with("simulation.equation_of_state", name));
             }
         });
     }

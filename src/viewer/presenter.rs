@@ -9,7 +9,7 @@ use winit::window::Window;
 
 use super::Area;
 use super::swapchain::Swapchain;
-use crate::interop::Graphics;
+use crate::render::interop::Graphics;
 use crate::render::{Renderer, buffer_group};
 
 pub struct Presenter {

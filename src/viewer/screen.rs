@@ -1,6 +1,6 @@
 //! An open window: it passes events to the controls and the panels, and obeys their commands.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -12,7 +12,6 @@ use winit::window::Window;
 
 use super::controls::{self, Controls};
 use super::engine::Order;
-use super::hands::Holding;
 use super::loader::{Loaded, Loader};
 use super::overlay::{self, Message};
 use super::panel::{self, Panel};
@@ -22,11 +21,11 @@ use super::swapchain::window_size;
 use super::{Area, Command, NoWindow, Request};
 use crate::geometry::MeshFormat;
 use crate::haptics::Holder;
-use crate::interop::Graphics;
-use crate::output::Folder;
+use crate::io::Folder;
+use crate::render::interop::Graphics;
 use crate::render::{Look, Pass, Setting, Style};
+use crate::run::{Holding, Overrides};
 use crate::scene::BadInput;
-use crate::setup::Choice;
 use crate::stderr::say;
 
 /// How long to wait for a frame when there is nothing else to draw.
@@ -59,8 +58,7 @@ pub struct Screen {
 
 impl Screen {
     pub fn open(event_loop: &ActiveEventLoop, request: Request) -> Result<Self> {
-        let Request { choice, name, model, backend, adapter, size, look, holder, recording } =
-            request;
+        let Request { overrides, scene, backend, adapter, size, look, holding } = request;
         let attributes = Window::default_attributes()
             .with_title("Noyes")
             .with_inner_size(LogicalSize::new(size.x, size.y));
@@ -80,12 +78,9 @@ impl Screen {
         window.request_redraw();
         Ok(Self {
             stage: None,
-            look: look(Setting::of(&model).camera(1.0)),
-            loader: Loader::new(backend, choice, name, model),
-            holding: Holding {
-                holder,
-                recording: recording.map(|recording| Arc::new(Mutex::new(recording))),
-            },
+            look: look(Setting::of(&scene.model).camera(1.0)),
+            loader: Loader::new(backend, overrides, scene),
+            holding,
             presenter,
             graphics,
             input: egui_winit::State::new(
@@ -163,12 +158,12 @@ impl Screen {
             (Command::Close | Command::Quit, _) => return false,
             (Command::ToggleHelp, _) => self.shows_help ^= true,
             (Command::TogglePanel, _) => self.shows_panel ^= true,
-            (Command::Load(choice), _) => self.loader.load(choice),
+            (Command::Load(overrides), _) => self.loader.load(overrides),
             (Command::Open(path), Some(stage)) if MeshFormat::of(&path).is_ok() => {
-                self.loader.load(Choice { mesh: Some(path), ..stage.choice.clone() })
+                self.loader.load(Overrides { mesh: Some(path), ..stage.overrides.clone() })
             }
             (Command::Open(path), _) => {
-                self.loader.load(Choice { scene: Some(path), ..Choice::default() })
+                self.loader.load(Overrides { scene: Some(path), ..Overrides::default() })
             }
             (_, None) => {}
             (Command::TogglePause, Some(stage)) => {
@@ -217,11 +212,12 @@ impl Screen {
 
     /// The camera stays where the user put it, unless the new scene frames itself another way.
     fn put_on_stage(&mut self, loaded: Loaded) -> Result<()> {
-        let old = self.stage.take().map(|old| (old.home(self.area.size), old.choice.scene.clone()));
+        let old =
+            self.stage.take().map(|old| (old.home(self.area.size), old.overrides.scene.clone()));
         if matches!(self.holding.holder, Holder::File(_))
-            && old.as_ref().is_some_and(|old| old.1 != loaded.choice.scene)
+            && old.as_ref().is_some_and(|old| old.1 != loaded.overrides.scene)
         {
-            self.holding.holder = Holder::Nobody;
+            self.holding.holder = Holder::Mouse;
         }
         let stage = Stage::new(loaded, &self.graphics, self.holding.clone())?;
         if old.is_none_or(|(home, _)| home != stage.home(self.area.size)) {
@@ -329,7 +325,7 @@ impl Screen {
         let held = self.controls.held_body().map(|body| {
             format!(
                 " | holding {}",
-                stage.model.bodies.names.get(body).map_or("a piece", String::as_str)
+                stage.model.bodies.get(body).map_or("a piece", |body| body.name.as_str())
             )
         });
         let bolt = stage

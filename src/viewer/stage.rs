@@ -7,19 +7,17 @@ use anyhow::Result;
 use glam::{UVec2, Vec2};
 
 use super::engine::{Engine, Order, Report};
-use super::hands::{Hands, Holding};
 use super::loader::Loaded;
-use crate::capture::{Capture, still_samples};
-use crate::interop::Graphics;
+use crate::io::png;
 use crate::model::Model;
-use crate::output::png;
-use crate::render::{Camera, Look, Renderer, Setting};
-use crate::setup::Choice;
+use crate::render::interop::Graphics;
+use crate::render::{Camera, Capture, Look, Renderer, Setting, still_samples};
+use crate::run::{Hands, Holding, Overrides};
 
 /// Software draws no more pixels than this, and stretches them.
-const MOST_SOFTWARE_PIXELS: f32 = 100_000.0;
+const MAX_SOFTWARE_PIXELS: f32 = 100_000.0;
 /// The plots keep this many points, and then thin them out.
-const MOST_POINTS: usize = 2000;
+const MAX_POINTS: usize = 2000;
 
 /// One frame's values for the plots.
 #[derive(Clone, Copy)]
@@ -33,7 +31,7 @@ pub struct Point {
 pub struct Stage {
     // Dropped first, so that a device's force ends before anything slow.
     pub engine: Engine,
-    pub choice: Choice,
+    pub overrides: Overrides,
     pub name: String,
     pub model: Arc<Model>,
     pub shown: Option<Report>,
@@ -46,22 +44,21 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(
-        Loaded { choice, name, simulation }: Loaded,
+        Loaded { overrides, name, mut run }: Loaded,
         graphics: &Arc<Graphics>,
         holding: Holding,
     ) -> Result<Self> {
-        let model = simulation.model().clone();
+        let model = run.simulation.model().clone();
         let renderer = Renderer::new(graphics, Setting::of(&model), UVec2::ONE)?;
-        let engine = Engine::start(
-            simulation,
-            Hands::new(holding, renderer.setting().camera(1.0).axes()[0]),
-        )?;
+        run.hands =
+            Hands::new(Holding { right: renderer.setting().camera(1.0).axes()[0], ..holding });
+        let engine = Engine::start(run)?;
         for _ in 0..2 {
             engine.order(Order::Fill(Capture::blank_frame(graphics, &model)?.into()));
         }
         Ok(Self {
             engine,
-            choice,
+            overrides,
             name,
             model,
             shown: None,
@@ -82,8 +79,8 @@ impl Stage {
         let mut report = report?;
         report.frame.sprites.acquire();
         self.points.retain(|point| point.time < report.time);
-        if self.points.len() >= MOST_POINTS {
-            let recent = self.points.split_off(MOST_POINTS / 2);
+        if self.points.len() >= MAX_POINTS {
+            let recent = self.points.split_off(MAX_POINTS / 2);
             self.points = self.points.iter().step_by(2).copied().chain(recent).collect();
         }
         self.points.push(Point {
@@ -107,7 +104,7 @@ impl Stage {
     pub fn draw(&mut self, look: &Look, size: Vec2) -> Result<()> {
         if let Some(report) = self.shown.as_ref().filter(|_| !self.is_drawn(look, size)) {
             let most =
-                if self.graphics.is_software() { MOST_SOFTWARE_PIXELS } else { f32::INFINITY };
+                if self.graphics.is_software() { MAX_SOFTWARE_PIXELS } else { f32::INFINITY };
             let shrink = (most / size.element_product()).sqrt().min(1.0);
             self.renderer.resize((size * shrink).as_uvec2().max(UVec2::ONE))?;
             self.renderer.draw(&report.frame, look, 1);

@@ -10,7 +10,7 @@ use wgpu::CurrentSurfaceTexture::{
 };
 use winit::window::Window;
 
-use crate::interop::Graphics;
+use crate::render::interop::Graphics;
 
 const CANNOT_PRESENT: &str = "it cannot present to the window";
 

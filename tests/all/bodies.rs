@@ -1,7 +1,6 @@
 //! Bodies weigh what their particles weigh, and they rest, slide, stack, float and break.
 
 use glam::{DMat3, DVec3, Vec3};
-use noyes::layout::WHOLE;
 use noyes::sim::{Backend, Simulation};
 use proptest::test_runner::TestRunner;
 
@@ -23,12 +22,11 @@ fn check_sums(simulation: &Simulation) {
     let particles = simulation.particles().unwrap();
     for (index, body) in simulation.bodies().unwrap().into_iter().enumerate() {
         let mass_of = |i: usize| {
-            (998.2 + particles.solute[i] as f64 / WHOLE as f64 * (2170.0 - 998.2))
-                * 0.005_f64.powi(3)
+            (998.2 + particles.concentration[i] / 2170.0 * (2170.0 - 998.2)) * 0.005_f64.powi(3)
         };
-        let members = (0..particles.len()).filter(|&i| particles.body(i) == Some(index));
+        let members = (0..particles.len()).filter(|&i| particles.body[i] == Some(index as u32));
         let members: Vec<(f64, DVec3)> =
-            members.map(|i| (mass_of(i), particles.position[i].truncate().as_dvec3())).collect();
+            members.map(|i| (mass_of(i), particles.position[i])).collect();
         assert_eq!(members.len(), body.particles as usize);
         if members.is_empty() {
             continue;
@@ -36,16 +34,17 @@ fn check_sums(simulation: &Simulation) {
         let mass: f64 = members.iter().map(|member| member.0).sum();
         let centre = members.iter().map(|&(m, at)| at * m).sum::<DVec3>() / mass;
         let turn = DMat3::from_quat(body.orientation.as_dquat());
-        let cell = turn
-            * DMat3::from_diagonal(body.cell_size.as_dvec3().powf(2.0) / 12.0)
-            * turn.transpose();
+        let cell =
+            turn * DMat3::from_diagonal(
+                simulation.model().bodies[0].cell_size.as_dvec3().powf(2.0) / 12.0,
+            ) * turn.transpose();
         let spread: DMat3 = members
             .iter()
             .map(|&(m, at)| (at - centre, m))
             .map(|(r, m)| (DMat3::from_cols(r * r.x, r * r.y, r * r.z) + cell) * m)
             .sum();
         let trace = spread.x_axis.x + spread.y_axis.y + spread.z_axis.z;
-        assert_near(body.mass.into(), mass, 1e-5);
+        assert_near(body.inertial_mass, mass, 1e-5);
         assert!(body.centre.distance(centre) < 1e-6, "{} is not {centre}", body.centre);
         let inertia = turn * body.inertia.as_dmat3() * turn.transpose();
         assert!(
@@ -61,16 +60,17 @@ fn mass_centre_and_inertia_equal_a_fresh_sum(backend: &Backend) {
         container.shape.sphere.radius = 0.3
         body = [{ material = 'salt', shape.box.size = [0.042, 0.03, 0.021], position = [0.1, 0, 0], rotate_deg = [10, 50, 30], spin = [1, 0, 2] }]";
     let simulation = std::cell::RefCell::new(start(scene, backend));
+    let whole = simulation.borrow().state().unwrap();
     let result = TestRunner::new(seeded(24)).run(&(0..u64::MAX, 0.0..1.0_f32), |(seed, share)| {
         let (simulation, mut random) = (&mut *simulation.borrow_mut(), random_numbers(seed));
-        simulation.restart(&simulation.model().particles.clone()).unwrap();
+        simulation.set_state(&whole).unwrap();
         for _ in 0..3 {
             let mut particles = simulation.particles().unwrap();
-            for solute in particles.solute.iter_mut().filter(|solute| **solute > 0) {
+            for solute in &mut particles.concentration {
                 *solute = if random() < share {
-                    0
+                    0.0
                 } else {
-                    (*solute as f32 * (0.5 + random()).min(1.0)) as i64
+                    *solute * f64::from((0.5 + random()).min(1.0))
                 };
             }
             simulation.edit_particles(&particles).unwrap();

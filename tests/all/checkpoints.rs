@@ -6,15 +6,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use assert_cmd::assert::OutputAssertExt;
-use noyes::output::checkpoint;
+use noyes::io::checkpoint;
 use noyes::sim::{Backend, Simulation};
 use proptest::prelude::*;
 use rustix::process::Signal;
-use serde::de::IgnoredAny;
 use tempfile::{TempDir, tempdir};
 
 use crate::program::{Running, command, notes, noyes, noyes_under, numbers, summary, wait_for};
-use crate::support::{assert_near, damage, on_both_back_ends, seeded, start};
+use crate::support::{assert_near, damage, graphics, on_both_back_ends, seeded, start};
 
 on_both_back_ends!(
     a_restored_state_goes_on_bit_for_bit_from_any_step,
@@ -56,9 +55,13 @@ fn assert_same_results(a: &Path, b: &Path) {
 fn a_restored_state_goes_on_bit_for_bit_from_any_step(backend: &Backend) {
     let (mut unbroken, folder) = (start(SCENE, backend), tempdir().unwrap());
     let mut broken = start(SCENE, backend);
+    let storm = noyes::lightning::Storm::of(broken.model()).unwrap().unwrap();
+    let progress = checkpoint::Progress { storm, ..Default::default() };
     for steps in (1..40).map(|n| 3 * n) {
-        fs::write(folder.path().join("c"), checkpoint::encode(&broken, &()).unwrap()).unwrap();
-        let (model, state, ()) = checkpoint::read(&folder.path().join("c")).unwrap();
+        fs::write(folder.path().join("c"), checkpoint::encode(&broken, &progress).unwrap())
+            .unwrap();
+        let checkpoint::Checkpoint { model, state, .. } =
+            checkpoint::read(&folder.path().join("c")).unwrap();
         broken = Simulation::restore(Arc::new(model), &state, backend).unwrap();
         [&mut broken, &mut unbroken]
             .into_iter()
@@ -106,7 +109,7 @@ fn a_killed_or_interrupted_run_resumes_to_the_same_files(backend: &Backend) {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_finished_run_can_be_extended() {
     let folder = workplace();
     let run = |more: &str| {
@@ -130,7 +133,7 @@ fn a_finished_run_can_be_extended() {
     );
 }
 
-#[test]
+#[apply(test_case)]
 fn a_recording_never_replaces_what_the_run_reads() {
     let folder = workplace();
     let run = |more: &str| {
@@ -147,7 +150,7 @@ fn a_recording_never_replaces_what_the_run_reads() {
     run("--record me.csv").success();
 }
 
-#[test]
+#[apply(test_case)]
 fn a_full_disk_leaves_whole_rows_and_a_checkpoint() {
     let folder = workplace();
     let run = "run --scene scene.toml --no-picture --backend cpu --set simulation.sample_interval=0.2ms --set simulation.duration=0.6 --out";
@@ -167,7 +170,7 @@ fn a_full_disk_leaves_whole_rows_and_a_checkpoint() {
     assert_same_results(&folder.path().join("unbroken"), &folder.path().join("full"));
 }
 
-#[test]
+#[apply(test_case)]
 fn a_checkpoint_of_the_first_format_opens_on_its_own_and_goes_on() {
     let folder = workplace();
     fs::create_dir(folder.path().join("old")).unwrap();
@@ -187,7 +190,7 @@ fn a_checkpoint_of_the_first_format_opens_on_its_own_and_goes_on() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn what_cannot_be_resumed_is_refused_by_name_and_left_alone() {
     let folder = workplace();
     let newer = [&FORMAT_1[..17], &[9], &FORMAT_1[18..]].concat();
@@ -215,10 +218,140 @@ fn what_cannot_be_resumed_is_refused_by_name_and_left_alone() {
 proptest! {
     #![proptest_config(seeded(60))]
 
-    #[test]
+    #[apply(test_case)]
     fn any_damage_to_a_checkpoint_is_noticed(seed: u64) {
         let (damaged, file) = (damage(FORMAT_1, seed), tempfile::NamedTempFile::new().unwrap());
         fs::write(&file, &damaged).unwrap();
-        prop_assert_eq!(checkpoint::read::<IgnoredAny>(file.path()).is_ok(), damaged == FORMAT_1);
+        prop_assert_eq!(checkpoint::read(file.path()).is_ok(), damaged == FORMAT_1);
     }
+}
+
+#[apply(test_case)]
+fn finished_results_outlast_a_stale_checkpoint_unless_it_is_forced() {
+    let folder = workplace();
+    let at = |name: &str| folder.path().join(name);
+    let run =
+        |more: &str| command(folder.path(), &format!("run --no-picture --backend cpu {more}"));
+    run("--scene scene.toml --set simulation.duration=0.05 --checkpoint-every 1 --out o").success();
+    fs::copy(at("o/checkpoint.noyes"), at("early.noyes")).unwrap();
+    run("--resume o --set simulation.duration=0.2").success();
+    let finished = results(&at("o"));
+    assert!(
+        notes(run("--resume o --set simulation.duration=0.1").code(2)).contains("already at 0.2")
+    );
+
+    fs::copy(at("early.noyes"), at("o/checkpoint.noyes")).unwrap();
+    for more in ["", " --set simulation.duration=0.1"] {
+        let said = notes(run(&format!("--resume o{more}")).code(2));
+        assert!(said.contains("finished results") && said.contains("--force"), "{said}");
+        assert!(results(&at("o")) == finished);
+    }
+    run("--resume o --set simulation.duration=0.1 --force").success();
+    assert_eq!(numbers(&at("o/series.csv"), "time_s").len(), 11);
+}
+
+#[apply(test_case)]
+fn a_failing_ffmpeg_leaves_a_checkpoint_that_goes_on_to_the_same_files() {
+    let Some(_) = graphics() else { return };
+    let folder = workplace();
+    let ffmpeg = folder.path().join("ffmpeg");
+    fs::write(
+        &ffmpeg,
+        "#!/bin/sh\n[ \"$1\" = -version ] && exit 0\nhead -c 100000 >/dev/null\nexit 3\n",
+    )
+    .unwrap();
+    fs::set_permissions(&ffmpeg, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let run = "run --scene scene.toml --backend cpu --set simulation.duration=0.2 --no-picture --size 128x128 --frames 50 --out";
+    command(folder.path(), &format!("{run} unbroken")).success();
+    let path = format!("{}:{}", folder.path().display(), std::env::var("PATH").unwrap());
+    let said = notes(
+        noyes(folder.path())
+            .args(format!("{run} cut --video v.mp4").split(' '))
+            .env("PATH", path)
+            .assert()
+            .code(1),
+    );
+    assert!(said.contains("ffmpeg") && said.contains("--resume"), "{said}");
+    assert!(!folder.path().join("cut/summary.json").exists());
+    command(folder.path(), "run --resume cut --backend cpu").success();
+    assert_same_results(&folder.path().join("unbroken"), &folder.path().join("cut"));
+}
+
+/// The first format's fixture as format 2, after a change to its state.
+fn edited(edit: impl FnOnce(&mut noyes::sim::State)) -> Vec<u8> {
+    let (mut checkpoint, mut contents) = (checkpoint::decode(FORMAT_1).unwrap(), Vec::new());
+    edit(&mut checkpoint.state);
+    ciborium::into_writer(&checkpoint, &mut contents).unwrap();
+    [checkpoint::header(2, &contents), contents].concat()
+}
+
+fn restore(bytes: &[u8]) -> Result<Simulation, noyes::Error> {
+    let checkpoint = checkpoint::decode(bytes).unwrap();
+    Simulation::restore(checkpoint.model.into(), &checkpoint.state, &Backend::Cpu)
+}
+
+#[apply(test_case)]
+fn a_checkpoint_opens_with_a_column_too_many_or_too_few() {
+    let hash = |bytes: &[u8]| restore(bytes).unwrap().state_hash().unwrap();
+    assert_eq!(
+        hash(&edited(|state| state.columns.put("particles.age", &[1.0_f32]))),
+        hash(FORMAT_1)
+    );
+    let mut simulation =
+        restore(&edited(|state| drop(state.columns.split_off("bodies.work")))).unwrap();
+    simulation.step(10).unwrap();
+}
+
+#[apply(test_case)]
+fn a_checkpoint_whose_columns_disagree_is_refused_with_the_cause() {
+    fn change<T: noyes::columns::Element>(name: &str, value: T) -> Vec<u8> {
+        edited(|state| {
+            let mut values: Vec<T> = state.columns.get(name).unwrap();
+            values[0] = value;
+            state.columns.put(name, &values);
+        })
+    }
+    for (bytes, cause) in [
+        (change("particles.solid", 1_u32 << 30), "missing or taken"),
+        (change("particles.solute", -5_i64), "less solute"),
+        (change("particles.position", glam::Vec3::NAN), "outside the container"),
+        (change("bodies.origin", 7_u32), "piece of none"),
+        (change("clock.time_step", 0.0_f32), "clock"),
+        (edited(|state| state.columns.put("particles.velocity", &[glam::Vec3::ZERO])), "rows"),
+        (edited(|state| state.columns.put("bodies.mass", &[1.0_f64])), "wrong type"),
+    ] {
+        let error = restore(&bytes).err().expect(cause).to_string();
+        assert!(error.contains(cause), "{cause}: {error}");
+    }
+}
+
+/// The figures are the last rows that the first release wrote before this checkpoint.
+#[apply(test_case)]
+fn a_checkpoint_of_the_first_format_keeps_its_pieces_its_mesh_wall_and_what_was_drained() {
+    let mut simulation = restore(include_bytes!("../fixtures/format-1-pieces.noyes")).unwrap();
+    let sample = simulation.sample().unwrap();
+    assert_near(sample.time, 0.350060181, 1e-8);
+    assert_near(sample.dissolved, 0.0501347821, 1e-6);
+    assert_near(sample.drained, 0.00235610332, 1e-6);
+    let bodies = [
+        ("bell", 0.0221522396, [-0.0335115752, 1.16694786e-5, 0.040075421]),
+        ("cork", 0.00163840037, [0.00268416676, -0.0127740919, 0.0612026646]),
+        ("bell/2", 0.00646279505, [0.0363615855, 4.9268313e-5, 0.031508256]),
+    ];
+    assert_eq!(sample.bodies.len(), bodies.len());
+    for (body, (name, mass, centre)) in sample.bodies.iter().zip(bodies) {
+        assert!(body.name == name && body.centre.distance(centre.into()) < 1e-6, "{body:?}");
+        assert_near(body.mass, mass, 1e-6);
+    }
+    let mesh = tempfile::Builder::new().suffix(".obj").tempfile().unwrap();
+    fs::write(&mesh, include_str!("../fixtures/prism.obj")).unwrap();
+    let scene =
+        include_str!("../fixtures/pieces.toml").replace("prism.obj", mesh.path().to_str().unwrap());
+    let mut fresh = start(&scene, &Backend::Cpu);
+    let [old, new] = [&mut simulation, &mut fresh].map(|simulation| {
+        simulation.advance_to(0.6).unwrap();
+        simulation.sample().unwrap()
+    });
+    assert_near(old.starting_solute(), sample.starting_solute(), 1e-9);
+    assert_near(old.dissolved, new.dissolved, 0.1);
 }

@@ -11,7 +11,7 @@ use crate::support::{assert_near, graphics, require};
 
 const SMALL: &str = "--particles 1000 --set simulation.duration=0.2";
 
-#[test]
+#[apply(test_case)]
 fn run_with_no_display_and_no_vulkan_still_writes_its_tables() {
     let folder = tempdir().unwrap();
     let mut command = noyes(folder.path());
@@ -52,7 +52,7 @@ fn run_with_no_display_and_no_vulkan_still_writes_its_tables() {
     );
 }
 
-#[test]
+#[apply(test_case)]
 fn neither_pictures_nor_threads_change_a_run() {
     let Some(_) = graphics() else { return };
     let folder = tempdir().unwrap();
@@ -78,7 +78,7 @@ fn neither_pictures_nor_threads_change_a_run() {
     assert_eq!(picture.info().size(), (48, 33));
 }
 
-#[test]
+#[apply(test_case)]
 fn video_goes_through_ffmpeg_or_is_refused_before_the_run() {
     let folder = tempdir().unwrap();
     let arguments = format!("run {SMALL} --size 49x33 --video=-odd.mp4");
@@ -103,7 +103,7 @@ fn video_goes_through_ffmpeg_or_is_refused_before_the_run() {
     assert!(notes(command(folder.path(), &arguments).code(2)).contains("--force"));
 }
 
-#[test]
+#[apply(test_case)]
 fn results_are_replaced_only_when_asked_and_only_if_they_are_ours() {
     let folder = tempdir().unwrap();
     let run = |more: &str| {
@@ -125,7 +125,7 @@ fn results_are_replaced_only_when_asked_and_only_if_they_are_ours() {
     assert_eq!(fs::read_to_string(folder.path().join("series.csv")).unwrap(), "mine");
 }
 
-#[test]
+#[apply(test_case)]
 fn check_reports_a_users_mesh_and_material_at_the_size_asked_for() {
     let folder = tempdir().unwrap();
     let octahedron = "v 9 0 0\nv -9 0 0\nv 0 9 0\nv 0 -9 0\nv 0 0 9\nv 0 0 -9\nf 1 3 5\nf 3 2 5\nf 2 4 5\nf 4 1 5\nf 3 1 6\nf 2 3 6\nf 4 2 6\nf 1 4 6\n";
@@ -146,7 +146,7 @@ fn check_reports_a_users_mesh_and_material_at_the_size_asked_for() {
     assert_near(number(&body["volume_m3"]), 0.06_f64.powi(3) / 6.0, 0.15);
 }
 
-#[test]
+#[apply(test_case)]
 fn bad_input_exits_with_two_and_names_itself() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("empty.stl"), "").unwrap();
@@ -167,7 +167,7 @@ fn bad_input_exits_with_two_and_names_itself() {
     assert!(!folder.path().join("out").exists());
 }
 
-#[test]
+#[apply(test_case)]
 fn bench_reports_each_size_that_fits_and_goes_on_past_one_that_does_not() {
     let folder = tempdir().unwrap();
     let rows = json(command(
@@ -191,7 +191,7 @@ fn bench_reports_each_size_that_fits_and_goes_on_past_one_that_does_not() {
     );
 }
 
-#[test]
+#[apply(test_case)]
 fn validate_reports_and_plots_a_case() {
     let folder = tempdir().unwrap();
     let rows = json(command(folder.path(), "validate momentum --json --out v"));
@@ -200,4 +200,52 @@ fn validate_reports_and_plots_a_case() {
             && rows[0]["verdict"] == "pass"
             && folder.path().join("v/momentum.svg").exists()
     );
+}
+
+#[apply(test_case)]
+fn bench_puts_each_stages_time_under_its_own_heading() {
+    let folder = tempdir().unwrap();
+    let rows = json(command(folder.path(), "bench --scene paper --particles 1k,3k --json --out b"));
+    for (index, row) in rows.as_array().unwrap().iter().enumerate() {
+        let stages = row["stages"].as_object().unwrap();
+        assert!(stages.len() > 4);
+        for (stage, time) in stages {
+            let cells = column(&folder.path().join("b/bench.csv"), &format!("{stage}_ms"));
+            assert_near(cells[index].parse().unwrap(), time.as_f64().unwrap(), 1e-12);
+        }
+    }
+}
+
+#[apply(test_case)]
+fn a_run_outlasts_a_closed_or_full_standard_error() {
+    let folder = tempdir().unwrap();
+    let (reader, closed) = std::io::pipe().unwrap();
+    drop(reader);
+    let full = fs::File::create("/dev/full").unwrap();
+    for (name, stderr) in [("closed", std::process::Stdio::from(closed)), ("full", full.into())] {
+        let arguments =
+            format!("run --particles 500 --set simulation.duration=0.05 --no-picture --out {name}");
+        assert!(
+            noyes(folder.path())
+                .args(arguments.split(' '))
+                .stderr(stderr)
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert!(folder.path().join(name).join("summary.json").exists());
+    }
+}
+
+#[apply(test_case)]
+fn an_open_mesh_is_mentioned() {
+    let folder = tempdir().unwrap();
+    let open_tetrahedron = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 2 3 4\n";
+    for (faces, is_open) in [("", true), ("f 1 4 3\n", false)] {
+        fs::write(folder.path().join("t.obj"), format!("{open_tetrahedron}{faces}")).unwrap();
+        assert_eq!(
+            notes(command(folder.path(), "check --mesh t.obj").success()).contains("is open"),
+            is_open
+        );
+    }
 }

@@ -159,7 +159,7 @@ pub fn assert_ended_safely(folder: &Path) {
     assert!(read_log(folder).ends_with("\nclosed\n"));
 }
 
-#[test]
+#[apply(test_case)]
 fn a_device_moves_the_body_and_feels_it_in_its_own_units_and_axes_until_ctrl_c() {
     for mock in MOCKS {
         let desk = Desk::new(mock);
@@ -184,18 +184,19 @@ fn a_device_moves_the_body_and_feels_it_in_its_own_units_and_axes_until_ctrl_c()
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_device_that_is_unplugged_or_gives_nonsense_ends_the_run_with_no_force() {
     for desk in MOCKS.map(Desk::new) {
         for (fault, cause) in [("unplug", "communication error"), ("nan", "not finite")] {
             let (status, said) = desk.start(("MOCK_FAULT", fault)).end();
             assert!(status == Some(1) && said.contains(cause), "{}: {said}", desk.device);
+            assert!(said.contains("--resume"), "it leaves a checkpoint: {said}");
             assert_ended_safely(desk.path());
         }
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_missing_library_or_device_is_named() {
     for mock @ (device, library, _) in MOCKS {
         let desk = Desk::new(mock);
@@ -229,7 +230,7 @@ fn survive(desk: &Desk, fault: &str, advice: &str) -> String {
     during.into()
 }
 
-#[test]
+#[apply(test_case)]
 fn an_openhaptics_warning_is_survived_with_no_force_and_then_a_ramp() {
     let desk = Desk::new(OPENHAPTICS);
     assert!(survive(&desk, "warm", "until they have cooled").contains("output off"));
@@ -239,7 +240,7 @@ fn an_openhaptics_warning_is_survived_with_no_force_and_then_a_ramp() {
     survive(&desk, "power-cycle", "lost its calibration");
 }
 
-#[test]
+#[apply(test_case)]
 fn a_force_dimension_trip_is_reported_and_left_for_the_user_to_end() {
     let desk = Desk::new(DHD);
     for (fault, advice) in [
@@ -251,7 +252,7 @@ fn a_force_dimension_trip_is_reported_and_left_for_the_user_to_end() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_device_that_is_not_calibrated_is_refused_and_the_doctor_says_so() {
     for (mock, fault) in
         [(DHD, "uncalibrated"), (OPENHAPTICS, "uncalibrated"), (OPENHAPTICS, "encoder-reset")]
@@ -275,7 +276,7 @@ fn a_device_that_is_not_calibrated_is_refused_and_the_doctor_says_so() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_stylus_in_its_inkwell_is_calibrated_before_it_gives_force() {
     let desk = Desk::new(OPENHAPTICS);
     let running = desk.start(("MOCK_FAULT", "inkwell"));
@@ -285,7 +286,7 @@ fn a_stylus_in_its_inkwell_is_calibrated_before_it_gives_force() {
     assert!(log.find("calibrated in the inkwell").unwrap() < log.find("fault begins").unwrap());
 }
 
-#[test]
+#[apply(test_case)]
 fn a_body_at_rest_stays_within_a_touchs_continuous_rating() {
     let desk = Desk::new(OPENHAPTICS);
     let running = desk.start(("MOCK_TYPE", "touch"));
@@ -299,7 +300,7 @@ fn a_body_at_rest_stays_within_a_touchs_continuous_rating() {
     assert!(commands(&desk.log()).iter().all(|command| command.force() < 0.88));
 }
 
-#[test]
+#[apply(test_case)]
 fn each_force_dimension_type_has_its_familys_reach_and_only_a_powered_wrist_has_torque() {
     let desk = Desk::new(DHD);
     for (system_type, reach, has_torque) in [
@@ -342,7 +343,7 @@ fn stop_and_continue(desk: &Desk, fault: &str, signal: Signal) -> (Vec<Command>,
     (commands(&before), said)
 }
 
-#[test]
+#[apply(test_case)]
 fn ctrl_z_leaves_no_force_and_is_followed_by_a_ramp() {
     for desk in MOCKS.map(Desk::new) {
         let (before, said) = stop_and_continue(&desk, "", Signal::TSTP);
@@ -351,7 +352,7 @@ fn ctrl_z_leaves_no_force_and_is_followed_by_a_ramp() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_stop_that_cannot_be_caught_is_followed_by_a_ramp_with_or_without_a_watchdog() {
     for (mock, trip) in [(DHD, "watchdog turned force off"), (OPENHAPTICS, "a timeout")] {
         let desk = Desk::new(mock);

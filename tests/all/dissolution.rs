@@ -132,13 +132,17 @@ fn an_absurd_rate_overshoots_nothing(backend: &Backend) {
     let start = simulation.sample().unwrap();
     for _ in 0..40 {
         simulation.step(10).unwrap();
-        let (particles, saturation) =
-            (simulation.particles().unwrap(), simulation.model().parameters.saturation);
-        assert!(
-            particles.solute.iter().all(|&solute| solute >= 0)
-                && particles.liquid().all(|i| particles.solute[i] <= saturation)
+        let (particles, solubility) = (
+            simulation.particles().unwrap(),
+            simulation.model().solute.as_ref().unwrap().solubility,
         );
-        assert!(simulation.bodies().unwrap().iter().all(|body| body.in_transit >= 0));
+        assert!(
+            particles.concentration.iter().all(|&concentration| concentration >= 0.0)
+                && particles.liquid().all(|i| particles.concentration[i] <= solubility)
+        );
+        let in_transit: Vec<i64> =
+            simulation.state().unwrap().columns.get("bodies.in_transit").unwrap();
+        assert!(in_transit.iter().all(|&amount| amount >= 0));
     }
     let end = simulation.sample().unwrap();
     assert_near(end.starting_solute(), start.starting_solute(), 1e-9);

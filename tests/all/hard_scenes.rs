@@ -27,7 +27,7 @@ fn overlapping_fills_round_a_sunk_mesh_start_calm(backend: &Backend) {
     let (mesh, particles) =
         (noyes::geometry::read_mesh(&file).unwrap(), simulation.particles().unwrap());
     let depth = |at: Vec3| -0.05 * mesh.distance(Vec3::new(at.x, at.z - 0.03, -at.y) / 0.05);
-    assert!(particles.liquid().all(|i| depth(particles.position[i].truncate()) < 0.002));
+    assert!(particles.liquid().all(|i| depth(particles.position[i].as_vec3()) < 0.002));
     assert_near(particles.len() as f64 * 64.0, 80.0 * 64.0 * 64.0, 0.01);
     assert!(
         run(&mut simulation)
@@ -81,7 +81,7 @@ fn random_small_scenes_keep_their_solute_and_particles(backend: &Backend) {
     TestRunner::new(seeded(24)).run(&random_scene(), check).unwrap();
 }
 
-#[test]
+#[apply(test_case)]
 fn a_body_thinner_than_the_spacing_has_its_mass_or_is_told_a_spacing_that_works() {
     let with = |spacing: f64, size: &str| {
         let scene = tank(spacing, 1.0, [100.0; 3], 0.0)
@@ -92,7 +92,7 @@ fn a_body_thinner_than_the_spacing_has_its_mass_or_is_told_a_spacing_that_works(
     };
     let sheet =
         Simulation::new(with(5.0, "[0.05, 0.05, 0.001]").unwrap().into(), &Backend::Cpu).unwrap();
-    assert_near(sheet.body(0).unwrap().mass.into(), 2170.0 * 0.05 * 0.05 * 0.001, 0.02);
+    assert_near(sheet.bodies().unwrap()[0].mass, 2170.0 * 0.05 * 0.05 * 0.001, 0.02);
     let said = with(5.0, "[0.01, 0.01, 0.0001]").err().unwrap();
     let advised = said.split("spacing of ").nth(1).and_then(|rest| rest.split(' ').next()).unwrap();
     assert_eq!(
@@ -101,7 +101,7 @@ fn a_body_thinner_than_the_spacing_has_its_mass_or_is_told_a_spacing_that_works(
     );
 }
 
-#[test]
+#[apply(test_case)]
 fn a_lost_particle_ends_the_run_with_its_time_place_and_cause() {
     let folder = tempdir().unwrap();
     let ram = "[[body]]\nmaterial = 'stone'\nshape.sphere.radius = 0.012\nposition = [0, 0, 0.03]\nmotion = 'driven'\nvelocity = [0.5, 0, 0]";

@@ -75,7 +75,9 @@ fn the_hand_feels_weight_less_buoyancy_and_the_torque_of_its_grip(backend: &Back
             assert_near(mean(&ticks, times.clone(), |wrench| wrench.force).z, -weight, 0.05);
             assert_near(mean(&ticks, times, |wrench| wrench.torque).y, -0.01 * weight, 0.05);
         }
-        assert!(simulation.body(0).unwrap().centre.distance(glam::dvec3(0.0, 0.0, 0.03)) < 1.5e-3);
+        assert!(
+            simulation.bodies().unwrap()[0].centre.distance(glam::dvec3(0.0, 0.0, 0.03)) < 1.5e-3
+        );
     }
 }
 
@@ -111,7 +113,11 @@ fn the_lightest_foam_can_be_held_under_water(backend: &Backend) {
         backend,
     );
     replay(&mut simulation, |t| Vec3::Z * (0.085 - 0.06 * ease(t, 0.0, 0.8)));
-    assert!(simulation.body(0).unwrap().centre.z < 0.035, "{}", simulation.body(0).unwrap().centre);
+    assert!(
+        simulation.bodies().unwrap()[0].centre.z < 0.035,
+        "{}",
+        simulation.bodies().unwrap()[0].centre
+    );
 }
 
 fn stirring_with_a_solid_dissolves_it_faster(backend: &Backend) {
@@ -131,7 +137,7 @@ fn stirring_with_a_solid_dissolves_it_faster(backend: &Backend) {
 fn a_hand_far_through_a_wall_harms_nothing(backend: &Backend) {
     let mut simulation =
         start(&(tank(6.0, 1.5, [66.0, 66.0, 110.0], 60.0) + &cube("stone", 0.085, "")), backend);
-    let limit = simulation.model().parameters.sound_speed / 10.0;
+    let limit = simulation.model().typical_speed();
     let mut fastest: f32 = 0.0;
     let path = HandPath::parse("time_s,x_m,y_m,z_m\n0,0,0,0.085\n0.01,0,0,-5\n0.5,0,0,-5\n0.51,9,2,0\n1,9,2,0\n1.01,-9,0,0").unwrap();
     let mut hands = [Holder::File(path).take_hold(&mut simulation, Vec3::X).unwrap().unwrap()];
@@ -152,7 +158,7 @@ fn a_hand_far_through_a_wall_harms_nothing(backend: &Backend) {
     }
     assert!(simulation.sample().unwrap().max_speed < limit);
     assert_near(fastest.into(), limit.into(), 1e-3);
-    assert_near(simulation.body(0).unwrap().centre.x, -0.021, 0.05);
+    assert_near(simulation.bodies().unwrap()[0].centre.x, -0.021, 0.05);
     assert_near(last.wrench.force.x.into(), 12.0, 0.01);
 }
 
@@ -182,7 +188,7 @@ fn the_hand_keeps_the_piece_nearest_its_grip_to_the_last_particle(backend: &Back
     }
     assert!(
         has_been_smaller
-            && simulation.body(0).unwrap().particles == 0
+            && simulation.bodies().unwrap()[0].particles == 0
             && last.wrench.force.length() < 1e-5
     );
 }
@@ -241,8 +247,13 @@ fn a_hand_with_mass_gains_no_energy_at_any_rate_of_updates(backend: &Backend) {
             );
             let (mut grasp, mut touch) =
                 (Grasp::new(&mut simulation, 0).unwrap(), Touch::default());
-            let mut hand =
-                SpringyHand { home, offset: 0.0, velocity: 0.0, bearing: 0.0, is_free: false };
+            let mut hand = SpringyHand {
+                home: home - simulation.model().origin.z as f32,
+                offset: 0.0,
+                velocity: 0.0,
+                bearing: 0.0,
+                is_free: false,
+            };
             let mut energies = Vec::new();
             for n in 0..3000 {
                 let time = f64::from(n) * TICK;

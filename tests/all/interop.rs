@@ -2,8 +2,8 @@
 
 use std::sync::mpsc::channel;
 
-use noyes::interop::{Graphics, SpriteBuffer};
-use noyes::layout::Sprite;
+use noyes::render::Sprite;
+use noyes::render::interop::{Graphics, SpriteBuffer};
 use noyes::scene::Source;
 use noyes::sim::{Backend, Simulation};
 

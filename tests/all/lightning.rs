@@ -1,7 +1,7 @@
 //! Lightning: the paper's tables, what holds for any bolt, and bolts in a scene.
 
 use glam::{Vec3, vec3};
-use noyes::lightning::{Bolt, Closed, OPEN_AIR, Potential, Segment, Settings, Strike};
+use noyes::lightning::{Bolt, Closed, OPEN_AIR, Potential, Segment, Settings, Storm, Strike};
 use noyes::scene::Source;
 use proptest::prelude::*;
 use tempfile::tempdir;
@@ -43,7 +43,7 @@ fn assert_table(potential: &Potential, table: Table, tolerance: f32) {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn the_papers_five_tables_are_reproduced() {
     // Table 1, with its 0.09 read as 0.008.
     let mut potential = example();
@@ -154,7 +154,7 @@ fn point() -> impl Strategy<Value = Vec3> {
 proptest! {
     #![proptest_config(seeded(48))]
 
-    #[test]
+    #[apply(test_case)]
     fn any_bolt_is_one_tree_that_repeats_and_keeps_what_is_drawn(
         seed: u64, is_exact: bool, eta in 0.5..8.0_f32, from in point(), via in prop::option::of(point()), next in point(), share in 0.0..1.0,
     ) {
@@ -173,7 +173,7 @@ proptest! {
         assert_sound(&bolt, from, next, 2.0 * bolt.cell());
     }
 
-    #[test]
+    #[apply(test_case)]
     fn a_bolt_goes_round_a_thin_roof_and_into_the_shelter_under_it(seed: u64, is_exact: bool, width in 0.05..0.25_f32, height in 0.1..0.8_f32) {
         let roof: Closed = &|point, reach| (point.z - height).abs() < 0.001 + reach && point.x.abs() < width + reach;
         let settings = Settings { seed, is_exact, grid: if is_exact { 24 } else { 64 }, ..Settings::default() };
@@ -185,7 +185,7 @@ proptest! {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_guided_bolt_arrives_along_its_guide_line() {
     for (is_exact, grid) in [(false, 128), (true, 48)] {
         for via in
@@ -214,7 +214,7 @@ fn a_guided_bolt_arrives_along_its_guide_line() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn branching_falls_as_eta_rises() {
     for (is_exact, grid) in [(false, 64), (true, 32)] {
         let branches = [1.0, 2.0, 3.3, 6.0].map(|eta| {
@@ -236,7 +236,7 @@ fn branching_falls_as_eta_rises() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_strike_falls_can_be_steered_flashes_and_fades() {
     let mut strike = Strike::new(
         Bolt::grow(Vec3::Z, None, Vec3::ZERO, Settings::default(), OPEN_AIR).unwrap(),
@@ -266,7 +266,7 @@ fn scene(more: &str) -> String {
         + more
 }
 
-#[test]
+#[apply(test_case)]
 fn a_bolt_that_cannot_be_is_refused_at_its_key() {
     let shell = "[[obstacle]]\nposition = [0, 0, 0.03]\nshape.difference = [{ shape.sphere.radius = 0.02 }, { shape.sphere.radius = 0.0195 }]";
     for (scene, key, cause) in [
@@ -287,7 +287,7 @@ fn a_bolt_that_cannot_be_is_refused_at_its_key() {
     );
 }
 
-#[test]
+#[apply(test_case)]
 fn a_scenes_bolt_avoids_bodies_where_they_then_are_and_leaves_the_liquid_alone() {
     let folder = tempdir().unwrap();
     let moving = scene("at = 0.04")
@@ -307,7 +307,7 @@ fn a_scenes_bolt_avoids_bodies_where_they_then_are_and_leaves_the_liquid_alone()
     );
 }
 
-#[test]
+#[apply(test_case)]
 fn a_flash_is_drawn_lights_the_scene_and_shows_in_the_water() {
     let Some(graphics) = graphics() else { return };
     let scene = scene(
@@ -321,13 +321,14 @@ fn a_flash_is_drawn_lights_the_scene_and_shows_in_the_water() {
         &noyes::sim::Backend::Cpu,
     );
     let (model, size) = (simulation.model().clone(), glam::uvec2(160, 160));
-    let mut studio = noyes::capture::Studio::new(&graphics, &model, size).unwrap();
-    let [dark, lit] =
-        [None, Strike::new(model.bolts[0].clone(), 0.0, 0.0).flash(0.0)].map(|flash| {
-            studio.frame.flashes = flash.into_iter().collect();
-            studio.draw(&mut simulation).unwrap();
-            studio.renderer.read_values().unwrap()
-        });
+    let mut studio = noyes::render::OffscreenRenderer::new(&graphics, &model, size).unwrap();
+    let bolt =
+        Storm::of(&model).unwrap().unwrap().update(&simulation).unwrap().remove(0).1.unwrap();
+    let [dark, lit] = [None, Strike::new(bolt.clone(), 0.0, 0.0).flash(0.0)].map(|flash| {
+        studio.frame.flashes = flash.into_iter().collect();
+        studio.draw(&mut simulation).unwrap();
+        studio.renderer.read_values().unwrap()
+    });
     let brightest = |values: &[glam::Vec4], point: Vec3, reach: i32| {
         let pixel = studio.look.camera.project(point, size.as_vec2()).as_ivec3();
         (-reach..=reach)
@@ -335,9 +336,10 @@ fn a_flash_is_drawn_lights_the_scene_and_shows_in_the_water() {
             .fold(0.0, f32::max)
     };
     let on_channel =
-        model.bolts[0].main_channel().into_iter().find(|point| point.z < 0.12).unwrap();
-    let (ball, mirrored, beside) =
-        (vec3(0.015, 0.012, 0.108), vec3(-0.03, 0.0, 0.022), vec3(0.035, 0.0, 0.022));
+        bolt.main_channel().into_iter().find(|point| model.to_scene(*point).z < 0.12).unwrap();
+    let [ball, mirrored, beside] =
+        [[0.015, 0.012, 0.108], [-0.03, 0.0, 0.022], [0.035, 0.0, 0.022]]
+            .map(|point| model.to_local(point.into()));
     assert!(brightest(&lit, on_channel, 1) > 1.0 && brightest(&dark, on_channel, 1) < 0.1);
     assert!(brightest(&lit, ball, 0) > 2.0 * brightest(&dark, ball, 0));
     assert!(brightest(&lit, mirrored, 14) > 4.0 * brightest(&lit, beside, 2));

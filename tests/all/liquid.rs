@@ -1,14 +1,14 @@
 //! Liquid at rest stays at rest, and runs repeat.
 
 use noyes::scene::Source;
-use noyes::sim::{Backend, Fault, Simulation};
+use noyes::{Backend, Error, Simulation};
 
 use crate::support::{assert_near, on_both_back_ends, run, start, tank, try_model};
 
 on_both_back_ends!(
     still_water_stays_still_in_any_container,
     a_run_repeats_bit_for_bit_wherever_it_pauses,
-    no_neighbour_is_missed_between_upkeeps,
+    no_neighbour_is_missed_between_rebuilds,
     brine_sinks_under_fresh_water,
     probes_read_the_liquid_around_them,
     a_run_that_blows_up_stops_with_its_cause,
@@ -74,21 +74,22 @@ fn a_run_repeats_bit_for_bit_wherever_it_pauses(backend: &Backend) {
     assert_eq!(straight.state_hash().unwrap(), paused.state_hash().unwrap());
 }
 
-fn no_neighbour_is_missed_between_upkeeps(backend: &Backend) {
+fn no_neighbour_is_missed_between_rebuilds(backend: &Backend) {
     let jets = "[[fill]]\nshape.sphere.radius = 0.022\nposition = [-0.03, 0, 0.05]\nvelocity = [1, 0.3, 0]\n\
                 [[fill]]\nshape.sphere.radius = 0.02\nposition = [0.03, 0.01, 0.05]\nvelocity = [-1.5, 0, 0.4]";
     let mut simulation = start(&(tank(5.0, 1.0, [120.0, 80.0, 100.0], 0.0) + jets), backend);
-    let support = simulation.model().parameters.support;
+    let support = f64::from(simulation.model().scene.simulation.support_radius());
     for _ in 0..120 {
         simulation.step(5).unwrap();
         let positions = simulation.particles().unwrap().position;
-        let within = |reach: f32| {
-            let pairs = positions.iter().flat_map(|a| {
-                positions.iter().filter(move |b| a.truncate().distance(b.truncate()) < reach)
-            });
+        let within = |reach: f64| {
+            let pairs = positions
+                .iter()
+                .flat_map(|a| positions.iter().filter(move |b| a.distance(**b) < reach));
             (pairs.count() - positions.len()) as f64
         };
-        let listed = (simulation.sample().unwrap().neighbours * positions.len() as f64).round();
+        let listed =
+            (simulation.solver_statistics().unwrap()[0].1 * positions.len() as f64).round();
         assert!(
             (within(support * 0.999_99)..=within(support * 1.000_01)).contains(&listed),
             "at step {}",
@@ -103,11 +104,9 @@ fn brine_sinks_under_fresh_water(backend: &Backend) {
     let mut simulation = start(&(tank(5.0, 1.0, [80.0, 30.0, 60.0], 0.0) + brine + water), backend);
     run(&mut simulation);
     let particles = simulation.particles().unwrap();
-    let moment: f64 = particles
-        .liquid()
-        .map(|i| particles.solute[i] as f64 * f64::from(particles.position[i].z))
-        .sum();
-    let height = moment / particles.solute.iter().sum::<i64>() as f64;
+    let moment: f64 =
+        particles.liquid().map(|i| particles.concentration[i] * particles.position[i].z).sum();
+    let height = moment / particles.concentration.iter().sum::<f64>();
     assert!(height < 0.016, "the salt's centre is {height} m up, from 0.02");
 }
 
@@ -136,12 +135,11 @@ fn probes_read_the_liquid_around_them(backend: &Backend) {
 fn a_run_that_blows_up_stops_with_its_cause(backend: &Backend) {
     let mut simulation = start(&tank(5.0, 1.0, [40.0, 40.0, 40.0], 20.0), backend);
     let mut particles = simulation.particles().unwrap();
-    particles.motion[17].w = f32::NAN;
+    particles.pressure[17] = f32::NAN;
     simulation.edit_particles(&particles).unwrap();
-    let fault: Fault = simulation.step(100).unwrap_err().downcast().unwrap();
+    let Err(Error::Fault(fault)) = simulation.step(100) else { panic!("there was no fault") };
     assert!(
-        fault.cause.contains("finite")
-            && fault.place.distance(particles.position[17].truncate()) < 0.02,
+        fault.cause.contains("finite") && fault.place.distance(particles.position[17]) < 0.02,
         "{fault}"
     );
     assert!(simulation.step(1).is_err() && simulation.steps() == 1);

@@ -9,7 +9,7 @@ use crate::support::graphics;
 const BRIEF: [&str; 6] =
     ["--particles", "600", "--set", "simulation.duration=0.02", "--size", "16x16"];
 
-#[test]
+#[apply(test_case)]
 fn an_old_driver_and_a_stale_display_are_named_and_the_run_goes_on() {
     let folder = tempdir().unwrap();
     build_mock(
@@ -53,7 +53,7 @@ fn an_old_driver_and_a_stale_display_are_named_and_the_run_goes_on() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn what_will_not_fit_under_a_memory_cap_is_refused_with_what_would() {
     let folder = tempdir().unwrap();
     let capped = |arguments: &str| {
@@ -75,7 +75,7 @@ fn what_will_not_fit_under_a_memory_cap_is_refused_with_what_would() {
     assert!(!folder.path().join("out").exists());
 }
 
-#[test]
+#[apply(test_case)]
 fn help_has_examples_and_shells_get_completions() {
     let folder = tempdir().unwrap();
     for (arguments, words) in [
@@ -93,4 +93,42 @@ fn help_has_examples_and_shells_get_completions() {
         );
     }
     assert_eq!(json(command(folder.path(), "schema"))["title"], "Scene");
+}
+
+/// In a mount namespace of its own, the program is shown a control group like the one that Slurm makes.
+#[apply(test_case)]
+fn what_will_not_fit_in_the_processs_own_control_group_is_refused() {
+    let folder = tempdir().unwrap();
+    let (root, job) = (folder.path().join("cgroup"), folder.path().join("cgroup/job"));
+    std::fs::create_dir_all(&job).unwrap();
+    for (path, text) in [
+        (root.join("cgroup.controllers"), "memory\n".into()),
+        (job.join("memory.max"), "300000000\n".into()),
+        (job.join("memory.current"), "0\n".into()),
+        (job.join("memory.stat"), "anon 0\n".into()),
+        (folder.path().join("own"), "0::/job\n".into()),
+        (
+            folder.path().join("mounts"),
+            format!("1 0 0:1 / {} rw - cgroup2 cgroup2 rw\n", root.display()),
+        ),
+    ] {
+        std::fs::write::<_, String>(path, text).unwrap();
+    }
+    let in_job = |command: &str| {
+        let script = format!(
+            "mount --bind own /proc/$$/cgroup && mount --bind mounts /proc/$$/mountinfo && exec {command}"
+        );
+        let mut unshare = std::process::Command::new("unshare");
+        unshare.current_dir(&folder).args(["--map-root-user", "--mount", "sh", "-c", &script]);
+        unshare.arg(noyes(folder.path()).get_program()).output()
+    };
+    let works = in_job("true").is_ok_and(|output| output.status.success());
+    let Some(()) = crate::support::require(
+        "unshare",
+        works.then_some(()).ok_or(anyhow::anyhow!("no namespace")),
+    ) else {
+        return;
+    };
+    let said = notes(in_job("\"$0\" check --backend cpu --particles 2M").unwrap().assert().code(2));
+    assert!(said.contains("286.10 MiB are free") && said.contains("would fit"), "{said}");
 }

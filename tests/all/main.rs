@@ -1,5 +1,11 @@
 //! All integration tests, in one binary.
 
+#[macro_use]
+extern crate macro_rules_attribute;
+
+#[macro_use]
+mod harness;
+
 mod bodies;
 mod checkpoints;
 mod command_line;
@@ -9,6 +15,7 @@ mod hard_scenes;
 mod holding;
 mod interop;
 mod layers;
+mod library;
 mod lightning;
 mod liquid;
 mod machines;
@@ -27,3 +34,7 @@ mod video;
 mod viewer;
 mod vtk;
 mod walls;
+
+fn main() {
+    harness::main()
+}

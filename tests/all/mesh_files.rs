@@ -317,7 +317,7 @@ fn write_files(folder: &Path) {
     files().into_iter().for_each(|(name, bytes)| fs::write(folder.join(name), bytes).unwrap());
 }
 
-#[test]
+#[apply(test_case)]
 fn every_format_gives_the_same_solid() {
     let folder = tempdir().unwrap();
     write_files(folder.path());
@@ -333,7 +333,7 @@ fn every_format_gives_the_same_solid() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn parts_wound_against_each_other_join_unless_one_is_a_cavity() {
     for is_inverted in [false, true] {
         let with = |min: Vec3, is_against: bool| {
@@ -350,7 +350,7 @@ fn parts_wound_against_each_other_join_unless_one_is_a_cavity() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_mesh_past_a_limit_or_with_no_faces_is_refused() {
     let folder = tempdir().unwrap();
     let refusal = |name: &str| format!("{:#}", read_mesh(&folder.path().join(name)).err().unwrap());
@@ -367,7 +367,7 @@ fn a_mesh_past_a_limit_or_with_no_faces_is_refused() {
     );
 }
 
-#[test]
+#[apply(test_case)]
 fn each_case_is_a_cube_or_is_refused_with_its_cause() {
     let refusals = [("lines_only.obj", "no faces"), ("bad_uri.gltf", "W%FCrfel.bin")];
     let entries: Vec<_> = fs::read_dir(CASES).unwrap().map(Result::unwrap).collect();
@@ -386,7 +386,7 @@ fn each_case_is_a_cube_or_is_refused_with_its_cause() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn obj_data_that_is_not_the_shape_is_ignored() {
     let clean = obj(DVec3::ZERO);
     let variants: [Vec<u8>; 7] = [
@@ -411,7 +411,7 @@ fn obj_data_that_is_not_the_shape_is_ignored() {
     assert_refused("box.obj", clean + "surf 0 1 0 1 1 2 3 4", "NURBS");
 }
 
-#[test]
+#[apply(test_case)]
 fn a_concave_face_leaves_its_notch_empty() {
     // An L-shaped prism, whose ends start at a corner that cannot see all the others.
     let outline = [(2, 0), (2, 1), (1, 1), (1, 2), (0, 2), (0, 0)];
@@ -426,7 +426,7 @@ fn a_concave_face_leaves_its_notch_empty() {
     assert_eq!(mesh.boundary_edges, 0);
 }
 
-#[test]
+#[apply(test_case)]
 fn an_stl_file_is_told_by_its_content_and_not_its_header() {
     let text = text_stl(DVec3::ZERO);
     let variants: [Vec<u8>; 8] = [
@@ -447,7 +447,7 @@ fn an_stl_file_is_told_by_its_content_and_not_its_header() {
     assert_refused("box.stl", "solid a\nendsolid a\n", "no faces");
 }
 
-#[test]
+#[apply(test_case)]
 fn ply_strips_load_and_other_properties_are_ignored() {
     let strips = STRIPS.map(|strip| strip.map(|n| n as i32)).join(&-1);
     let strip_element = "element tristrips 1\nproperty list int int vertex_indices\n";
@@ -491,7 +491,7 @@ fn ply_strips_load_and_other_properties_are_ignored() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn off_loads_with_any_keyword_and_with_colours() {
     let body = vertex_lines("", DVec3::ZERO, " 1 0 0 1\n") + &face_lines("4 ", 0, " 255 0 0\n");
     for head in ["COFF\n# é\n\n8 6 0\n", "OFF8 6 0\n", "OFF 8 6\n", "8 6 12\n", "4nOFF\n3\n8 6 0\n"]
@@ -501,7 +501,7 @@ fn off_loads_with_any_keyword_and_with_colours() {
     assert_refused("box.off", "OFF BINARY\n\0\0\0\x08", "binary OFF");
 }
 
-#[test]
+#[apply(test_case)]
 fn a_3mf_build_places_components_from_any_part_in_its_own_unit() {
     // The part's centimetres become millimetres, then x and y are swapped, then z is halved.
     let part = model_part("unit='centimeter'", &box_object(DVec3::ZERO), "");
@@ -540,7 +540,7 @@ fn geometry(name: &str, bytes: impl AsRef<[u8]>, keys: &str) -> Geometry {
     Geometry::new(&scene, folder.path()).unwrap()
 }
 
-#[test]
+#[apply(test_case)]
 fn a_3mf_file_has_its_own_unit_unless_the_scene_gives_one_and_stands_on_z() {
     for (unit, keys, metres) in
         [("unit='inch'", "", 0.0254), ("", "", 1e-3), ("unit='inch'", ", unit = 'cm'", 1e-2)]
@@ -553,7 +553,7 @@ fn a_3mf_file_has_its_own_unit_unless_the_scene_gives_one_and_stands_on_z() {
     assert_eq!(["a.3MF", "a.stl", "a.obj", "a.off"].map(is_z_up), [true, true, false, false]);
 }
 
-#[test]
+#[apply(test_case)]
 fn only_an_open_mesh_gets_a_note() {
     let closed = obj(DVec3::ZERO);
     let notes = |text: &str| geometry("box.obj", text, ", unit = 'cm'").notes;
@@ -562,7 +562,7 @@ fn only_an_open_mesh_gets_a_note() {
     assert!(open.len() == 1 && open[0].contains("box.obj is open along 4 edges"), "{open:?}");
 }
 
-#[test]
+#[apply(test_case)]
 fn real_meshes_have_the_boundary_edges_that_trimesh_counts() {
     let meshes = [
         ("bunny_stanford_open.obj", 223),
@@ -578,7 +578,7 @@ fn real_meshes_have_the_boundary_edges_that_trimesh_counts() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_gltf_mesh_has_the_pose_of_its_morph_weights_and_skin() {
     let (mut gltf, min) = (Gltf::posed(), dvec3(10.0, 4.0, -1.0));
     assert_box("box.gltf", gltf.0.to_string(), min, dvec3(2.0, 2.0, 3.0));
@@ -586,7 +586,7 @@ fn a_gltf_mesh_has_the_pose_of_its_morph_weights_and_skin() {
     assert_box("box.gltf", gltf.0.to_string(), min, dvec3(5.0, 2.0, 3.0));
 }
 
-#[test]
+#[apply(test_case)]
 fn gltf_positions_may_be_quantized_and_instanced() {
     let mut gltf = Gltf::new();
     let extreme = |x: f32| if x > 0.0 { i16::MAX } else { i16::MIN };
@@ -603,7 +603,7 @@ fn gltf_positions_may_be_quantized_and_instanced() {
     assert_box("box.gltf", gltf.0.to_string(), -SIDES, dvec3(2.0, 8.0, 6.0));
 }
 
-#[test]
+#[apply(test_case)]
 fn gltf_strips_and_fans_load_and_lines_are_ignored() {
     for (mode, lists) in [(5, STRIPS.map(Vec::from).to_vec()), (6, FACES.map(Vec::from).to_vec())] {
         let mut gltf = Gltf::new();
@@ -619,7 +619,7 @@ fn gltf_strips_and_fans_load_and_lines_are_ignored() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn gltf_data_that_is_not_the_shape_is_ignored() {
     let edits: [fn(&mut Gltf); 7] = [
         |gltf| gltf.0["scenes"] = json!([{}]),
@@ -654,7 +654,7 @@ fn gltf_data_that_is_not_the_shape_is_ignored() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn compressed_and_cad_files_are_refused_with_what_to_do() {
     for extension in ["KHR_draco_mesh_compression", "EXT_meshopt_compression"] {
         let mut gltf = Gltf::new();
@@ -669,7 +669,7 @@ fn compressed_and_cad_files_are_refused_with_what_to_do() {
     assert_refused("figure.fbx", "Kaydara", "exporting it as glTF");
 }
 
-#[test]
+#[apply(test_case)]
 fn coordinates_far_from_the_origin_keep_their_precision() {
     let min = dvec3(512_345_678.3, -4_123_456_789.7, 250.1);
     assert_box("far.obj", obj(min), min, SIDES);
@@ -682,7 +682,7 @@ fn coordinates_far_from_the_origin_keep_their_precision() {
     assert_box("far.glb", gltf.glb(), min, SIDES);
 }
 
-#[test]
+#[apply(test_case)]
 fn a_count_that_the_file_cannot_back_is_refused() {
     assert_refused("box.stl", binary_stl("", u32::MAX), "room for 12");
     assert_refused("box.off", "OFF\n50000000 1 0\n0 0 0\n", "ends too soon");
@@ -710,7 +710,7 @@ fn a_count_that_the_file_cannot_back_is_refused() {
     );
 }
 
-#[test]
+#[apply(test_case)]
 fn a_double_sided_mesh_keeps_its_cavity_and_its_holes() {
     let both_sides = |front: &[[Vec3; 3]]| {
         Mesh::new(front.iter().flat_map(|&[a, b, c]| [[a, b, c], [c, b, a]]).collect()).unwrap()
@@ -723,7 +723,7 @@ fn a_double_sided_mesh_keeps_its_cavity_and_its_holes() {
     assert_eq!(open.boundary_edges, 4);
 }
 
-#[test]
+#[apply(test_case)]
 fn any_of_a_boxs_faces_may_be_double_sided_along_either_diagonal() {
     for (sides, turn) in (0..64).flat_map(|sides| [(sides, 0), (sides, 1)]) {
         let mut text = obj(DVec3::ZERO);
@@ -738,7 +738,7 @@ fn any_of_a_boxs_faces_may_be_double_sided_along_either_diagonal() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_part_that_fills_a_cavity_exactly_makes_it_solid() {
     let inner = |is_inverted| block(Vec3::ONE, Vec3::splat(3.0), is_inverted);
     let parts = [block(Vec3::ZERO, Vec3::splat(4.0), false), inner(true), inner(false)];
@@ -755,7 +755,7 @@ fn numbers_in(value: &mut Value) -> Vec<&mut Value> {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn no_number_in_a_gltf_file_causes_a_panic() {
     let original = Gltf::posed().0;
     for place in 0..numbers_in(&mut original.clone()).len() {
@@ -774,7 +774,7 @@ proptest! {
 
     /// A block of cubes that share walls. Each face starts at any corner, so that its copies are
     /// divided along either diagonal.
-    #[test]
+    #[apply(test_case)]
     fn repeated_faces_and_shared_walls_leave_one_closed_surface(
         counts in [1..4_u32, 1..3, 1..3],
         copies in 1..3_usize,
@@ -807,7 +807,7 @@ proptest! {
 proptest! {
     #![proptest_config(seeded(300))]
 
-    #[test]
+    #[apply(test_case)]
     fn a_damaged_mesh_is_read_or_refused(seed: u64) {
         let folder = tempdir().unwrap();
         write_files(folder.path());

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use glam::{UVec2, Vec2, Vec3, Vec3Swizzles, Vec4, uvec2, vec3};
-use noyes::capture::Studio;
+use noyes::render::OffscreenRenderer;
 use noyes::render::{Camera, Colour, Look, Pass, Renderer, Setting, Style};
 use noyes::scene::Source;
 use noyes::sim::{Backend, Simulation};
@@ -11,14 +11,14 @@ use noyes::sim::{Backend, Simulation};
 use crate::support::{assert_near, graphics, start, tank, try_model};
 
 pub struct Shot {
-    pub studio: Studio,
+    pub studio: OffscreenRenderer,
     pub simulation: Simulation,
 }
 
 impl Shot {
     pub fn new(scene: &str, size: UVec2, eye: Vec3, target: Vec3) -> Option<Self> {
         let (graphics, simulation) = (graphics()?, start(scene, &Backend::Cpu));
-        let mut studio = Studio::new(&graphics, simulation.model(), size).unwrap();
+        let mut studio = OffscreenRenderer::new(&graphics, simulation.model(), size).unwrap();
         (studio.look.camera, studio.samples) = (Camera::looking(eye, target, 0.5), 1);
         Some(Self { studio, simulation })
     }
@@ -48,7 +48,7 @@ fn pool() -> String {
     tank(6.0, 0.0, [160.0, 120.0, 80.0], 60.0)
 }
 
-#[test]
+#[apply(test_case)]
 fn a_calm_pools_normals_are_within_two_degrees_of_vertical() {
     let round = "simulation = { spacing = 0.005, duration = 0 }\ncontainer = { shape.cylinder = { radius = 0.07, height = 0.06 }, position = [0, 0, 0.03] }\n\
                  fill = [{ shape.box.size = [1, 1, 0.064] }]";
@@ -72,7 +72,7 @@ fn a_calm_pools_normals_are_within_two_degrees_of_vertical() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_sunk_marker_appears_where_snells_law_puts_it() {
     let marker = "[[body]]\nmaterial = 'salt'\nshape.box.size = [0.018, 0.018, 0.018]\nposition = [0, 0.009, 0.015]\nmotion = 'driven'";
     let (eye, centre) = (vec3(0.0, -0.5, 0.7), vec3(0.0, 0.009, 0.015));
@@ -99,7 +99,7 @@ fn a_sunk_marker_appears_where_snells_law_puts_it() {
     assert_near(true_depth.into(), (DEPTH - centre.z).into(), 0.06);
 }
 
-#[test]
+#[apply(test_case)]
 fn transmission_follows_beer_and_lambert_in_each_channel() {
     let brine = pool() + "concentration = 50\n[liquid]\nsolute = 'salt'";
     let Some(mut shot) =
@@ -123,7 +123,7 @@ fn transmission_follows_beer_and_lambert_in_each_channel() {
         .for_each(|channel| assert_near(measured[channel].into(), expected[channel].into(), 0.03));
 }
 
-#[test]
+#[apply(test_case)]
 fn thickness_stops_at_a_solid_in_the_liquid_and_is_zero_behind_one_in_front() {
     let plates = "[[obstacle]]\nshape.box.size = [0.04, 0.06, 0.02]\nposition = [-0.05, 0, 0.01]\n\
                   [[obstacle]]\nshape.box.size = [0.04, 0.06, 0.004]\nposition = [0.05, 0, 0.075]";
@@ -158,7 +158,7 @@ fn box_span(origin: Vec3, direction: Vec3, half: Vec3) -> Span {
     (a.min(b).max_element(), a.max(b).min_element())
 }
 
-#[test]
+#[apply(test_case)]
 fn marched_depth_matches_exact_hits_on_a_scaled_sphere_a_box_and_their_joins() {
     let (ball, block) = (
         "{ shape.sphere.radius = 0.01, scale = 3.5, position = [0.02, -0.01, 0.01] }",
@@ -206,11 +206,11 @@ fn default_scene() -> Simulation {
     Simulation::new(try_model(&source).unwrap().into(), &Backend::Cpu).unwrap()
 }
 
-#[test]
+#[apply(test_case)]
 fn nothing_breaks_from_odd_places_or_at_odd_sizes() {
     let Some(graphics) = graphics() else { return };
     let mut simulation = default_scene();
-    let mut studio = Studio::new(&graphics, simulation.model(), UVec2::ONE).unwrap();
+    let mut studio = OffscreenRenderer::new(&graphics, simulation.model(), UVec2::ONE).unwrap();
     studio.samples = 1;
     let home = studio.look.camera;
     let under_water = Camera::looking(vec3(0.0, -0.04, 0.06), vec3(0.0, 0.0, 0.03), 1.2);
@@ -251,11 +251,11 @@ fn nothing_breaks_from_odd_places_or_at_odd_sizes() {
 }
 
 /// `NOYES_BLESS=1` writes the pictures afresh. Look at them before committing them.
-#[test]
+#[apply(test_case)]
 fn small_pictures_match_their_golden_copies() {
     let Some(graphics) = graphics() else { return };
     let (mut simulation, size) = (default_scene(), uvec2(240, 200));
-    let mut studio = Studio::new(&graphics, simulation.model(), size).unwrap();
+    let mut studio = OffscreenRenderer::new(&graphics, simulation.model(), size).unwrap();
     let water = Look::new(Camera::looking(vec3(0.13, -0.3, 0.2), vec3(0.0, 0.0, 0.06), 0.52));
     let beads = Look { style: Style::Particles, colour: Colour::Pressure, cut_away: true, ..water };
     let goldens: [(&str, Look, &[u8]); 3] = [
@@ -269,7 +269,7 @@ fn small_pictures_match_their_golden_copies() {
         if std::env::var_os("NOYES_BLESS").is_some() {
             let path =
                 Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/golden/{name}.png"));
-            std::fs::write(path, noyes::output::png(&pixels, size).unwrap()).unwrap();
+            std::fs::write(path, noyes::io::png(&pixels, size).unwrap()).unwrap();
             continue;
         }
         let mut expected = vec![0; 3 * pixels.len()];
@@ -291,7 +291,7 @@ fn small_pictures_match_their_golden_copies() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn the_default_camera_shows_the_whole_container() {
     for (half, size) in [
         (vec3(0.8, 0.3, 0.4), Vec2::new(333.0, 777.0)),

@@ -110,7 +110,7 @@ fn reference(schema: &Value) -> String {
     page
 }
 
-#[test]
+#[apply(test_case)]
 fn the_schema_and_the_reference_page_are_current() {
     let schema = noyes::scene::schema().to_value();
     let pages = [

@@ -59,7 +59,7 @@ fn brick() -> Feel {
     Feel {
         mass: 2.0,
         inertia: 0.004,
-        heft: 1.0,
+        mass_ratio: 1.0,
         weight: Vec3::new(0.0, 0.0, -20.0),
         rod: Vec3::X * 0.1,
         ..Feel::default()
@@ -94,7 +94,7 @@ fn assert_rises_over_a_second_to_half_the_limit(forces: &[Vec3]) {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_fault_brings_the_force_to_zero_and_it_then_rises_as_at_the_start() {
     let nonsense = Feel { liquid: Wrench { force: Vec3::NAN, torque: Vec3::ZERO }, ..brick() };
     for (fault, ticks) in [(News::Felt(nonsense), 0), (News::Stopped, 102), (News::Nothing, 602)] {
@@ -107,7 +107,7 @@ fn a_fault_brings_the_force_to_zero_and_it_then_rises_as_at_the_start() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_wall_is_no_stiffer_and_no_stronger_than_the_device_allows() {
     let mut touch = Touch::default();
     hold_still(&mut touch);
@@ -122,7 +122,7 @@ fn a_wall_is_no_stiffer_and_no_stronger_than_the_device_allows() {
     assert!(pushing[2999].length() > 0.999 * LIMITS.force);
 }
 
-#[test]
+#[apply(test_case)]
 fn a_lasting_load_falls_to_the_continuous_rating_and_the_peak_returns_after_a_rest() {
     let limits = Limits { continuous_force: 0.88, ..LIMITS };
     // A float that is held under water, and a brick that is pressed against a wall.
@@ -152,7 +152,7 @@ fn a_lasting_load_falls_to_the_continuous_rating_and_the_peak_returns_after_a_re
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn the_force_is_smooth_however_seldom_the_simulation_reports() {
     for ticks_apart in [1, 33, 400, 2000] {
         let jumpy = |n: usize| Feel {
@@ -173,7 +173,7 @@ fn the_force_is_smooth_however_seldom_the_simulation_reports() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn the_thread_leaves_no_force_when_it_panics_or_is_dropped() {
     for breaking_force in [0.1, f32::INFINITY] {
         let (given, seen) = channel();

@@ -20,7 +20,7 @@ fn body_volume(shape: &str, spacing: f64) -> f64 {
 proptest! {
     #![proptest_config(seeded(12))]
 
-    #[test]
+    #[apply(test_case)]
     fn a_body_has_its_shapes_volume(a in 1.0..7.0_f64, b in 1.0..7.0_f64, c in 0.4..7.0_f64) {
         let shapes = [
             (format!("shape.sphere.radius = {a}"), 4.0 / 3.0 * PI * a.powi(3)),
@@ -37,7 +37,7 @@ proptest! {
         }
     }
 
-    #[test]
+    #[apply(test_case)]
     fn a_fill_has_its_true_volume_and_keeps_out_of_bodies(radius in 20.0..40.0_f64, depth in 30.0..60.0_f64) {
         let scene = format!(
             "simulation = {{ spacing = 4, duration = 1 }}\ncontainer = {{ shape.cylinder = {{ radius = {radius}, height = 100 }}, position = [0, 0, 50] }}\n\
@@ -46,8 +46,8 @@ proptest! {
             2.0 * depth
         );
         let model = model(&scene);
-        assert_near(model.particles.len() as f64 * 64.0, PI * radius * radius * depth, 0.01);
-        prop_assert!(model.particles.liquid().all(|i| model.particles.position[i].truncate().distance(Vec3::new(3.0, 0.0, 15.0)) > 9.0));
+        assert_near(model.starting_particles as f64 * 64.0, PI * radius * radius * depth, 0.01);
+        prop_assert!(model.liquid.iter().all(|particle| model.to_scene(particle.position).as_vec3().distance(Vec3::new(3.0, 0.0, 15.0)) > 9.0));
     }
 }
 
@@ -80,7 +80,7 @@ fn is_inside_by_parity(triangles: &[[Vec3; 3]], point: Vec3) -> bool {
     triangles.iter().filter(is_crossed).count() % 2 == 1
 }
 
-#[test]
+#[apply(test_case)]
 fn the_winding_number_agrees_with_parity_however_the_faces_are_wound_and_despite_holes() {
     let closed = ring();
     let flipped = |every: usize| {
@@ -107,7 +107,7 @@ fn the_winding_number_agrees_with_parity_however_the_faces_are_wound_and_despite
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn real_meshes_sample_to_their_volume() {
     // Volumes of the closed meshes are from trimesh. The open bunny is compared with the closed one.
     // The teapot and the two solids are summed as cones from inside, which counts the teapot's overlaps twice.
@@ -135,7 +135,7 @@ fn real_meshes_sample_to_their_volume() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn the_benchmark_scenes_have_the_stated_counts() {
     let counts = |name| {
         try_model(&Source::built_in(name).unwrap())
@@ -147,10 +147,13 @@ fn the_benchmark_scenes_have_the_stated_counts() {
     assert_near(counts("paper").1 as f64, 15_622.0, 1e-3);
 }
 
-#[test]
+#[apply(test_case)]
 fn memory_follows_the_particles_and_not_the_container() {
     let water = "[[fill]]\nshape.box.size = [0.2, 0.2, 0.2]\nposition = [0, 0, 0.1]";
-    let [small, large] = [400.0, 40_000.0]
-        .map(|side| noyes::sim::device_bytes(&model(&(tank(5.0, 1.0, [side; 3], 0.0) + water))));
+    let [small, large] = [400.0, 40_000.0].map(|side| {
+        noyes::sim::Cost::of(&model(&(tank(5.0, 1.0, [side; 3], 0.0) + water)))
+            .unwrap()
+            .device_bytes
+    });
     assert!(large as f64 <= 1.1 * small as f64 && large <= 300 * 64_000, "{small} and {large}");
 }

@@ -22,7 +22,7 @@ shape.sphere = { radius = "12 mm" }
 position = [0, 0, 0]
 "#;
 
-#[test]
+#[apply(test_case)]
 fn units_are_read_however_they_are_typed() {
     for text in
         ["2.5 mm", "2.5mm", " 2.5  MM ", "2500 µm", "2500 μm", "2.5e3um", "0.25 cm", "0.0025"]
@@ -34,7 +34,7 @@ fn units_are_read_however_they_are_typed() {
     assert_near(Density::DIMENSION.parse("1.2 g/cm^3").unwrap(), 1200.0, 1e-12);
 }
 
-#[test]
+#[apply(test_case)]
 fn a_bad_scene_is_refused_with_its_file_line_and_cause() {
     let cases = [
         ("spacing =", "spaceing =", 2, "the nearest is `spacing`"),
@@ -90,7 +90,7 @@ fn a_bad_scene_is_refused_with_its_file_line_and_cause() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn overrides_change_keys_and_answer_for_their_own_mistakes() {
     let with = |key: &str, value: &str| {
         let mut source = Source::from_text("glass.toml", SCENE);
@@ -110,7 +110,7 @@ fn overrides_change_keys_and_answer_for_their_own_mistakes() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn every_built_in_scene_and_material_builds() {
     for (name, text) in BUILT_IN_SCENES {
         try_model(&Source::from_text(name, text)).unwrap_or_else(|error| panic!("{error}"));
@@ -121,7 +121,7 @@ fn every_built_in_scene_and_material_builds() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_table_with_a_built_in_name_changes_only_the_keys_that_it_gives() {
     let salt = &built_in_materials()["salt"];
     for table in ["[materials.salt]\ndensity = 2000", "[Materials.Salt]\nDensity = '2 g/mL'"] {
@@ -136,7 +136,7 @@ fn a_table_with_a_built_in_name_changes_only_the_keys_that_it_gives() {
     assert_eq!((solute.density, solute.solubility), (salt.density.0, 100.0));
 }
 
-#[test]
+#[apply(test_case)]
 fn a_name_is_suggested_only_when_it_is_near() {
     let said =
         |name| try_model(&Source::from_text("glass.toml", &SCENE.replace("salt", name))).err();
@@ -162,7 +162,7 @@ fn keys(value: &serde_json::Value, path: &str) -> Vec<String> {
     children.into_iter().flat_map(below).collect()
 }
 
-#[test]
+#[apply(test_case)]
 fn no_wrong_value_of_any_key_is_refused_in_the_parsers_words() {
     const JARGON: [&str; 17] = [
         "expected", "invalid", "wanted", "f64", "u16", "u32", "u64", "i128", "struct", "variant",

@@ -43,7 +43,7 @@ fn is_blocked(sphere: &Vec4, point: DVec3, direction: DVec3) -> bool {
     centre.dot(direction) > 0.0 && centre.cross(direction).length() < sphere.w.into()
 }
 
-#[test]
+#[apply(test_case)]
 fn exponentiated_shadows_match_explicit_products_and_cast_rays() {
     // Three bodies hang over the floor, so that their shadows overlap.
     let body = |radius: f32, position: [f32; 3]| {
@@ -92,7 +92,7 @@ fn exponentiated_shadows_match_explicit_products_and_cast_rays() {
     );
 }
 
-#[test]
+#[apply(test_case)]
 fn a_bodys_spheres_have_its_volume_and_follow_it_as_it_dissolves() {
     let bar = "[dissolution]\ntransfer_coefficient = 2e-5\nspeedup = 2000\n[[body]]\nmaterial = 'sugar'\nshape.box.size = [0.05, 0.02, 0.02]\n\
                position = [0, 0, 0.035]\nrotate_deg = [0, 0, 40]";
@@ -101,20 +101,17 @@ fn a_bodys_spheres_have_its_volume_and_follow_it_as_it_dissolves() {
     for time in [0.0, 0.25] {
         simulation.advance_to(time).unwrap();
         let (bodies, particles) = (simulation.bodies().unwrap(), simulation.particles().unwrap());
-        assert!(blockers.are_stale(&bodies));
-        blockers = Blockers::fit(&bodies, &simulation.solids().unwrap());
-        let spheres: Vec<Vec4> = blockers.placed(&bodies).iter().map(|blocker| blocker.0).collect();
+        let spheres: Vec<Vec4> =
+            blockers.follow(&simulation).unwrap().iter().map(|blocker| blocker.0).collect();
         let volume: f64 =
             spheres.iter().map(|sphere| 4.0 / 3.0 * PI * f64::from(sphere.w).powi(3)).sum();
         assert_near(volume, f64::from(bodies[0].particles) * 0.005_f64.powi(3), 1e-3);
         let is_covered = |i: usize| {
             spheres.iter().any(|sphere| {
-                sphere.truncate().distance(particles.position[i].truncate()) < sphere.w + 0.003
+                sphere.truncate().distance(simulation.model().to_local(particles.position[i]))
+                    < sphere.w + 0.003
             })
         };
-        assert!(
-            (0..particles.len()).filter(|&i| particles.body(i) == Some(0)).all(is_covered)
-                && !blockers.are_stale(&bodies)
-        );
+        assert!((0..particles.len()).filter(|&i| particles.body[i] == Some(0)).all(is_covered));
     }
 }

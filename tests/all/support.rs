@@ -1,27 +1,15 @@
 //! Scenes from text, and the things that a machine may lack.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use noyes::interop::Graphics;
 use noyes::model::{Model, Plan};
+use noyes::render::interop::Graphics;
 use noyes::scene::Source;
 use noyes::sim::{Backend, Sample, Simulation};
 use proptest::test_runner::{Config, RngSeed};
 
-/// Reports a test as skipped, or fails it if `NOYES_REQUIRE` names what is missing.
-pub fn require<T>(what: &str, found: anyhow::Result<T>) -> Option<T> {
-    let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    let is_required =
-        std::env::var("NOYES_REQUIRE").is_ok_and(|list| list.split(',').any(|name| name == what));
-    let skip = |error| {
-        assert!(!is_required, "NOYES_REQUIRE names {what}, but {error:#}");
-        // The test harness hides what `eprintln!` writes.
-        std::io::stderr().write_all(format!("skipped {test}: {error:#}\n").as_bytes()).unwrap();
-    };
-    found.map_err(skip).ok()
-}
+pub use crate::harness::require;
 
 pub fn cuda() -> Option<Backend> {
     require("cuda", Backend::cuda())
@@ -48,12 +36,12 @@ pub fn mesh_file(name: &str) -> Option<PathBuf> {
 macro_rules! on_both_back_ends {
     ($($name:ident),* $(,)?) => {$(
         mod $name {
-            #[test]
+            #[apply(test_case)]
             fn cpu() {
                 super::$name(&noyes::sim::Backend::Cpu);
             }
 
-            #[test]
+            #[apply(test_case)]
             fn cuda() {
                 crate::support::cuda().inspect(super::$name);
             }
@@ -64,9 +52,9 @@ pub(crate) use on_both_back_ends;
 
 pub fn try_model(source: &Source) -> Result<Model, String> {
     let scene = source.scene().map_err(|error| error.0)?;
-    Plan::new(scene, &source.folder)
-        .and_then(|plan| plan.build())
-        .map_err(|flaw| source.explain(&flaw).0)
+    let model = Plan::new(scene, &source.folder).and_then(|plan| plan.build());
+    let with_bolts = |model| noyes::lightning::Storm::of(&model).unwrap().map(|_| model);
+    model.and_then(with_bolts).map_err(|error| source.explain(&error).0)
 }
 
 pub fn model(text: &str) -> Arc<Model> {

@@ -30,7 +30,7 @@ const GEM: &str = "v 20 0 0\nv 0 20 0\nv 0 0 30\nv 0 0 0\nf 1 2 3\nf 1 4 2\nf 2 
 const HAND: &str =
     "time_s,x_m,y_m,z_m,qw,qx,qy,qz\n0,0.01,-0.02,0.125,1,0,0,0\n1.5,0,0,0.05,0.6,0.8,0,0\n";
 
-#[test]
+#[apply(test_case)]
 fn a_scene_is_the_same_however_it_is_saved_or_capitalised() {
     let folder = tempdir().unwrap();
     fs::create_dir(folder.path().join("déjà vu")).unwrap();
@@ -80,7 +80,7 @@ fn a_scene_is_the_same_however_it_is_saved_or_capitalised() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_hand_file_from_a_spreadsheet_is_the_same_or_is_refused_with_its_line() {
     let clean = HandPath::parse(HAND).unwrap();
     let each_line =
@@ -136,22 +136,22 @@ fn a_hand_file_from_a_spreadsheet_is_the_same_or_is_refused_with_its_line() {
 proptest! {
     #![proptest_config(seeded(400))]
 
-    #[test]
+    #[apply(test_case)]
     fn a_damaged_scene_is_built_or_refused_with_its_name(seed: u64) {
         let text = String::from_utf8_lossy(&damage(include_bytes!("../fixtures/everything.toml"), seed)).into_owned();
         let source = Source::from_text("mine.toml", &text);
         let build = |plan: Plan| if plan.particle_estimate() < 2e4 { plan.build().map(drop) } else { Ok(()) };
-        let built = source.scene().and_then(|scene| Plan::new(scene, Path::new("")).and_then(build).map_err(|flaw| source.explain(&flaw)));
+        let built = source.scene().and_then(|scene| Plan::new(scene, Path::new("")).and_then(build).map_err(|error| source.explain(&error)));
         prop_assert!(built.err().is_none_or(|error| error.0.contains("mine.toml")));
     }
 
-    #[test]
+    #[apply(test_case)]
     fn a_damaged_hand_file_gives_finite_poses_or_is_refused(seed: u64, time in -1.0..3.0_f64) {
         let pose = HandPath::from_bytes(&damage(HAND.as_bytes(), seed)).map(|path| path.pose_at(time));
         prop_assert!(pose.ok().is_none_or(|pose| pose.position.is_finite() && pose.turn.is_normalized()));
     }
 
-    #[test]
+    #[apply(test_case)]
     fn a_damaged_quantity_is_finite_or_refused(seed: u64) {
         let length = Length::DIMENSION.parse(&String::from_utf8_lossy(&damage("-2.5e3 µm".as_bytes(), seed)));
         prop_assert!(length.ok().is_none_or(f64::is_finite));

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use assert_cmd::assert::OutputAssertExt;
 use glam::{UVec2, Vec3};
-use noyes::output::Video;
+use noyes::io::Video;
 use tempfile::tempdir;
 
 use crate::program::{json, notes, noyes};
@@ -19,7 +19,7 @@ const COLOURS: [[u8; 3]; 6] =
     [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255, 140, 20], [0, 0, 0], [255, 255, 255]];
 
 fn ffmpeg() -> Option<()> {
-    require("ffmpeg", Video::require_ffmpeg().map_err(Into::into))
+    require("ffmpeg", Video::require_ffmpeg())
 }
 
 /// Each frame is of one colour.
@@ -46,7 +46,7 @@ fn bt709(colour: [u8; 3]) -> [f32; 3] {
     [16.0 + 219.0 * luma, 128.0 + 224.0 * blue, 128.0 + 224.0 * red]
 }
 
-#[test]
+#[apply(test_case)]
 fn video_is_bt709_and_says_so() {
     let Some(()) = ffmpeg() else { return };
     let folder = tempdir().unwrap();
@@ -73,7 +73,7 @@ fn video_is_bt709_and_says_so() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_video_that_is_dropped_unfinished_has_all_its_frames() {
     let Some(()) = ffmpeg() else { return };
     let folder = tempdir().unwrap();
@@ -82,7 +82,7 @@ fn a_video_that_is_dropped_unfinished_has_all_its_frames() {
     assert_eq!(decode(&path).len(), COLOURS.len() * PIXELS * 3 / 2);
 }
 
-#[test]
+#[apply(test_case)]
 fn an_error_has_the_file_and_ffmpegs_own_words() {
     let Some(()) = ffmpeg() else { return };
     let folder = tempdir().unwrap();
@@ -105,7 +105,7 @@ fn an_error_has_the_file_and_ffmpegs_own_words() {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_run_whose_ffmpeg_is_killed_names_the_signal() {
     let Some(_) = graphics() else { return };
     let folder = tempdir().unwrap();

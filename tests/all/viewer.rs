@@ -12,17 +12,17 @@ use anyhow::Context;
 use assert_cmd::assert::OutputAssertExt;
 use glam::{Vec2, Vec3};
 use noyes::haptics::{Holder, Mouse, Pose};
-use noyes::interop::Graphics;
 use noyes::render::Look;
-use noyes::setup::Choice;
+use noyes::render::interop::Graphics;
+use noyes::run::{Holding, Overrides, Setup};
 use noyes::sim::Backend;
-use noyes::viewer::{Holding, Loader, Order, Stage};
+use noyes::viewer::{Loader, Order, Stage};
 use rustix::process::{Signal, geteuid};
 use tempfile::{TempDir, tempdir};
 
 use crate::devices::{MOCKS, assert_ended_safely, wrenches};
 use crate::program::{Running, build_mock, command, json, notes, noyes, numbers, wait_for};
-use crate::support::{graphics, model, on_both_back_ends, require};
+use crate::support::{graphics, on_both_back_ends, require};
 
 on_both_back_ends!(scenes_load_beside_one_that_runs_and_is_drawn);
 
@@ -165,7 +165,7 @@ impl Desktop {
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn a_new_user_grabs_stirs_changes_breaks_mends_resizes_hides_and_quits() {
     let Some(mut desktop) = Desktop::open("--scene mine.toml --size 200x160 --record me.csv")
     else {
@@ -217,7 +217,7 @@ fn a_new_user_grabs_stirs_changes_breaks_mends_resizes_hides_and_quits() {
     command(&folder, "run --scene mine.toml --hand me.csv --no-picture").success();
 }
 
-#[test]
+#[apply(test_case)]
 fn a_pause_a_reset_and_closing_the_window_each_leave_a_device_with_no_force() {
     let Some(mut desktop) = Desktop::open("--scene mine.toml --size 64x64 --device dhd") else {
         return;
@@ -239,7 +239,7 @@ fn a_pause_a_reset_and_closing_the_window_each_leave_a_device_with_no_force() {
     assert_ended_safely(&folder);
 }
 
-#[test]
+#[apply(test_case)]
 fn escape_closes_what_is_open_before_it_closes_the_window() {
     let Some(mut desktop) = Desktop::open("--scene mine.toml --size 640x400") else { return };
     let click = |place: &str| format!("mousemove --window WINDOW {place} click 1");
@@ -270,7 +270,7 @@ fn escape_closes_what_is_open_before_it_closes_the_window() {
     desktop.quit();
 }
 
-#[test]
+#[apply(test_case)]
 fn at_twice_the_scale_the_window_and_panel_double_and_a_path_can_be_pasted() {
     let Some(mut desktop) = Desktop::open_with("--scene mine.toml --size 640x400", |viewer, _| {
         viewer.env("WINIT_X11_SCALE_FACTOR", "2");
@@ -315,7 +315,7 @@ fn wait_for_frames(folder: &Path) {
     wait_for("frames to be presented", || (presented() > before + 2).then_some(()));
 }
 
-#[test]
+#[apply(test_case)]
 fn an_adapter_that_cannot_present_is_passed_over_and_a_lost_surface_is_replaced() {
     for fault in ["swapchain", "device", "present"] {
         let Some(mut desktop) =
@@ -340,7 +340,7 @@ fn an_adapter_that_cannot_present_is_passed_over_and_a_lost_surface_is_replaced(
     }
 }
 
-#[test]
+#[apply(test_case)]
 fn an_adapter_is_chosen_by_number_or_name_and_an_unknown_one_is_refused_with_the_list() {
     let Some(mut desktop) =
         Desktop::open_with("--scene mine.toml --size 64x64 --adapter 1", mock_vulkan)
@@ -382,7 +382,7 @@ fn an_adapter_is_chosen_by_number_or_name_and_an_unknown_one_is_refused_with_the
     assert!(said.contains("note: adapter 1 (") && said.contains("`noyes run`"), "{said}");
 }
 
-#[test]
+#[apply(test_case)]
 fn on_wayland_a_hidden_window_comes_back_and_ends_at_ctrl_c() {
     let Some(_) = graphics() else { return };
     let folder = tempdir().unwrap();
@@ -442,8 +442,12 @@ fn on_wayland_a_hidden_window_comes_back_and_ends_at_ctrl_c() {
 /// All of the viewer's threads but with no window, so that it can run on a GPU with no display.
 fn scenes_load_beside_one_that_runs_and_is_drawn(backend: &Backend) {
     let Some(graphics) = require("vulkan", Graphics::headless(backend, None)) else { return };
-    let holding = Holding { holder: Holder::Nobody, recording: None };
-    let mut loader = Loader::new(backend.clone(), Choice::default(), "mine".into(), model(SCENE));
+    let holding = Holding { holder: Holder::Mouse, ..Holding::default() };
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("mine.toml"), SCENE).unwrap();
+    let overrides = Overrides::scene(folder.path().join("mine.toml"));
+    let scene = Setup::new(&overrides, backend).unwrap().build(backend).unwrap();
+    let mut loader = Loader::new(backend.clone(), overrides, scene);
     let mut loaded = wait_for("the first scene", || loader.poll()).unwrap();
     for next in ["stir", "paper"] {
         let mut stage = Stage::new(loaded, &graphics, holding.clone()).unwrap();
@@ -452,10 +456,10 @@ fn scenes_load_beside_one_that_runs_and_is_drawn(backend: &Backend) {
             .into_iter()
             .for_each(|order| stage.engine.order(order));
         drag.add(Pose { position: Vec3::X * 0.02, ..Pose::default() });
-        loader.load(Choice {
+        loader.load(Overrides {
             scene: Some(next.into()),
             particles: Some(1500.0),
-            ..Choice::default()
+            ..Overrides::default()
         });
         let mut ready = None;
         loaded = wait_for("the body to follow, and the next scene", || {

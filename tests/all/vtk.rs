@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use assert_cmd::assert::OutputAssertExt;
-use noyes::output::{Folder, VtkSeries};
+use noyes::io::{Folder, VtkSeries};
 use noyes::sim::Backend;
 use rustix::process::Signal;
 use tempfile::tempdir;
@@ -18,7 +18,7 @@ use crate::support::{assert_near, require, start, tank};
 
 const NAME: &str = "../<é&\"]]>";
 
-#[test]
+#[apply(test_case)]
 fn vtk_reads_particles_and_walls_also_from_a_frame_with_no_liquid() {
     let found = Command::new("python3")
         .args(["-c", "import vtkmodules"])
@@ -78,7 +78,7 @@ fn vtk_reads_particles_and_walls_also_from_a_frame_with_no_liquid() {
     );
 }
 
-#[test]
+#[apply(test_case)]
 fn paraview_opens_every_frame_of_a_series() {
     let found = Command::new("pvpython").arg("--version").output();
     let Some(_) = require("paraview", found.context("pvpython is not installed")) else { return };
@@ -124,7 +124,7 @@ fn listed_frames(folder: &Path) -> usize {
     index.matches("name=\"particles\"").count()
 }
 
-#[test]
+#[apply(test_case)]
 fn the_index_is_always_whole_and_costs_no_more_than_the_frames() {
     const FRAMES: usize = 600;
     let folder = tempdir().unwrap();
@@ -160,7 +160,7 @@ fn the_index_is_always_whole_and_costs_no_more_than_the_frames() {
     assert_eq!(listed_frames(folder.path()), 100);
 }
 
-#[test]
+#[apply(test_case)]
 fn a_killed_run_leaves_an_index_that_opens() {
     let folder = tempdir().unwrap();
     fs::write(folder.path().join("scene.toml"), tank(10.0, 1000.0, [40.0; 3], 20.0)).unwrap();

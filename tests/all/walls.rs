@@ -22,16 +22,16 @@ fn a_thin_divider_passes_no_particle_pressure_or_solute(backend: &Backend) {
     let on_right = |simulation: &noyes::sim::Simulation| {
         let particles = simulation.particles().unwrap();
         let right = || particles.liquid().filter(|&i| particles.position[i].x > 0.0);
-        (right().count(), right().map(|i| particles.solute[i]).sum::<i64>())
+        (right().count(), right().map(|i| particles.concentration[i]).sum::<f64>())
     };
     let before = on_right(&simulation);
     let last = run(&mut simulation).pop().unwrap();
-    assert_eq!(on_right(&simulation), (before.0, 0));
+    assert_eq!(on_right(&simulation), (before.0, 0.0));
     assert!(last.dissolved > 0.001);
     assert_near(last.probes[0], 998.2 * 9.81 * 0.025, 0.1);
 }
 
-fn lowest_liquid(scene: &str, backend: &Backend) -> f32 {
+fn lowest_liquid(scene: &str, backend: &Backend) -> f64 {
     let mut simulation = start(scene, backend);
     run(&mut simulation);
     simulation
@@ -40,7 +40,7 @@ fn lowest_liquid(scene: &str, backend: &Backend) -> f32 {
         .position
         .iter()
         .map(|position| position.z)
-        .fold(f32::MAX, f32::min)
+        .fold(f64::MAX, f64::min)
 }
 
 fn a_cup_with_thin_walls_holds_its_liquid(backend: &Backend) {
@@ -72,8 +72,8 @@ fn a_fast_thin_paddle_keeps_two_liquids_apart(backend: &Backend) {
     run(&mut simulation);
     let (particles, paddle) = (simulation.particles().unwrap(), simulation.walls().unwrap()[1]);
     let is_on_brine_side =
-        |i: usize| (paddle.rotation.inverse() * particles.position[i].truncate()).y > 0.0;
-    assert!(particles.liquid().all(|i| is_on_brine_side(i) == (particles.solute[i] > 0)));
+        |i: usize| (paddle.rotation.inverse() * particles.position[i].as_vec3()).y > 0.0;
+    assert!(particles.liquid().all(|i| is_on_brine_side(i) == (particles.concentration[i] > 0.0)));
 }
 
 fn a_shaken_container_carries_its_liquid(backend: &Backend) {

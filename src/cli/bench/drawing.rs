@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use glam::Vec3;
 use serde::Serialize;
 
-use crate::capture::Studio;
 use crate::geometry::Bounds;
-use crate::interop::Graphics;
 use crate::lightning::{Bolt, Flash, OPEN_AIR, Settings, Strike};
+use crate::render::OffscreenRenderer;
 use crate::render::Style;
+use crate::render::interop::Graphics;
 use crate::sim::Simulation;
 
 #[derive(Serialize)]
@@ -44,16 +44,16 @@ impl Drawing {
     /// A frame's time runs from the simulation's writing of it until the picture is done.
     pub fn measure(
         simulation: &mut Simulation,
-        studio: &mut Studio,
+        offscreen: &mut OffscreenRenderer,
         graphics: &Graphics,
     ) -> Result<Self> {
         let frames = if graphics.is_software() { 3 } else { 31 };
-        let bolts = ten_bolts(simulation.model().bounds, studio.look.camera.axes())?;
+        let bolts = ten_bolts(simulation.model().bounds, offscreen.look.camera.axes())?;
         let mut median = |style, flashes| {
-            (studio.look.style, studio.frame.flashes) = (style, flashes);
+            (offscreen.look.style, offscreen.frame.flashes) = (style, flashes);
             let frame = |_| {
                 let start = Instant::now();
-                studio.draw(simulation)?;
+                offscreen.draw(simulation)?;
                 graphics.wait().map(|()| start.elapsed().as_secs_f64() * 1e3)
             };
             let mut times = (0..frames).map(frame).collect::<Result<Vec<f64>>>()?;
@@ -69,7 +69,7 @@ impl Drawing {
         let (start, time) = (Instant::now(), simulation.time());
         for frame in (1..=60).take_while(|_| start.elapsed().as_secs_f64() < 1.0) {
             simulation.advance_to(time + f64::from(frame) / 60.0)?;
-            studio.draw(simulation)?;
+            offscreen.draw(simulation)?;
             graphics.wait()?;
         }
         Ok(Self {

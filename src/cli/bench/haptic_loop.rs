@@ -6,11 +6,12 @@ use anyhow::{Result, bail};
 use glam::Vec3;
 use serde::Serialize;
 
-use crate::capture::Studio;
 use crate::haptics::{self, Grasp, Hand, Mouse, Pose};
-use crate::interop::Graphics;
+use crate::render::OffscreenRenderer;
+use crate::render::interop::Graphics;
+use crate::run::Pace;
 use crate::scene::BadInput;
-use crate::sim::{Pace, Simulation};
+use crate::sim::Simulation;
 
 const SECONDS: f64 = 4.0;
 
@@ -35,10 +36,10 @@ impl HapticLoop {
     /// The mouse's device sways the first body, while the scene keeps real time and is drawn at 60 Hz.
     pub fn measure(
         simulation: &mut Simulation,
-        studio: &mut Studio,
+        offscreen: &mut OffscreenRenderer,
         graphics: &Graphics,
     ) -> Result<Self> {
-        if simulation.model().bodies.states.is_empty() {
+        if simulation.model().bodies.is_empty() {
             bail!(BadInput("--haptics needs a scene with a body".into()));
         }
         let timer_period_p99_ms = percentile_ms(haptics::sleep_periods(2000), 0.99);
@@ -56,12 +57,10 @@ impl HapticLoop {
             let now = start.elapsed().as_secs_f64();
             if now >= next_frame {
                 next_frame = (next_frame + 1.0 / 60.0).max(now);
-                let position = Vec3::X
-                    * simulation.model().parameters.spacing
-                    * 0.3
-                    * (6.0 * now).cos() as f32;
+                let position =
+                    Vec3::X * simulation.model().spacing() * 0.3 * (6.0 * now).cos() as f32;
                 drag.add(Pose { position, ..Pose::default() });
-                studio.draw(simulation)?;
+                offscreen.draw(simulation)?;
                 graphics.wait()?;
             } else if !is_behind {
                 std::thread::sleep(Pace::LIVE_SLICE / 2);

@@ -5,18 +5,18 @@ mod haptic_loop;
 
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::options::BenchOptions;
 use super::print;
 use super::resources;
-use crate::capture::Studio;
-use crate::interop::Graphics;
-use crate::output::{Line, Plot, Stroke, text_cell};
-use crate::setup::Setup;
-use crate::sim::{Backend, Simulation, device_bytes};
+use crate::io::{Line, Plot, Stroke, text_cell};
+use crate::render::OffscreenRenderer;
+use crate::render::interop::Graphics;
+use crate::run::Setup;
+use crate::sim::{Cost, Simulation};
 use crate::stderr::say;
 use drawing::Drawing;
 use haptic_loop::HapticLoop;
@@ -34,8 +34,9 @@ struct Row {
     device: String,
     liquid_particles: usize,
     solid_particles: usize,
-    /// The mean number within a liquid particle's support.
-    neighbours: f64,
+    /// The solver's own figures.
+    #[serde(flatten)]
+    statistics: Map<String, Value>,
     time_step_s: f64,
     /// The median of the repeats.
     ms_per_step: f64,
@@ -54,7 +55,7 @@ struct Row {
 
 pub fn bench(options: &BenchOptions) -> Result<()> {
     let backend = resources::backend(options.scene.backend)?;
-    let mut setup = Setup::new(&options.scene.choice(None), &backend)?;
+    let mut setup = Setup::new(&options.scene.overrides(None), &backend)?;
     let graphics = (options.render || options.haptics)
         .then(|| Graphics::headless(&backend, options.adapter.as_deref()))
         .transpose()?;
@@ -73,18 +74,21 @@ pub fn bench(options: &BenchOptions) -> Result<()> {
     }
     let (mut rows, mut failure) = (Vec::new(), None);
     for size in sizes {
+        size.inspect(|&particles| setup.aim_for(particles));
         let simulation =
-            setup.model(size, &backend).and_then(|model| Simulation::new(model, &backend));
+            setup.build(&backend).and_then(|scene| Simulation::new(scene.model, &backend));
         match simulation {
             Ok(mut simulation) => {
-                let mut row = measure(&mut simulation, &backend)?;
+                let mut row = measure(&mut simulation)?;
                 if let Some(graphics) = &graphics {
-                    let mut studio = Studio::new(graphics, simulation.model(), options.size)?;
-                    studio.samples = 1;
-                    row.drawing = Some(Drawing::measure(&mut simulation, &mut studio, graphics)?);
+                    let mut offscreen =
+                        OffscreenRenderer::new(graphics, simulation.model(), options.size)?;
+                    offscreen.samples = 1;
+                    row.drawing =
+                        Some(Drawing::measure(&mut simulation, &mut offscreen, graphics)?);
                     row.haptics = options
                         .haptics
-                        .then(|| HapticLoop::measure(&mut simulation, &mut studio, graphics))
+                        .then(|| HapticLoop::measure(&mut simulation, &mut offscreen, graphics))
                         .transpose()?;
                 }
                 if options.json {
@@ -101,7 +105,7 @@ pub fn bench(options: &BenchOptions) -> Result<()> {
         }
     }
     if let (Some(error), true) = (failure, rows.is_empty()) {
-        bail!(error.context("no size could run"));
+        bail!(anyhow!(error).context("no size could run"));
     }
     folder.write("bench.csv", table(&rows)?)?;
     folder.write("bench.svg", plot(&rows, &setup.name()).svg()?)?;
@@ -112,7 +116,7 @@ pub fn bench(options: &BenchOptions) -> Result<()> {
     Ok(())
 }
 
-fn measure(simulation: &mut Simulation, backend: &Backend) -> Result<Row> {
+fn measure(simulation: &mut Simulation) -> Result<Row> {
     let start = Instant::now();
     simulation.advance(WARM_UP_TIME, WARM_UP_STEPS)?;
     let steps = (REPEAT_SECONDS * simulation.steps() as f64 / start.elapsed().as_secs_f64()) as u64;
@@ -139,18 +143,22 @@ fn measure(simulation: &mut Simulation, backend: &Backend) -> Result<Row> {
     let model = simulation.model().clone();
     let particles = simulation.particle_count().max(1) as f64;
     Ok(Row {
-        device: backend.device_name(),
+        device: simulation.backend().device_name(),
         liquid_particles: model.liquid_particles(),
         solid_particles: model.solid_particles(),
-        neighbours: simulation.sample()?.neighbours,
+        statistics: simulation
+            .solver_statistics()?
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect(),
         time_step_s,
         ms_per_step,
         ms_per_step_min: repeats[0],
         ms_per_step_max: repeats[REPEATS - 1],
         particle_steps_per_s: particles / ms_per_step * 1e3,
         real_time_factor: time_step_s / ms_per_step * 1e3,
-        bytes_per_particle: device_bytes(&model) as f64
-            / f64::from(model.parameters.particle_capacity),
+        bytes_per_particle: Cost::of(&model)?.device_bytes as f64
+            / f64::from(model.particle_capacity),
         stages: stages.collect(),
         drawing: None,
         haptics: None,
@@ -176,7 +184,7 @@ impl Row {
         let more: String =
             more.iter().flatten().map(|line| format!("\n{:>10} {line}", "")).collect();
         format!(
-            "{:>10} particles  {:.4} ms a step ({:.4} to {:.4})  {:.3} × real time  {:.0} B a particle  {}{}",
+            "{:>10} particles  {:.4} ms/step ({:.4} to {:.4})  {:.3} × real time  {:.0} B/particle  {}{}",
             self.particles(),
             self.ms_per_step,
             self.ms_per_step_min,
@@ -189,26 +197,30 @@ impl Row {
     }
 }
 
-/// The rows' JSON, with a column for each entry of a nested table.
+/// The rows' JSON, with a column for each entry of a nested table. A cell goes under its own
+/// heading, and is empty in a row that lacks it.
 fn table(rows: &[Row]) -> Result<Vec<u8>> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    for (index, row) in rows.iter().enumerate() {
-        let Value::Object(fields) = serde_json::to_value(row)? else {
-            unreachable!("a row is a struct")
-        };
+    let cells_of = |row: &Row| -> Result<Map<String, Value>> {
+        let fields: Map<String, Value> = serde_json::from_value(serde_json::to_value(row)?)?;
         let cells = fields.into_iter().flat_map(|(name, value)| match value {
-            Value::Object(inner) => inner
-                .into_iter()
-                .map(|(part, value)| (format!("{part}_ms"), value.to_string()))
-                .collect(),
-            Value::String(text) => vec![(name, text_cell(&text))],
-            number => vec![(name, number.to_string())],
+            Value::Object(inner) => {
+                inner.into_iter().map(|(part, value)| (format!("{part}_ms"), value)).collect()
+            }
+            plain => vec![(name, plain)],
         });
-        let (header, values): (Vec<String>, Vec<String>) = cells.unzip();
-        if index == 0 {
-            writer.write_record(header)?;
-        }
-        writer.write_record(values)?;
+        Ok(cells.collect())
+    };
+    let rows = rows.iter().map(cells_of).collect::<Result<Vec<_>>>()?;
+    let headings: Map<String, Value> =
+        rows.iter().flatten().map(|(name, _)| (name.clone(), Value::Null)).collect();
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(headings.keys())?;
+    for row in &rows {
+        writer.write_record(headings.keys().map(|name| match row.get(name) {
+            Some(Value::String(text)) => text_cell(text),
+            Some(Value::Number(number)) => number.to_string(),
+            _ => String::new(),
+        }))?;
     }
     Ok(writer.into_inner()?)
 }
@@ -220,7 +232,7 @@ fn plot(rows: &[Row], scene: &str) -> Plot {
     Plot {
         title: format!("{scene} on {}", rows[0].device),
         x_label: "particles".into(),
-        y_label: "ms a step".into(),
+        y_label: "ms/step".into(),
         lines: vec![
             line("measured", Stroke::Dots, |row| row.ms_per_step),
             line("what real time allows", Stroke::Dashed, |row| row.time_step_s * 1e3),

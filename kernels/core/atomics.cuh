@@ -1,0 +1,93 @@
+// How threads combine results: by integer addition and by maxima alone, so that the outcome does
+// not depend on the order in which they run.
+#pragma once
+
+#include "core/portable.cuh"
+
+#ifdef __CUDACC__
+
+// The threads that share one index. All of them must reach each reduction.
+struct Team {
+    u32 lane = 0, size = 1;
+
+    template <class T, class Join> INLINE T reduce(T value, Join join) const {
+        const u32 members = (~0u >> (32 - size)) << (threadIdx.x % 32 - lane);
+        for (u32 apart = 1; apart < size; apart *= 2) {
+            value = join(value, __shfl_xor_sync(members, value, apart));
+        }
+        return value;
+    }
+    template <class T> INLINE T sum(T value) const {
+        return reduce(value, [](T a, T b) { return a + b; });
+    }
+    INLINE f32 maximum(f32 value) const {
+        return reduce(value, [](f32 a, f32 b) { return max(a, b); });
+    }
+    INLINE u32 bitwise_or(u32 bits) const {
+        return reduce(bits, [](u32 a, u32 b) { return a | b; });
+    }
+};
+
+INLINE u32 atomic_fetch_add(u32& total, u32 value) { return atomicAdd(&total, value); }
+INLINE u32 atomic_cas(u32& word, u32 expected, u32 value) {
+    return atomicCAS(&word, expected, value);
+}
+INLINE u32 atomic_load(const u32& word) { return *(const volatile u32*)&word; }
+
+// Lanes that add to the same total first add among themselves, 24 bits at a time.
+INLINE void atomic_add(i64& total, i64 value) {
+#if __CUDA_ARCH__ >= 800
+    const u32 peers = __match_any_sync(__activemask(), (u64)&total);
+    const i64 low = __reduce_add_sync(peers, u32(value & 0xffffff));
+    const i64 middle = __reduce_add_sync(peers, u32((value >> 24) & 0xffffff));
+    const i64 high = __reduce_add_sync(peers, int(value >> 48));
+    if (threadIdx.x % 32 != __ffs(peers) - 1) return;
+    value = low + middle * (1ll << 24) + high * (1ll << 48);
+#endif
+    atomicAdd((u64*)&total, u64(value));
+}
+
+INLINE void atomic_increment(u32& total) {
+    const u32 peers = __match_any_sync(__activemask(), (u64)&total);
+    if (threadIdx.x % 32 == __ffs(peers) - 1) atomicAdd(&total, __popc(peers));
+}
+
+INLINE void atomic_max(u64& peak, u64 value) {
+    if (value > peak) atomicMax(&peak, value);
+}
+
+// For a peak that is never negative, whose bits therefore order as integers.
+INLINE void atomic_max(f32& peak, f32 value) {
+    if (value > peak) atomicMax((u32*)&peak, float_bits(value));
+}
+
+#else
+
+struct Team {
+    static constexpr u32 lane = 0, size = 1;
+    template <class T> INLINE T sum(T value) const { return value; }
+    INLINE f32 maximum(f32 value) const { return value; }
+    INLINE u32 bitwise_or(u32 bits) const { return bits; }
+};
+
+INLINE u32 atomic_fetch_add(u32& total, u32 value) {
+    return __atomic_fetch_add(&total, value, __ATOMIC_RELAXED);
+}
+INLINE u32 atomic_cas(u32& word, u32 expected, u32 value) {
+    return __sync_val_compare_and_swap(&word, expected, value);
+}
+INLINE u32 atomic_load(const u32& word) { return __atomic_load_n(&word, __ATOMIC_RELAXED); }
+INLINE void atomic_add(i64& total, i64 value) {
+    __atomic_fetch_add(&total, value, __ATOMIC_RELAXED);
+}
+INLINE void atomic_increment(u32& total) { atomic_fetch_add(total, 1); }
+
+template <class T> INLINE void atomic_max(T& peak, T value) {
+    T seen;
+    __atomic_load(&peak, &seen, __ATOMIC_RELAXED);
+    while (value > seen && !__atomic_compare_exchange(&peak, &seen, &value, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED)) {
+    }
+}
+
+#endif

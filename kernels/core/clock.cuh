@@ -1,0 +1,27 @@
+// Time, pauses and faults. The clock is in the back end's memory, so that steps need no host.
+#pragma once
+
+#include "core/fixed_point.cuh"
+
+// Ends the run after this step. The first fault is the one that is reported.
+INLINE void report_fault(Fault& fault, u32 cause, Vec3 place) {
+    if (atomic_cas(fault.cause, 0, cause) == 0) fault.place = place;
+}
+
+INLINE void advance_clock(Clock& clock) {
+    clock.time += clock.time_step;
+    clock.steps++;
+    clock.previous_time_step = clock.time_step;
+}
+
+// Goes on to a phase, unless the host has asked for a pause by now.
+INLINE void enter_phase(Clock& clock, const Fault& fault, u32 phase) {
+    const bool is_over = clock.time >= clock.stop_time || clock.steps >= clock.stop_step;
+    clock.next_phase = phase;
+    clock.phase = is_over || fault.cause ? PAUSED : phase;
+}
+
+// In leapfrog, forces act from the middle of the last step to the middle of this one.
+INLINE f32 kick_interval(const Clock& clock) {
+    return (clock.time_step + clock.previous_time_step) / 2;
+}

@@ -1,0 +1,71 @@
+// The particles' common fields.
+#pragma once
+
+#include "core/fixed_point.cuh"
+#include "core/stage.cuh"
+
+struct EachParticle : Domain<Particles> {
+    INLINE static u32 count(const Particles& particles) { return particles.counts->particles; }
+    INLINE static u32 capacity(const Particles& particles) { return particles.capacity; }
+};
+
+// The particles that a sort has kept, before `end_sort` makes that their count.
+struct EachKeptParticle : EachParticle {
+    INLINE static u32 count(const Particles& particles) {
+        return particles.counts->particles - particles.counts->removed;
+    }
+};
+
+INLINE void end_sort(ParticleCounts& counts) {
+    counts.particles -= counts.removed;
+    counts.liquid -= counts.removed;
+    counts.removed = 0;
+    counts.added = 0;
+}
+
+// A vector field has 16 bytes for each particle. The last four are the liquid solver's.
+INLINE Vec3 position_of(const Particles& particles, u32 i) { return particles.position[i].xyz(); }
+INLINE Vec3 velocity_of(const Particles& particles, u32 i) { return particles.velocity[i].xyz(); }
+
+INLINE bool is_solid(const Particles& particles, u32 i) {
+    return particles.solid.size() > 0 && particles.solid[i] != NONE;
+}
+
+INLINE f32 particle_volume(const Settings& settings) {
+    return settings.spacing * settings.spacing * settings.spacing;
+}
+
+// Adds a liquid particle, with every other field zero. Only one thread may do so at a time.
+INLINE void add_particle(Particles& particles, Vec3 position, Vec3 velocity, i64 solute) {
+    const u32 i = particles.counts->particles++;
+    particles.counts->liquid++;
+    particles.counts->added++;
+    for (u32 n = 0; n < particles.arrays.size(); n++) {
+        ParticleArray& array = particles.arrays[n];
+        for (u32 word = 0; word < array.words; word++)
+            array.values[u64(i) * array.words + word] = 0;
+    }
+    particles.id[i] = particles.counts->next_id++;
+    particles.position[i] = extend(position, 0);
+    particles.velocity[i] = extend(velocity, 0);
+    particles.solute[i] = solute;
+    if (particles.solid.size() > 0) particles.solid[i] = NONE;
+}
+
+// Of 1, 2 or 4 words.
+INLINE void copy_element(Buffer<u32>& to, u32 target, const Buffer<u32>& from, u32 source,
+                         u32 words) {
+    struct __attribute__((may_alias, aligned(8))) Two {
+        u32 words[2];
+    };
+    struct __attribute__((may_alias, aligned(16))) Four {
+        u32 words[4];
+    };
+    if (words == 4) {
+        ((Four*)to.data)[target] = ((const Four*)from.data)[source];
+    } else if (words == 2) {
+        ((Two*)to.data)[target] = ((const Two*)from.data)[source];
+    } else {
+        to[target] = from[source];
+    }
+}

@@ -1,0 +1,30 @@
+// Sums over the particles, for a row of the tables. Nothing here changes a run.
+#pragma once
+
+#include "diagnostics/probes.cuh"
+
+STAGE(EachParticle) sum_diagnostics(u32 i, const Settings& settings, const Solution& solution,
+                                    const Walls& walls, const Particles& particles,
+                                    const Liquid& liquid, Diagnostics& diagnostics) {
+    Totals& totals = diagnostics.totals[0];
+    const Vec3 position = position_of(particles, i), velocity = velocity_of(particles, i);
+    const bool solid = is_solid(particles, i);
+    // A body's contacts yield a little.
+    const f32 min_distance = solid ? -settings.spacing : 0;
+    if (may_have_escaped(liquid, i) &&
+        wall_distance(walls, walls.all[0], position) < min_distance) {
+        atomic_add(totals.escaped, 1);
+        atomic_max(totals.escapee, u64(i));
+    }
+    if (solid) return;
+    const i64 solute = solute_in(solution, particles, i);
+    atomic_add_fixed(totals.position, position, settings.spacing * POSITION_QUANTUM);
+    atomic_add_fixed(totals.compression, liquid_compression(liquid, i), 1);
+    atomic_add(totals.dissolved, solute);
+    atomic_max(totals.max_solute, u64(solute));
+    atomic_max(totals.max_speed_squared, dot(velocity, velocity));
+    const ProbedParticle particle = {position, velocity, liquid_pressure(liquid, i), solute};
+    for (u32 n = 0; n < diagnostics.probes.size(); n++) {
+        add_to_probe(settings, solution, walls, particle, diagnostics.probes[n]);
+    }
+}

@@ -1,0 +1,196 @@
+// The free stream around a body, and the rate at which the body dissolves into it.
+//
+//     dm/dt = k·A·(C_sat - C)                                      Noyes & Whitney 1897
+//     k·d/D = 2 + 0.50·(Gr·Sc)^¼ + 0.48·Re^½·Sc^⅓                  Garner & Grafton 1954, plus 2
+//
+// A real diffusion layer is far thinner than a particle, and k stands for it. So C and the speed
+// in Re are those of the liquid half a diameter to one diameter from the surface: the nearest
+// particles' values would change with the spacing and with `speedup`. Nearer liquid counts for a
+// little, which matters only where a small vessel leaves no other.
+#pragma once
+
+#include "geometry/walls.cuh"
+#include "layout/dissolution.h"
+#include "materials/solution.cuh"
+#include "solids/body.cuh"
+
+constexpr f32 NEAR_LIQUID_WEIGHT = 1.0f / 64;
+
+// With `speedup`, a body can fill a puddle with brine that the flow would in life have had time to
+// clear. Its stream then widens, by up to this many spacings, until it holds liquid with room.
+constexpr f32 MAX_WIDENING = 8;
+
+// In one exchange, a surface saturates no more than this depth of liquid, and recedes no further
+// than this. Both are in spacings.
+constexpr f32 MAX_TRANSFER_DEPTH = 0.25f;
+constexpr f32 MAX_RECESSION = 0.02f;
+
+INLINE f32 max_transfer_depth(const Solution& solution) {
+    return min(MAX_TRANSFER_DEPTH,
+               MAX_RECESSION / max(volume_fraction(solution.saturation), 1e-9f));
+}
+
+// The time that the exchange of solute which is under way stands for.
+INLINE f32 exchange_interval(const Dissolution& dissolution, const Clock& clock) {
+    return f32(clock.time - dissolution.state->exchange_time);
+}
+
+// The longest interval in which transfer keeps within `max_transfer_depth`.
+INLINE f32 max_transfer_interval(const Settings& settings, const Solution& solution,
+                                 const Dissolution& dissolution) {
+    const f32 speed = max(max(dissolution.state->max_transfer_coefficient,
+                              dissolution.transfer_coefficient * dissolution.speedup),
+                          1e-20f);
+    return max_transfer_depth(solution) * settings.spacing / speed;
+}
+
+INLINE f32 stream_reach(const Dissolution& dissolution, const Stream& stream) {
+    return stream.radius + max(stream.diameter, dissolution.min_stream_depth) + stream.widening;
+}
+
+// The weight of a point in a body's stream; zero beyond it or behind a wall.
+INLINE f32 stream_weight(const Dissolution& dissolution, const Walls& walls, const Stream& stream,
+                         Vec3 point) {
+    const f32 distance = length(point - stream.centre), reach = stream_reach(dissolution, stream);
+    if (distance >= reach) return 0;
+    if (walls.first_occluder < walls.count && is_occluded(walls, stream.centre, point)) return 0;
+    return distance > (stream.radius + reach) / 2 ? 1 : NEAR_LIQUID_WEIGHT;
+}
+
+INLINE bool has_stream(const Body& body) {
+    return body.stream.area_scale > 0 || body.in_transit > WHOLE / 1000000;
+}
+
+// A body that is dry or gone keeps its last stream, for the solute that is still in transit.
+STAGE(EachBody) locate_streams(u32 b, const Settings& settings, const Walls& walls,
+                               Bodies& bodies) {
+    Body& body = bodies.all[b];
+    const BodySums& sums = bodies.sums[b];
+    Stream& stream = body.stream;
+    const f32 wetted = from_fixed(sums.wetted_area, 1);
+    stream.widening = stream.starved ? min(stream.widening + settings.spacing / 8,
+                                           MAX_WIDENING * settings.spacing)
+                                     : stream.widening * 0.99f;
+    stream.area_scale = 0;
+    if (wetted < 1e-4f) return;
+
+    // Nothing has less surface than a sphere. For the exposed particles, this bound takes over when
+    // they are the last few.
+    const f32 sphere = cbrtf(36 * PI * square(from_fixed(sums.exposed_volume, 1)));
+    stream.area_scale =
+        max(from_fixed(sums.true_area, 1) / wetted, sphere / from_fixed(sums.exposed_area, 1));
+    stream.diameter = settings.spacing * sqrtf(wetted * stream.area_scale / PI);
+    const Vec3 lever = from_fixed(sums.area_moment, settings.spacing) / wetted;
+    const f32 spread =
+        from_fixed(sums.area_spread, square(settings.spacing)) / wetted - dot(lever, lever);
+    stream.radius = sqrtf(max(spread, 0.0f));
+    stream.centre = body.centre.as<f32>() + lever;
+    // The middle of a ring round a post is inside the post, from where nothing can be seen.
+    for (u32 w = 0; w < walls.count; w++) {
+        const Face face = wall_face(walls, walls.all[w], stream.centre);
+        stream.centre += face.normal * max(settings.spacing / 2 - face.distance, 0.0f);
+    }
+}
+
+STAGE(EachKeptParticle) sample_streams(u32 i, const Solution& solution,
+                                       const Dissolution& dissolution, const Walls& walls,
+                                       const Particles& particles, Bodies& bodies) {
+    if (is_solid(particles, i)) return;
+    const Vec3 here = position_of(particles, i);
+    const f32 undersaturation =
+        f32(solution.saturation - particles.solute[i]) / f32(solution.saturation);
+    for (u32 b = 0; b < bodies.counts->bodies; b++) {
+        const Body& body = bodies.all[b];
+        const f32 weight =
+            has_stream(body) ? stream_weight(dissolution, walls, body.stream, here) : 0;
+        if (weight == 0) continue;
+        BodySums& sums = bodies.sums[b];
+        const Vec3 slip =
+            (velocity_of(particles, i) - velocity_at(body, here)) / bodies.signal_speed;
+        atomic_add_fixed(sums.stream_weight, weight, 1);
+        atomic_add_fixed(sums.stream_velocity, slip * weight, 1e-2f);
+        const Vec3 lever = (here - body.stream.centre) / stream_reach(dissolution, body.stream);
+        atomic_add_fixed(sums.stream_swirl, cross(lever, slip) * weight, 1e-2f);
+        atomic_add_fixed(sums.stream_spread, dot(lever, lever) * weight, 1);
+        atomic_add_fixed(sums.stream_offset, lever * weight, 1);
+        atomic_add_fixed(sums.stream_undersaturation, undersaturation * weight, 1);
+        // Rounded up, so that no more is delivered than there is.
+        atomic_add(sums.nearby_undersaturation, i64(undersaturation * FIXED_ONE) + 1);
+    }
+}
+
+// `undersaturation` is 1 - C/C_sat. Viscosity is that of the film, halfway from the stream to
+// saturation.
+INLINE f32 transfer_coefficient(const Settings& settings, const Solution& solution,
+                                const Dissolution& dissolution, f32 diameter, f32 speed,
+                                f32 undersaturation) {
+    if (dissolution.transfer_coefficient >= 0) return dissolution.transfer_coefficient;
+    const f32 excess = solution.saturated_density / solution.solvent_density - 1,
+              film_density = 1 + excess * (1 - undersaturation / 2);
+    const f32 viscosity =
+        physical_viscosity(solution, i64(solution.saturation * (1 - undersaturation / 2))) /
+        film_density;
+    const f32 schmidt = viscosity / solution.diffusivity, reynolds = speed * diameter / viscosity;
+    const f32 buoyancy = length(settings.gravity) * fabsf(excess) * undersaturation / film_density;
+    const f32 grashof = buoyancy * diameter * square(diameter / viscosity);
+    const f32 sherwood =
+        2 + 0.50f * sqrtf(sqrtf(grashof * schmidt)) + 0.48f * sqrtf(reynolds) * cbrtf(schmidt);
+    return sherwood * solution.diffusivity / diameter;
+}
+
+STAGE(EachBody) set_rates(u32 b, const Settings& settings, const Solution& solution,
+                          const Clock& clock, Dissolution& dissolution, Bodies& bodies) {
+    Body& body = bodies.all[b];
+    const BodySums& sums = bodies.sums[b];
+    Stream& stream = body.stream;
+    stream.release = stream.delivery = 0;
+    const f32 weight = from_fixed(sums.stream_weight, 1);
+    if (weight == 0) return;
+
+    // Solute in transit has claimed its share of the room already.
+    const f32 claimed = f32(body.in_transit) /
+                        (from_fixed(sums.nearby_undersaturation, 1) * f32(solution.saturation));
+    stream.delivery = min(claimed, 1.0f) * 0.999f;
+    const f32 undersaturation_left =
+        from_fixed(sums.stream_undersaturation, 1) / weight * (1 - claimed);
+    stream.starved = dissolution.speedup > 1 &&
+                     undersaturation_left < 0.3f * dissolution.state->mean_undersaturation;
+    if (stream.area_scale == 0) return;
+    // A body makes the liquid near it richer than the rest in proportion to its rate. That rate is
+    // `speedup` times too high and the flow that carries solute off is not, so the excess is scaled
+    // back.
+    const f32 excess = (dissolution.state->mean_undersaturation -
+                        from_fixed(sums.stream_undersaturation, 1) / weight) /
+                       max(dissolution.speedup, 1.0f);
+    const f32 undersaturation =
+        clamp(dissolution.state->mean_undersaturation - excess, 0.0f, 1.0f) *
+        max(1 - claimed, 0.0f);
+
+    // The liquid's motion relative to the body is fitted with a slip and a spin, which leaves out
+    // the particles' own jitter. Both are then taken to the surface.
+    const Vec3 mean = from_fixed(sums.stream_velocity, 1e-2f) / weight,
+               offset = from_fixed(sums.stream_offset, 1) / weight;
+    const f32 spread = max(from_fixed(sums.stream_spread, 1) / weight - dot(offset, offset), 0.05f);
+    const Vec3 spin =
+        (from_fixed(sums.stream_swirl, 1e-2f) / weight - cross(offset, mean)) * (1.5f / spread);
+    const Vec3 slip = mean - cross(spin, offset);
+    const f32 surface = max(stream.radius, stream.diameter / 2) / stream_reach(dissolution, stream);
+    stream.speed = bodies.signal_speed * sqrtf(dot(slip, slip) + dot(spin, spin) * square(surface));
+    // The last speck of a particle is no smaller than this, so that k stays bounded.
+    const f32 diameter = max(stream.diameter, settings.spacing / 4);
+    stream.coefficient = transfer_coefficient(settings, solution, dissolution, diameter,
+                                              stream.speed, undersaturation);
+
+    const f32 depth = stream.coefficient * dissolution.speedup *
+                      exchange_interval(dissolution, clock) / settings.spacing;
+    // The clock keeps to the limit once it knows k. These bounds are for the exchange before it
+    // does, and for a pocket of liquid that fills long before the rest.
+    const f32 max_depth = from_fixed(sums.nearby_undersaturation, 1) * max(1 - claimed, 0.0f) /
+                          (2 * from_fixed(sums.wetted_area, 1));
+    stream.release =
+        min(min(depth, 2 * max_transfer_depth(solution)) * stream.area_scale * undersaturation,
+            max_depth) *
+        f32(solution.saturation);
+    atomic_max(dissolution.state->max_transfer_coefficient,
+               stream.coefficient * dissolution.speedup);
+}

@@ -1,0 +1,231 @@
+// The Verlet list. It reaches a skin further than the kernel, so it serves for several steps.
+//
+// Rows of cells are sorted along x, so a particle's neighbours in each of the 25 rows round it are
+// one range of indices. The list holds those ranges, trimmed to their first and last true
+// neighbour. Whatever else a range holds is out of the kernel's reach, and adds nothing to any sum.
+//
+// Where a wall stands between two particles, a bit beside the range says so.
+#pragma once
+
+#include "core/clock.cuh"
+#include "core/smoothing.cuh"
+#include "geometry/walls.cuh"
+#include "liquid/sph/fields.cuh"
+#include "search/grid.cuh"
+#include "solids/body.cuh"
+
+// A particle's flags, which hold from one rebuild to the next. The index of its nearest occluding
+// wall is in the bits above them.
+constexpr u32 NEAR_CONTAINER = 1;
+constexpr u32 NEAR_OBSTACLE = 2;
+constexpr u32 MIXED = 4;  // its ranges hold a particle of another kind: liquid, or another body's
+constexpr u32 MEETS_BODY = 8;
+constexpr u32 OCCLUDED = 16;  // a wall stands between it and some neighbour
+constexpr u32 FLAG_BITS = 5;
+
+INLINE bool has_flag(const Sph& sph, u32 i, u32 flags) { return sph.references[i].flags & flags; }
+INLINE u32 nearest_occluder(const Reference& reference) { return reference.flags >> FLAG_BITS; }
+
+// As of the last rebuild, in a scene with bodies. It reads far less memory than `is_solid`.
+INLINE bool was_solid(const Sph& sph, u32 i) { return sph.solid_bits[i / 32] >> i % 32 & 1; }
+
+// A warp's 32 particles keep their words for one row together.
+INLINE u64 range_slot(u32 i, u32 row) { return u64(i / 32) * (ROWS * 32) + (row * 32 + i % 32); }
+
+INLINE Range unpack_range(const Sph& sph, u32 word) {
+    const u32 begin = word >> sph.range_bits;
+    return {begin, begin + (word & ((1u << sph.range_bits) - 1))};
+}
+
+INLINE u64 occlusion_slot(const Sph& sph, u32 i, u32 row, u32 place) {
+    return range_slot(i, row) * sph.occlusion_words + place / 32;
+}
+
+INLINE bool is_marked_occluded(const Sph& sph, u32 i, u32 row, u32 place) {
+    return sph.occlusion_bits[occlusion_slot(sph, i, row, place)] >> place % 32 & 1;
+}
+
+// Calls `visit(j, occluded)` for the particles in this lane's share of the rows, `i` among them.
+template <class Visit>
+INLINE void for_each_neighbour(const Sph& sph, u32 i, Team team, Visit visit) {
+    const bool any_occluded = has_flag(sph, i, OCCLUDED);
+    for (u32 row = team.lane; row < ROWS; row += team.size) {
+        const Range range = unpack_range(sph, sph.neighbour_ranges[range_slot(i, row)]);
+        for (u32 j = range.begin; j < range.end; j++) {
+            visit(j, any_occluded && is_marked_occluded(sph, i, row, j - range.begin));
+        }
+    }
+}
+
+// Ends the sort, and notes where each particle is and which walls it is near.
+STAGE(EachKeptParticle) set_references(u32 i, const Settings& settings, const Grid& grid,
+                                       const Walls& walls, Particles& particles, Bodies& bodies,
+                                       Sph& sph) {
+    adopt_sorted(particles, i);
+    if (sph.previous_solute.size() > 0) sph.previous_solute[i] = particles.solute[i];
+    const Vec3 here = position_of(particles, i);
+    const f32 to_container = wall_distance(walls, walls.all[0], here);
+    f32 to_obstacle = FAR;
+    u32 nearest = 0;
+    for (u32 w = 1; w < walls.count; w++) {
+        const Wall& wall = walls.all[w];
+        if (length(here - wall.position) - wall.radius > min(to_obstacle, grid.radius + sph.skin))
+            continue;
+        const f32 distance = wall_distance(walls, wall, here);
+        if (distance >= to_obstacle) continue;
+        to_obstacle = distance;
+        nearest = w;
+    }
+    f32 to_occluder = min(to_obstacle, grid.radius);
+    if (walls.first_occluder == 0 && to_container < to_occluder) {
+        to_occluder = to_container;
+        nearest = 0;
+    }
+    sph.clearances[i] = to_occluder;
+    if (is_solid(particles, i)) {
+        bodies.solids[particles.solid[i]].is_on_wall =
+            min(to_container, to_obstacle) < settings.spacing;
+    }
+
+    // Neither a particle nor a wall moves further than the skin between rebuilds.
+    const f32 near = sph.support + 2 * sph.skin;
+    const u32 flags =
+        (to_container < near ? NEAR_CONTAINER : 0) | (to_obstacle < near ? NEAR_OBSTACLE : 0);
+    sph.references[i] = {here, flags | nearest << FLAG_BITS};
+}
+
+STAGE(EachKeptParticle) mark_solids(u32 i, const Particles& particles, Sph& sph) {
+    if (i % 32 != 0) return;
+    u32 bits = 0;
+    for (u32 n = 0; n < 32; n++) bits |= u32(is_solid(particles, i + n)) << n;
+    sph.solid_bits[i / 32] = bits;
+}
+
+// Both ends work this out the same way, so that they agree.
+INLINE bool is_pair_occluded(const Sph& sph, const Walls& walls, const Particles& particles, u32 i,
+                             u32 j) {
+    const u32 first = min(i, j), second = max(i, j);
+    return is_occluded(walls, position_of(particles, first), position_of(particles, second),
+                       sph.clearances[first], sph.clearances[second]);
+}
+
+// The flags that the kinds of particle in a range earn its owner.
+INLINE u32 inspect_range(const Sph& sph, const Particles& particles, u32 own_body, bool many_bodies,
+                         Range range) {
+    u32 others = 0, flags = 0;
+    for (u32 j = range.begin; j < range.end; j += 32) {
+        const u32 solid =
+            u32((sph.solid_bits[j / 32] | u64(sph.solid_bits[j / 32 + 1]) << 32) >> j % 32);
+        others |= (own_body != NONE ? ~solid : solid) & ~0u >> (32 - min(range.end - j, 32u));
+    }
+    for (u32 j = range.begin; j < range.end && own_body != NONE && many_bodies; j++) {
+        const u32 body = packed_body(particles, j);
+        if (body != NONE && body != own_body) flags = MIXED | MEETS_BODY;
+    }
+    return others ? flags | MIXED : flags;
+}
+
+struct Ball {
+    Vec3 centre;
+    f32 radius;
+};
+
+// A ball with no wall in it, that holds as much as it can of a particle's own side of a wall.
+INLINE Ball open_ball(const Settings& settings, const Sph& sph, const Walls& walls,
+                      const Reference& reference) {
+    const Wall& wall = walls.all[nearest_occluder(reference)];
+    const Vec3 centre =
+        reference.position + wall_face(walls, wall, reference.position).normal * (3 * sph.support);
+    const f32 radius = clearance(walls, centre, 5 * sph.support) - 0.05f * settings.spacing;
+    return {centre, length(centre - reference.position) < radius ? radius : 0};
+}
+
+// Writes a range's occlusion bits, and returns OCCLUDED if any is set.
+INLINE u32 occlude_range(Sph& sph, const Grid& grid, const Walls& walls, const Particles& particles,
+                         u32 i, u32 own_body, Ball open, u32 row, Range range) {
+    const Vec3 here = position_of(particles, i);
+    u32 flags = 0, bits = 0;
+    for (u32 j = range.begin; j < range.end; j++) {
+        const u32 place = j - range.begin;
+        const Vec3 there = position_of(particles, j);
+        const f32 distance = length(there - here);
+        const bool doubtful = (distance < grid.radius) &
+                              (length(there - open.centre) >= open.radius) &
+                              (distance > sph.clearances[i] + sph.clearances[j]);
+        if (doubtful && !(own_body != NONE && packed_body(particles, j) == own_body) &&
+            is_pair_occluded(sph, walls, particles, i, j)) {
+            bits |= 1u << place % 32;
+            flags = OCCLUDED;
+        }
+        if (place % 32 == 31 || j + 1 == range.end) {
+            sph.occlusion_bits[occlusion_slot(sph, i, row, place)] = bits;
+            bits = 0;
+        }
+    }
+    return flags;
+}
+
+STAGE(EachParticleTeam) list_neighbours(u32 i, Team team, const Settings& settings,
+                                        const Grid& grid, const Walls& walls,
+                                        const Particles& particles, Bodies& bodies, Sph& sph,
+                                        Fault& fault) {
+    const Reference reference = sph.references[i];
+    const Vec3 here = reference.position;
+    const bool has_bodies = bodies.solids.size() > 0,
+               near_occluder = sph.clearances[i] < grid.radius;
+    const u32 own_body = has_bodies ? packed_body(particles, i) : NONE;
+    const Ball open = near_occluder ? open_ball(settings, sph, walls, reference) : Ball{};
+    const auto is_far = [&](u32 j) {
+        const Vec3 offset = position_of(particles, j) - here;
+        return dot(offset, offset) >= square(grid.radius);
+    };
+    u32 flags = 0;
+    for (u32 row = team.lane; row < ROWS; row += team.size) {
+        Range range = search_row(grid, particles, here, row);
+        while (range.begin < range.end && is_far(range.begin)) range.begin++;
+        while (range.begin < range.end && is_far(range.end - 1)) range.end--;
+        if (range.size() > sph.max_range_size) {
+            report_fault(fault, FAULT_CROWDED, here);
+            range.end = range.begin;
+        }
+        sph.neighbour_ranges[range_slot(i, row)] = range.begin << sph.range_bits | range.size();
+        if (has_bodies)
+            flags |= inspect_range(sph, particles, own_body, bodies.counts->bodies > 1, range);
+        if (near_occluder)
+            flags |= occlude_range(sph, grid, walls, particles, i, own_body, open, row, range);
+    }
+    flags = team.bitwise_or(flags);
+    if (team.lane != 0) return;
+    if (flags != 0) sph.references[i].flags = reference.flags | flags;
+    if (!(flags & MIXED) && own_body != NONE) bodies.solids[particles.solid[i]].liquid_weight = 0;
+}
+
+// No two particles have closed in by more than the diagonal of the box round all displacements,
+// or by more than twice the longest. While either is within the skin, the list is complete.
+INLINE void note_displacement(SphState& state, Vec3 displacement) {
+    atomic_max(state.max_displacement.x, displacement.x);
+    atomic_max(state.max_displacement.y, displacement.y);
+    atomic_max(state.max_displacement.z, displacement.z);
+    atomic_max(state.max_negative_displacement.x, -displacement.x);
+    atomic_max(state.max_negative_displacement.y, -displacement.y);
+    atomic_max(state.max_negative_displacement.z, -displacement.z);
+    atomic_max(state.max_displacement_squared, dot(displacement, displacement));
+}
+
+INLINE bool is_list_stale(const Sph& sph, const Walls& walls, f64 time) {
+    const SphState& state = sph.state[0];
+    const f32 diagonal = length(state.max_displacement + state.max_negative_displacement);
+    const f32 closing = min(diagonal, 2 * sqrtf(state.max_displacement_squared));
+    return max(closing, walls.max_speed * f32(time - state.rebuild_time)) > sph.skin;
+}
+
+// Sums the neighbours within the support of each liquid particle, for `bench`.
+STAGE(EachParticle) count_neighbours(u32 i, const Particles& particles, Sph& sph) {
+    if (is_solid(particles, i)) return;
+    const Vec3 here = position_of(particles, i);
+    u32 found = 0;
+    for_each_neighbour(sph, i, Team{}, [&](u32 j, bool occluded) {
+        found += !occluded && j != i && length(position_of(particles, j) - here) < sph.support;
+    });
+    atomic_add(sph.neighbour_count[0], found);
+}

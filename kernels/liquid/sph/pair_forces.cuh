@@ -1,0 +1,198 @@
+// Weakly compressible SPH (Monaghan 1994), with density diffusion (Fourtakas et al. 2019).
+//
+// With r = x_i - x_j, v = v_i - v_j, F from core/smoothing.cuh, s the compression, P = p/ρ₀,
+// ν = μ/ρ₀, and g weighted by the liquid's mean density:
+//
+//     ρ_i/ρ₀·dv_i/dt = Σ V·F·(P_i + P_j - (5(ν_i + ν_j) + β·max(-v·r, 0))·v·r/r²)·r  +
+//     ρ_i/ρ₀·gravity
+//            ds_i/dt = Σ V·F·(-v·r + 2δh/c·(P_j - P_i + g·r))
+//
+// The term in β is Monaghan's, and takes the energy of impacts that are finer than a particle.
+// A solid neighbour mirrors the liquid particle. Every force acts along r and has its opposite,
+// so linear and angular momentum are conserved, but for the `Relief` in a pool.
+//
+// Nothing in a pair's terms branches, so that the CPU can take several neighbours at once.
+#pragma once
+
+#include "core/wide.cuh"
+#include "liquid/sph/neighbours.cuh"
+#include "liquid/sph/viscosity.cuh"
+
+constexpr f32 DENSITY_DIFFUSION = 0.1f;  // δ
+constexpr f32 IMPACT_VISCOSITY = 2;      // β
+
+// In a calm pool, most of a particle's pressure is taken out of its sums, as a hydrostatic field
+// whose exact gradient is added back. On discrete particles a high even pressure acts as a
+// stiffness, and would set deep, slow liquid like a jelly. What is left is enough to keep the
+// particles spread.
+struct Relief {
+    f32 pressure;
+    f32 share;  // of the hydrostatic gradient
+};
+
+INLINE Relief relief_of(const Sph& sph, f32 pressure) {
+    const f32 kept = sph.state->kept_pressure;
+    const f32 relieved = clamp(pressure - kept, 0.0f, 1.5f * sph.pool_pressure);
+    return {relieved, min(relieved / max(kept, 1e-12f), 1.0f)};
+}
+
+// The particle whose sums are being taken.
+template <class Real> struct Subject : Neighbour<Real> {
+    Vector3<Real> gravity;   // g
+    Vector3<Real> slip;      // its velocity less that of the wall that occludes its neighbours
+    Real relieved_pressure;  // its pressure, less twice the relief
+    Real relief_share;
+};
+
+INLINE Subject<f32> load_subject(const Sph& sph, const Walls& walls, const Particles& particles,
+                                 u32 i, bool any_occluded) {
+    const Neighbour<f32> own = load_neighbour(particles, i);
+    const Relief relief = relief_of(sph, own.pressure);
+    Subject<f32> self{own,
+                      sph.state->buoyant_gravity,
+                      {},
+                      max(own.pressure, 0.0f) - 2 * relief.pressure,
+                      relief.share};
+    if (any_occluded) {
+        self.slip = self.velocity -
+                    wall_velocity(walls.all[nearest_occluder(sph.references[i])], self.position);
+    }
+    return self;
+}
+
+// All lack the factor `gradient_scale`.
+template <class Real> struct PairSums {
+    Vector3<Real> force;
+    Real density_rate;
+    // For a solid particle, over its liquid neighbours: Σ F/F(0); that times P, taken to the
+    // particle's own height; and times r.
+    Real liquid_weight;
+    Real liquid_pressure;
+    Vector3<Real> facing;
+};
+
+template <class Real> struct Pair {
+    Vector3<Real> offset;
+    Real distance;
+    Real gradient;  // F/F(0)
+    Real v_dot_r;
+    Real strain_rate;  // v·r/r²
+    Real g_dot_r;
+
+    INLINE Pair(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j) {
+        offset = i.position - j.position;
+        const Real squared =
+            offset.x * offset.x +
+            (offset.y * offset.y + (offset.z * offset.z + 1e-7f * square(sph.support)));
+        distance = square_root(squared);
+        gradient = gradient_shape(distance * (1 / sph.support));
+        v_dot_r = dot(i.velocity - j.velocity, offset);
+        strain_rate = v_dot_r * (1 / squared);
+        g_dot_r = dot(i.gravity, offset);
+    }
+};
+
+// Each force term is a force over F·r.
+template <class Real>
+INLINE Real liquid_force_term(const Subject<Real>& i, const Neighbour<Real>& j,
+                              const Pair<Real>& pair) {
+    const Real pressure =
+        i.relieved_pressure + i.relief_share * pair.g_dot_r + positive_part(j.pressure);
+    const Real laminar = 5 * i.viscosity + 5 * j.viscosity;
+    const Real impact = IMPACT_VISCOSITY * positive_part(-pair.v_dot_r);
+    return pressure - (laminar + impact) * pair.strain_rate;
+}
+
+template <class Real>
+INLINE Real liquid_density_term(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j,
+                                const Pair<Real>& pair) {
+    const Real diffusion = (j.pressure - i.pressure + pair.g_dot_r) *
+                           (DENSITY_DIFFUSION * sph.support / sph.equation.sound_speed);
+    return diffusion - pair.v_dot_r;
+}
+
+// Here r is from the solid to the liquid. Within a spacing a solid also repels, so that liquid
+// with no pressure cannot seep in.
+template <class Real>
+INLINE Real solid_force_term(const Sph& sph, const Neighbour<Real>& liquid, Real g_dot_r,
+                             const Pair<Real>& pair) {
+    const Real overlap = positive_part(1 - pair.distance * (1 / sph.spacing));
+    const Real pressure = positive_part(2 * positive_part(liquid.pressure) - g_dot_r);
+    const Real repulsion = square(overlap * (sph.equation.sound_speed / 2));
+    const Real laminar = 20 * without_artificial(sph, liquid.viscosity) * pair.strain_rate;
+    return pressure + repulsion - laminar;
+}
+
+// The three kinds of particle. Each adds one neighbour, for which `occluded` is 1 or 0.
+struct OpenLiquid {
+    template <class Real>
+    INLINE static void add(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j, Real,
+                           PairSums<Real>& sums) {
+        const Pair<Real> pair(sph, i, j);
+        sums.force += pair.offset * (pair.gradient * liquid_force_term<Real>(i, j, pair));
+        sums.density_rate += pair.gradient * liquid_density_term<Real>(sph, i, j, pair);
+    }
+};
+
+// Liquid behind a wall counts as more wall, at the particle's own pressure. Leaving it out would
+// make a force appear whenever a neighbour came round an edge, and that stirs still water.
+struct BoundedLiquid {
+    template <class Real>
+    INLINE static void add(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j,
+                           Real occluded, PairSums<Real>& sums) {
+        const Pair<Real> pair(sph, i, j);
+        const Real relief =
+            positive_part(i.pressure) - i.relieved_pressure - i.relief_share * pair.g_dot_r;
+        const Real force = j.is_solid()
+                               ? solid_force_term<Real>(sph, i, pair.g_dot_r, pair) - relief
+                               : liquid_force_term<Real>(i, j, pair);
+        const Real density_rate =
+            j.is_solid() ? -2 * pair.v_dot_r : liquid_density_term<Real>(sph, i, j, pair);
+        const Real gradient = (j.is_solid() ? occluded : Real{}) > 0 ? Real{} : pair.gradient;
+        sums.force +=
+            pair.offset *
+            (gradient * (occluded > 0 ? positive_part(i.pressure) + i.relieved_pressure : force));
+        sums.density_rate +=
+            gradient * (occluded > 0 ? -2 * dot(i.slip, pair.offset) : density_rate);
+    }
+};
+
+struct WettedSolid {
+    template <class Real>
+    INLINE static void add(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j,
+                           Real occluded, PairSums<Real>& sums) {
+        const Pair<Real> pair(sph, i, j);
+        const Real gradient = j.is_solid() ? Real{} : pair.gradient * (1 - occluded);
+        sums.force += pair.offset * (gradient * solid_force_term(sph, j, -pair.g_dot_r, pair));
+        sums.liquid_weight += gradient;
+        sums.facing += pair.offset * gradient;
+        sums.liquid_pressure += gradient * (positive_part(j.pressure) + pair.g_dot_r);
+    }
+};
+
+INLINE void store_rates(Sph& sph, const Particles& particles, Bodies& bodies, u32 i,
+                        const PairSums<f32>& sums, bool is_solid) {
+    sph.rates[i] = {sums.force * sph.gradient_scale, sums.density_rate * sph.gradient_scale};
+    if (!is_solid) return;
+    Solid& solid = bodies.solids[particles.solid[i]];
+    solid.facing = sums.facing;
+    solid.liquid_weight = sums.liquid_weight;
+    solid.liquid_pressure = sums.liquid_pressure / max(sums.liquid_weight, 1e-12f);
+}
+
+// A block of threads takes this many particles.
+template <u32 PARTICLES, u32 THREADS> struct EachParticleBlock : Domain<Particles> {
+    static constexpr u32 BLOCK_THREADS = THREADS;
+    INLINE static u32 count(const Particles& particles) {
+        return (particles.counts->particles + PARTICLES - 1) / PARTICLES;
+    }
+    INLINE static u32 capacity(const Particles& particles) {
+        return (particles.capacity + PARTICLES - 1) / PARTICLES;
+    }
+};
+
+// In a scene too small to fill a GPU, this many warps share the rows of 32 particles.
+constexpr u32 ROW_WARPS = 5;
+
+using EachPairBlock = EachParticleBlock<BLOCK, BLOCK>;
+using EachSharedPairBlock = EachParticleBlock<32, 32 * ROW_WARPS>;

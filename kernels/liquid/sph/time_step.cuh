@@ -1,0 +1,79 @@
+// The length of SPH's next step, and whether a rebuild of the list comes before it:
+//
+//     Δt = min(cfl·h/(c + the fastest speed), the limits of viscosity, gravity and exchange)
+#pragma once
+
+#include "dissolution/stream.cuh"
+#include "layout/sources.h"
+#include "liquid/sph/neighbours.cuh"
+
+// With solute or a flow through the scene, an exchange comes at least this often. It needs a fresh
+// list, so it joins any rebuild that comes when half of the wait is over.
+constexpr f32 MAX_STEPS_BETWEEN_EXCHANGES = 48;
+constexpr f32 EARLY_EXCHANGE = 0.5f;
+
+INLINE f32 max_exchange_interval(const Settings& settings, const Solution& solution,
+                                 const Dissolution& dissolution, const Sph& sph) {
+    return min(sph.max_diffusion_interval, max_transfer_interval(settings, solution, dissolution));
+}
+
+INLINE void choose_time_step(const Settings& settings, const Walls& walls, f32 max_interval,
+                             Sph& sph, Clock& clock) {
+    const f32 fastest = max(sqrtf(sph.state->max_speed_squared), walls.max_speed);
+    // Pressure kept in the pair sums (m²/s²): half a layer's head plus the dynamic pressure. The
+    // last term ends the relief as the fastest speed nears 0.3·√(gH): by then the stiffness no
+    // longer matters.
+    sph.state->kept_pressure = (length(settings.gravity) * settings.spacing + square(fastest)) / 2 +
+                               square(square(fastest / 0.3f)) / max(sph.pool_pressure, 1e-6f);
+    const f32 acoustic = sph.cfl * (sph.support / 2) / (sph.equation.sound_speed + fastest);
+    clock.time_step = min(min(acoustic, sph.max_time_step), max_interval);
+}
+
+STAGE(Once) end_step(u32, const Settings& settings, const Solution& solution,
+                     const Dissolution& dissolution, const Sources& sources, const Fault& fault,
+                     Clock& clock, Walls& walls, Sph& sph) {
+    const f32 max_interval = max_exchange_interval(settings, solution, dissolution, sph);
+    advance_clock(clock);
+    choose_time_step(settings, walls, max_interval, sph, clock);
+    // Letting the bound sink, and not resetting it, spares most particles an atomic operation.
+    sph.state->max_speed_squared *= 0.99f;
+    pose_walls(walls, clock.time);
+
+    const bool exchanges =
+        solution.saturation > 0 || sources.emitters.size() + sources.drain_count > 0;
+    const f32 waited =
+        max((clock.steps - sph.state->exchange_step) / MAX_STEPS_BETWEEN_EXCHANGES,
+            (exchange_interval(dissolution, clock) + clock.time_step) / max_interval);
+    const bool stale = is_list_stale(sph, walls, clock.time);
+    const bool exchange_is_due = exchanges && waited >= (stale ? EARLY_EXCHANGE : 1);
+    enter_phase(clock, fault,
+                exchange_is_due ? REBUILDING | EXCHANGING
+                : stale         ? REBUILDING
+                                : STEPPING);
+}
+
+STAGE(Once) end_rebuild(u32, const Settings& settings, const Solution& solution, const Walls& walls,
+                        const Fault& fault, Clock& clock, Particles& particles, Bodies& bodies,
+                        Dissolution& dissolution, Sph& sph) {
+    SphState& state = sph.state[0];
+    end_sort(particles.counts[0]);
+    if (clock.phase & EXCHANGING) {
+        const i64 mean = dissolution.state->dissolved / max(particles.counts->liquid, 1u);
+        state.buoyant_gravity = settings.gravity * relative_density(solution, mean);
+        state.exchange_step = clock.steps;
+        choose_time_step(settings, walls,
+                         max_exchange_interval(settings, solution, dissolution, sph), sph, clock);
+        dissolution.state->mean_undersaturation =
+            f32(solution.saturation - mean) / max(f32(solution.saturation), 1.0f);
+        dissolution.state->dissolved = 0;
+        dissolution.state->exchange_time = clock.time;
+        dissolution.state->max_transfer_coefficient *= 0.9f;
+        bodies.counts->released = 0;
+        bodies.counts->pieces = 0;
+    }
+    state.max_displacement = {};
+    state.max_negative_displacement = {};
+    state.max_displacement_squared = 0;
+    state.rebuild_time = clock.time;
+    enter_phase(clock, fault, STEPPING);
+}

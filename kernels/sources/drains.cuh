@@ -1,0 +1,21 @@
+// Drains remove the liquid that is inside their shapes, and count its solute.
+#pragma once
+
+#include "geometry/shapes.cuh"
+#include "layout/sources.h"
+#include "search/grid.cuh"
+
+// The first pass of the sort, which leaves out the liquid that is in a drain.
+STAGE(EachParticle) drain_or_count(u32 i, const Walls& walls, Sources& sources,
+                                   Particles& particles, Grid& grid) {
+    const Vec3 position = position_of(particles, i);
+    for (u32 d = walls.count; d < walls.count + sources.drain_count && !is_solid(particles, i);
+         d++) {
+        if (wall_distance(walls, walls.all[d], position) >= 0) continue;
+        leave_out(grid, i);
+        atomic_add(sources.totals->drained, particles.solute[i]);
+        atomic_increment(particles.counts->removed);
+        return;
+    }
+    count_in_cell(grid, i, position);
+}

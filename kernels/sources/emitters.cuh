@@ -1,0 +1,45 @@
+// Emitters. One adds a layer of particles, some way behind its mouth, at each of the times
+//
+//     t = start + (n + ½)·pitch/speed
+//
+// Until they pass the mouth they move at its speed whatever pushes on them, so it also works as a
+// pump under water.
+#pragma once
+
+#include "core/particles.cuh"
+#include "layout/sources.h"
+
+INLINE Vec3 jet_velocity(const Emitter& emitter) {
+    return rotate(emitter.rotation, {0, 0, emitter.speed});
+}
+
+INLINE bool is_in_nozzle(const Sources& sources, u32 e, f64 time, Vec3 point) {
+    const Emitter& emitter = sources.emitters[e];
+    if (time < emitter.start || time > emitter.stop || sources.outflows[e].is_choked) return false;
+    const Vec3 local = unrotate(emitter.rotation, point - emitter.position);
+    const f32 x = square(local.x / emitter.half_width), y = square(local.y / emitter.half_height);
+    if (local.z > 0 || local.z < -emitter.nozzle_length) return false;
+    return (emitter.is_round ? x + y : max(x, y)) <= 1;
+}
+
+// One thread does this, so that new particles come in a fixed order.
+STAGE(Once) emit_particles(u32, const Clock& clock, Sources& sources, Particles& particles) {
+    for (u32 e = 0; e < sources.emitters.size(); e++) {
+        const Emitter& emitter = sources.emitters[e];
+        Outflow& outflow = sources.outflows[e];
+        const Vec3 velocity = jet_velocity(emitter);
+        for (; !outflow.is_choked; outflow.layers++) {
+            const f64 due = emitter.start + (outflow.layers + 0.5) * emitter.pitch / emitter.speed;
+            if (due > min(clock.time, emitter.stop)) break;
+            outflow.is_choked =
+                particles.counts->particles + emitter.point_count > particles.capacity;
+            for (u32 n = 0; n < emitter.point_count && !outflow.is_choked; n++) {
+                const Vec3 local = sources.nozzle_points[emitter.first_point + n];
+                const Vec3 position = emitter.position + rotate(emitter.rotation, local) +
+                                      velocity * f32(clock.time - due);
+                add_particle(particles, position, velocity, emitter.solute);
+                sources.totals->poured += emitter.solute;
+            }
+        }
+    }
+}

@@ -1,0 +1,342 @@
+//! Opens checkpoints of format 1, which Noyes 0.1 wrote.
+//!
+//! They hold that release's arrays as raw bytes, without trailing zeros, in the scene's coordinates.
+//! The layouts below are the format, and never change. Each member is named for what it becomes.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::{DVec3, Quat, UVec3, Vec2, Vec3};
+use serde::Deserialize;
+use serde_bytes::ByteBuf;
+
+use super::{Checkpoint, Progress};
+use crate::columns::{Columns, Kind, Member, Scalar};
+use crate::geometry::Bounds;
+use crate::lightning::Bolt;
+use crate::model::{self, DistanceGrid, Model, Node, Primitive, Solute};
+use crate::scene::{Motion, Scene};
+use crate::sim::{SolverState, State};
+
+// Each member is NAME:TYPE, or NAME:TYPE*WIDTH. One whose name is `_` is not carried over.
+const PARAMETERS: &str = "_:i64 _:f32*17 wall_speed:f32 _:f32*6 _:u32*9 pool_pressure:f32 \
+    particle_capacity:u32 _:u32*2 wall_count:u32 _:u32 first_barrier:u32 _:u32*4";
+const NODE: &str = "rotation:f32*4 size:f32*3 cell_size:f32 position:f32*3 kind:u32 points:u32*3 \
+    first_point:u32 side:f32 _:f32*3";
+const WALL: &str = "_:f32*7 first_node:u32 _:f32*3 node_count:u32 angular_velocity:f32*3 frequency:f32 \
+    home:f32*3 _:f32 amplitude:f32*3 _:f32";
+const SOLID: &str = "cell:f32*3 _:u32 grip:f32*3 radius:f32 body:u32 exposure:f32*3 facing:f32*3 \
+    liquid_weight:f32 liquid_pressure:f32 _:u32*5";
+const BODY: &str = "orientation:f32*4 hold.orientation:f32*4 hold.time:f64 hold.until:f64 \
+    hold.position:f32*3 hold.velocity:f32*3 hold.angular_velocity:f32*3 hold.grip_cell:f32*3 \
+    hold.is_active:u32 _:f32*3 centre:f64*3 impulse:f64*3 angular_impulse:f64*3 contact_impulse:f64*3 \
+    contact_angular_impulse:f64*3 work:f64 solute:i64 in_transit:i64 velocity:f32*3 angular_velocity:f32*3 \
+    delta_v:f32*3 delta_omega:f32*3 inertia:f32*9 inverse_inertia:f32*9 centre_cell:f32*3 cell_size:f32*3 \
+    mass:f32 density:f32 friction:f32 inverse_effective_mass:f32 ambient_pressure:f32 wet_contacts:u32 \
+    stream.centre:f32*3 stream.radius:f32 stream.diameter:f32 stream.widening:f32 stream.starved:u32 \
+    stream.area_scale:f32 stream.coefficient:f32 stream.speed:f32 stream.release:f32 stream.delivery:f32 \
+    _:u32*2 particles:u32 is_soluble:u32 is_driven:u32 origin:u32";
+const EMITTER: &str = "rotation:f32*4 position:f32*3 speed:f32 start:f64 stop:f64 solute:i64 half_width:f32 \
+    half_height:f32 is_round:u32 pitch:f32 first_point:u32 point_count:u32 layers:u32 is_choked:u32 _:u64";
+const PROBE: &str = "position:f32*3 _:u32 weight:i64 _:i64";
+const CLOCK: &str = "clock.time:f64 _:f64 sph.rebuild_time:f64 dissolution.exchange_time:f64 clock.steps:u64 \
+    _:u64 sph.exchange_step:u64 _:u64*2 sources.poured:i64 sources.drained:i64 clock.time_step:f32 \
+    clock.previous_time_step:f32 _:u32 sph.next_phase:u32 count.particles:u32 _:u32*2 count.bodies:u32 \
+    sph.max_displacement:f32*3 sph.max_negative_displacement:f32*3 sph.max_displacement_squared:f32 \
+    sph.max_speed_squared:f32 dissolution.max_transfer_coefficient:f32 sph.buoyant_gravity:f32*3 \
+    dissolution.mean_undersaturation:f32 sph.kept_pressure:f32 _:u32*6";
+/// The arrays of particles, by name. A solid particle has a negative tag, and its index in place of a compression.
+const PARTICLES: [(&str, &str); 5] = [
+    ("position", "particles.position:f32*3 sph.kinematic_pressure:f32"),
+    ("velocity", "particles.velocity:f32*3 packed.tag:f32"),
+    ("motion", "sph.half_step_velocity:f32*3 packed.motion:u32"),
+    ("solute", "particles.solute:i64"),
+    ("anchors", "sph.reference_position:f32*3 packed.flags:f32"),
+];
+const ON_WALL: u32 = 4;
+const FIXED_ONE: f32 = 16_777_216.0;
+
+#[derive(Deserialize)]
+pub struct Contents(StoredModel, StoredState, Progress);
+
+#[derive(Deserialize)]
+struct StoredModel {
+    scene: Scene,
+    parameters: ByteBuf,
+    solute: Option<Solute>,
+    bounds: Bounds,
+    walls: StoredWalls,
+    bodies: StoredBodies,
+    emitters: StoredEmitters,
+    probes: ByteBuf,
+    bolts: Vec<Bolt>,
+    open_volume: f64,
+    starting_particles: usize,
+    mean_solute: i64,
+}
+
+#[derive(Deserialize)]
+struct StoredWalls {
+    states: ByteBuf,
+    nodes: ByteBuf,
+    distances: ByteBuf,
+    bounds: Vec<Bounds>,
+}
+
+#[derive(Deserialize)]
+struct StoredBodies {
+    names: Vec<String>,
+    states: ByteBuf,
+    solids: ByteBuf,
+}
+
+#[derive(Deserialize)]
+struct StoredEmitters {
+    states: ByteBuf,
+    points: ByteBuf,
+}
+
+#[derive(Deserialize)]
+struct StoredState {
+    particle_capacity: u32,
+    arrays: BTreeMap<String, ByteBuf>,
+}
+
+pub fn migrate(Contents(stored, state, mut progress): Contents) -> Result<Checkpoint> {
+    progress.storm.planned = stored.bolts.clone();
+    let model = migrate_model(stored)?;
+    model.check()?;
+    Ok(Checkpoint { state: migrate_state(&state, &model)?, model, progress })
+}
+
+/// Splits records into columns whose names start with `prefix`. Where `rows` is given, the bytes
+/// are cut or padded with zeros to that many.
+fn unpack(prefix: &str, layout: &str, bytes: &[u8], rows: Option<usize>) -> Columns {
+    let (mut members, mut offset) = (Vec::new(), 0);
+    for member in layout.split_whitespace() {
+        let (name, kind) = member.split_once(':').expect("a member has a type");
+        let (scalar, width) = kind.split_once('*').unwrap_or((kind, "1"));
+        let scalar = match scalar {
+            "f32" => Scalar::F32,
+            "f64" => Scalar::F64,
+            "u32" => Scalar::U32,
+            "u64" => Scalar::U64,
+            _ => Scalar::I64,
+        };
+        let kind = Kind { scalar, width: width.parse().expect("a width is a number") };
+        members.extend((name != "_").then(|| Member {
+            name: format!("{prefix}{name}"),
+            kind,
+            offset,
+        }));
+        offset += kind.bytes();
+    }
+    let (mut records, mut columns) = (bytes.to_vec(), Columns::default());
+    records.resize(rows.map_or(bytes.len(), |rows| rows * offset), 0);
+    columns.put_members(&members, &records, offset);
+    columns
+}
+
+fn part<T: Clone>(all: &[T], first: u32, count: impl Into<u64>) -> Result<Vec<T>> {
+    let part = all.get(first as usize..).and_then(|rest| rest.get(..count.into() as usize));
+    part.map(<[T]>::to_vec).context("an index is out of range")
+}
+
+fn migrate_model(stored: StoredModel) -> Result<Model> {
+    let parameters = unpack("", PARAMETERS, &stored.parameters, Some(1));
+    let mut walls = migrate_walls(&stored.walls)?;
+    let drains = walls.split_off(walls.len().min(parameters.single::<u32>("wall_count")? as usize));
+    let probes = unpack("", PROBE, &stored.probes, None);
+    let probes = probes
+        .get("position")?
+        .into_iter()
+        .zip(probes.get::<i64>("weight")?)
+        .zip(&stored.scene.probe);
+    let probe = |((position, weight), given): ((Vec3, i64), &crate::scene::Probe)| model::Probe {
+        position,
+        measure: given.measure,
+        column_area: weight as f32 / FIXED_ONE,
+    };
+    Ok(Model {
+        origin: DVec3::ZERO,
+        solute: stored.solute,
+        bounds: stored.bounds,
+        walls,
+        drains,
+        bodies: migrate_bodies(&stored.bodies)?,
+        emitters: migrate_emitters(&stored.emitters)?,
+        probes: probes.map(probe).collect(),
+        is_container_convex: parameters.single::<u32>("first_barrier")? != 0,
+        open_volume: stored.open_volume,
+        wall_speed: parameters.single("wall_speed")?,
+        pool_pressure: parameters.single("pool_pressure")?,
+        starting_particles: stored.starting_particles,
+        mean_solute: stored.mean_solute,
+        particle_capacity: parameters.single("particle_capacity")?,
+        liquid: Vec::new(),
+        pools: Vec::new(),
+        scene: stored.scene,
+    })
+}
+
+fn migrate_walls(stored: &StoredWalls) -> Result<Vec<model::Wall>> {
+    let (walls, nodes) =
+        (unpack("", WALL, &stored.states, None), unpack("", NODE, &stored.nodes, None));
+    let distances: Vec<f32> =
+        unpack("", "distance:f32", &stored.distances, None).get("distance")?;
+    let node = |n: u32| {
+        let n = n as usize;
+        let primitive = match nodes.row::<u32>("kind", n)? {
+            0 => Primitive::Sphere,
+            1 => Primitive::Box,
+            2 => Primitive::Cylinder,
+            3 => Primitive::Capsule,
+            4 => Primitive::Torus,
+            5 => {
+                let points: UVec3 = nodes.row("points", n)?;
+                let distances = part(
+                    &distances,
+                    nodes.row("first_point", n)?,
+                    points.as_dvec3().element_product() as u64,
+                )?;
+                Primitive::Mesh(DistanceGrid {
+                    points,
+                    cell_size: nodes.row("cell_size", n)?,
+                    distances,
+                })
+            }
+            6 => return Ok(Node::CsgMin),
+            7 => return Ok(Node::CsgMax),
+            _ => bail!("a wall has a shape of no known kind"),
+        };
+        Ok(Node::Primitive {
+            primitive,
+            size: nodes.row("size", n)?,
+            position: nodes.row("position", n)?,
+            rotation: nodes.row("rotation", n)?,
+            side: nodes.row("side", n)?,
+        })
+    };
+    let wall = |(n, &bounds)| {
+        let first: u32 = walls.row("first_node", n)?;
+        Ok(model::Wall {
+            nodes: (first..first.saturating_add(walls.row("node_count", n)?))
+                .map(node)
+                .collect::<Result<_>>()?,
+            bounds,
+            position: walls.row("home", n)?,
+            angular_velocity: walls.row("angular_velocity", n)?,
+            amplitude: walls.row("amplitude", n)?,
+            frequency: walls.row("frequency", n)?,
+        })
+    };
+    stored.bounds.iter().enumerate().map(wall).collect()
+}
+
+fn migrate_bodies(stored: &StoredBodies) -> Result<Vec<model::Body>> {
+    let (bodies, solids) =
+        (unpack("", BODY, &stored.states, None), unpack("", SOLID, &stored.solids, None));
+    let (cells, radii): (Vec<Vec3>, Vec<f32>) = (solids.get("cell")?, solids.get("radius")?);
+    let mut end = 0_u32;
+    let body = |(n, name): (usize, &String)| {
+        let is_set = |name| bodies.row::<u32>(name, n).map(|flag| flag != 0);
+        let (first, count) = (end, bodies.row::<u32>("particles", n)?);
+        end = end.saturating_add(count);
+        Ok(model::Body {
+            name: name.clone(),
+            density: bodies.row("density", n)?,
+            friction: bodies.row("friction", n)?,
+            is_soluble: is_set("is_soluble")?,
+            motion: match (is_set("is_driven")?, is_set("hold.is_active")?) {
+                (true, _) => Motion::Driven,
+                (_, true) => Motion::Held,
+                _ => Motion::Free,
+            },
+            centre: bodies.row::<DVec3>("centre", n)?.as_vec3(),
+            grip: bodies.row("hold.position", n)?,
+            orientation: bodies.row("orientation", n)?,
+            velocity: bodies.row("velocity", n)?,
+            angular_velocity: bodies.row("angular_velocity", n)?,
+            cell_size: bodies.row("cell_size", n)?,
+            centre_cell: bodies.row("centre_cell", n)?,
+            grip_cell: bodies.row("hold.grip_cell", n)?,
+            cells: part(&cells, first, count)?,
+            radii: part(&radii, first, count)?,
+            positions: Vec::new(),
+        })
+    };
+    stored.names.iter().enumerate().map(body).collect()
+}
+
+fn migrate_emitters(stored: &StoredEmitters) -> Result<Vec<model::Emitter>> {
+    let emitters = unpack("", EMITTER, &stored.states, None);
+    let points: Vec<Vec3> = unpack("", "point:f32*3 _:f32", &stored.points, None).get("point")?;
+    let emitter = |(n, rotation): (usize, Quat)| {
+        Ok(model::Emitter {
+            rotation,
+            position: emitters.row("position", n)?,
+            speed: emitters.row("speed", n)?,
+            start: emitters.row("start", n)?,
+            stop: emitters.row("stop", n)?,
+            solute: emitters.row("solute", n)?,
+            half_size: Vec2::new(emitters.row("half_width", n)?, emitters.row("half_height", n)?),
+            is_round: emitters.row::<u32>("is_round", n)? != 0,
+            pitch: emitters.row("pitch", n)?,
+            points: part(
+                &points,
+                emitters.row("first_point", n)?,
+                emitters.row::<u32>("point_count", n)?,
+            )?,
+        })
+    };
+    emitters.get("rotation")?.into_iter().enumerate().map(emitter).collect()
+}
+
+fn migrate_state(stored: &StoredState, model: &Model) -> Result<State> {
+    let array = |name: &str| stored.arrays.get(name).with_context(|| format!("it has no `{name}`"));
+    let mut columns = unpack("", CLOCK, array("clock")?, Some(1));
+    let counts = columns.split_off("count.");
+    let (count, bodies) =
+        (counts.single::<u32>("count.particles")?, counts.single::<u32>("count.bodies")?);
+    // Only trailing zeros are missing, and no more than a few particles can be all zeros.
+    let stored_particles = array("position")?.len() / 16;
+    ensure!(
+        count as usize <= stored_particles + 8 && bodies as usize <= model.solid_particles(),
+        "its counts are out of range"
+    );
+    for (name, layout) in PARTICLES {
+        columns.extend(unpack("", layout, array(name)?, Some(count as usize)));
+    }
+    columns.extend(unpack("bodies.", BODY, array("bodies")?, Some(bodies as usize)));
+    columns.extend(unpack("solids.", SOLID, array("solids")?, Some(model.solid_particles())));
+    columns.extend(unpack("emitters.", EMITTER, array("emitters")?, Some(model.emitters.len())));
+
+    let packed = columns.split_off("packed.");
+    let (tags, flags): (Vec<f32>, Vec<f32>) =
+        (packed.get("packed.tag")?, packed.get("packed.flags")?);
+    let (mut solids, mut compressions) = (Vec::new(), Vec::new());
+    let mut is_on_wall = vec![0_u32; model.solid_particles()];
+    for ((tag, flags), bits) in tags.into_iter().zip(flags).zip(packed.get::<u32>("packed.motion")?)
+    {
+        let is_solid = tag < 0.0;
+        solids.push(if is_solid { bits } else { u32::MAX });
+        compressions.push(if is_solid { 0.0 } else { f32::from_bits(bits) });
+        if let Some(slot) = is_on_wall.get_mut(bits as usize).filter(|_| is_solid) {
+            *slot = (flags as u32 & ON_WALL != 0).into();
+        }
+    }
+    let density = model.scene.liquid.density.f32();
+    let kinematic: Vec<f32> = columns.get("sph.kinematic_pressure")?;
+    columns.put(
+        "particles.pressure",
+        &kinematic.iter().map(|pressure| pressure.max(0.0) * density).collect::<Vec<_>>(),
+    );
+    columns.put("particles.id", &(0..count).collect::<Vec<_>>());
+    columns.put("particles.next_id", &[count]);
+    columns.put("particles.solid", &solids);
+    columns.put("solids.is_on_wall", &is_on_wall);
+    columns.put("sph.compression", &compressions);
+    columns.put("sph.capacity", &[stored.particle_capacity]);
+    let solver = SolverState { name: "sph".into(), columns: columns.split_off("sph.") };
+    Ok(State { columns, solver: Some(solver) })
+}

@@ -1,0 +1,106 @@
+//! A CSV file that holds only whole rows, and that a resumed run can go on with.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::scene::BadInput;
+
+/// A name as a spreadsheet will show it, and not take for a formula.
+pub fn text_cell(text: &str) -> String {
+    let guard = if text.trim_start_matches(' ').starts_with(['=', '+', '-', '@', '\t', '\r', '\n'])
+    {
+        "'"
+    } else {
+        ""
+    };
+    format!("{guard}{text}")
+}
+
+/// Nine figures, with no trailing zeros. What is not a number is left empty.
+pub fn number_cell(value: f64) -> String {
+    cell(value, 9)
+}
+
+/// A point of a scene, with a figure more for each power of ten that the origin is from zero in metres.
+pub fn point_cells(point: DVec3, origin: DVec3) -> [String; 3] {
+    [0, 1, 2].map(|axis| {
+        cell(point[axis], 9 + origin[axis].abs().log10().ceil().clamp(0.0, 7.0) as usize)
+    })
+}
+
+fn cell(value: f64, figures: usize) -> String {
+    match format!("{value:.*e}", figures - 1).parse::<f64>() {
+        Ok(rounded) if rounded.fract() == 0.0 => (rounded + 0.0).to_string(),
+        Ok(rounded) if rounded.is_finite() => format!("{rounded:?}"),
+        _ => String::new(),
+    }
+}
+
+/// The length of a file at some time, and the hash of what it held.
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Mark(u64, u64);
+
+pub struct CsvFile {
+    path: PathBuf,
+    file: File,
+    length: u64,
+    hasher: Xxh3,
+}
+
+impl CsvFile {
+    /// Replaces any file at the path.
+    pub fn create(path: &Path, header: Vec<String>) -> Result<Self> {
+        let file = File::create(path).and_then(|_| File::options().append(true).open(path));
+        let file = file.with_context(|| format!("cannot write {}", path.display()))?;
+        let mut table = Self { path: path.into(), file, length: 0, hasher: Xxh3::new() };
+        table.append([header])?;
+        Ok(table)
+    }
+
+    /// Opens a file that still starts as it did at a mark, or returns `None` if it has gone. What
+    /// follows the mark stays until [`rewind`](Self::rewind).
+    pub fn reopen(path: &Path, Mark(length, hash): Mark) -> Result<Option<Self>> {
+        let file = match File::options().read(true).append(true).open(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            opened => opened.with_context(|| format!("cannot open {}", path.display()))?,
+        };
+        let (mut start, mut hasher) = (Vec::new(), Xxh3::new());
+        (&file).take(length).read_to_end(&mut start)?;
+        hasher.update(&start);
+        if hasher.digest() != hash {
+            bail!(BadInput(format!(
+                "{} has changed since the checkpoint; move it away, and a new one will be started",
+                path.display()
+            )));
+        }
+        Ok(Some(Self { path: path.into(), file, length, hasher }))
+    }
+
+    /// Cuts off whatever follows the last whole row.
+    pub fn rewind(&self) -> std::io::Result<()> {
+        self.file.set_len(self.length)
+    }
+
+    pub fn append(&mut self, rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        rows.into_iter().try_for_each(|row| writer.write_record(row))?;
+        let bytes = writer.into_inner()?;
+        let written = self.file.write_all(&bytes).inspect_err(|_| drop(self.rewind()));
+        written.with_context(|| format!("cannot write {}", self.path.display()))?;
+        self.length += bytes.len() as u64;
+        self.hasher.update(&bytes);
+        Ok(())
+    }
+
+    /// Also makes sure that the rows are on the disk.
+    pub fn mark(&self) -> Result<Mark> {
+        self.file.sync_data().with_context(|| format!("cannot write {}", self.path.display()))?;
+        Ok(Mark(self.length, self.hasher.digest()))
+    }
+}

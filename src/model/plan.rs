@@ -1,0 +1,111 @@
+//! From a scene to a model.
+
+use std::path::Path;
+
+use super::emitters::Emitter;
+use super::shapes::Geometry;
+use super::substances::{self, Solute, WHOLE};
+use super::{MAX_PARTICLES, Model, bodies, checks, fills, millimetres, probes, speeds, walls};
+use crate::scene::units::{Length, Speed};
+use crate::scene::{Scene, SceneError, require};
+
+/// The default sound speed over the fastest speed that the scene is likely to reach.
+pub const MACH_FACTOR: f64 = 10.0;
+const DEFAULT_CFL: f64 = 0.35;
+
+/// A scene whose values have been checked and whose meshes have been read. It is quick to make,
+/// and knows roughly how many particles it will take.
+pub struct Plan {
+    pub scene: Scene,
+    pub geometry: Geometry,
+    pub solute: Option<Solute>,
+}
+
+impl Plan {
+    /// Mesh files are found relative to `folder`.
+    pub fn new(mut scene: Scene, folder: &Path) -> Result<Self, SceneError> {
+        checks::check_counts(&scene)?;
+        checks::check_settings(&scene)?;
+        let solute = substances::resolve(&mut scene)?;
+        let geometry = Geometry::new(&scene, folder)?;
+        Ok(Self { scene, geometry, solute })
+    }
+
+    /// About how many particles, liquid and solid, the run will hold at most.
+    pub fn particle_estimate(&self) -> f64 {
+        self.geometry.particle_volume / self.scene.simulation.spacing.0.powi(3)
+    }
+
+    /// Chooses the spacing that gives about this many.
+    pub fn aim_for(&mut self, particles: f64) {
+        self.scene.simulation.spacing = Length((self.geometry.particle_volume / particles).cbrt());
+    }
+
+    /// Fills the scene with particles.
+    pub fn build(&self) -> Result<Model, SceneError> {
+        self.check_size()?;
+        let (mut scene, geometry, solute) =
+            (self.scene.clone(), &self.geometry, self.solute.as_ref());
+        let wall_speed = speeds::wall_speed(&scene, geometry);
+        let fastest = speeds::flow_speed(&scene, geometry, solute).max(wall_speed);
+        scene.simulation.sound_speed.get_or_insert(Speed(MACH_FACTOR * fastest));
+        scene.simulation.cfl.get_or_insert(DEFAULT_CFL);
+
+        let (bodies, footprints) = bodies::sample(&scene, geometry)?;
+        let filled = fills::pour(&scene, geometry, &footprints, solute)?;
+        let emitter = |index| Emitter::new(&scene, index, geometry, solute);
+        let emitters = (0..scene.emitter.len()).map(emitter).collect::<Result<_, _>>()?;
+        let probes = probes::place(&scene, geometry)?;
+        let walls = walls::compile_walls(&scene, geometry)?;
+
+        let particles =
+            filled.particles.len() + bodies.iter().map(|body| body.cells.len()).sum::<usize>();
+        let in_bodies = bodies
+            .iter()
+            .filter(|body| body.is_soluble)
+            .map(|body| body.cells.len() as i64 * WHOLE);
+        let all_solute: i64 =
+            filled.particles.iter().map(|particle| particle.solute).chain(in_bodies).sum();
+        let mut model = Model {
+            origin: geometry.origin,
+            solute: self.solute.clone(),
+            bounds: walls::swept_bounds(&geometry.container, &walls[0]),
+            walls,
+            drains: walls::compile_drains(&scene, geometry)?,
+            bodies,
+            emitters,
+            probes,
+            is_container_convex: geometry.container.form.is_convex(),
+            open_volume: geometry.open_volume,
+            wall_speed: wall_speed as f32,
+            pool_pressure: filled.pool_pressure,
+            starting_particles: particles,
+            mean_solute: all_solute / particles.max(1) as i64,
+            particle_capacity: 0,
+            liquid: filled.particles,
+            pools: filled.pools,
+            scene,
+        };
+        model.set_duration(self.scene.simulation.duration);
+        Ok(model)
+    }
+
+    fn check_size(&self) -> Result<(), SceneError> {
+        let estimate = self.particle_estimate();
+        require!(
+            estimate <= MAX_PARTICLES,
+            "simulation.spacing",
+            "this makes about {estimate:.1e} particles and the limit is {MAX_PARTICLES:.1e}; \
+             the finest spacing that fits is {:.3} mm",
+            (self.geometry.particle_volume / MAX_PARTICLES).cbrt() * 1.01e3
+        );
+        let width = self.geometry.container.bounds().size().min_element();
+        require!(
+            width >= 2.0 * self.scene.simulation.spacing.f32(),
+            "simulation.spacing",
+            "the container is {} across, which is less than two spacings",
+            millimetres(width)
+        );
+        Ok(())
+    }
+}

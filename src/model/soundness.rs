@@ -1,0 +1,109 @@
+//! What the kernels take for granted of a model. A plan builds only such models, but one may also
+//! come from a checkpoint, or have been changed by a program.
+
+use super::bodies::{Body, MAX_SITES};
+use super::shapes::MAX_NESTING;
+use super::walls::{Node, Primitive, Wall};
+use super::{MAX_PARTICLES, Model, checks};
+use crate::error::{BadInput, check};
+use crate::geometry::Bounds;
+
+impl Model {
+    pub(crate) fn check(&self) -> Result<(), BadInput> {
+        let scene = &self.scene;
+        checks::check_counts(scene)
+            .and(checks::check_settings(scene))
+            .map_err(|error| BadInput(error.to_string()))?;
+        check!(
+            scene.simulation.sound_speed.is_some() && scene.simulation.cfl.is_some(),
+            "the scene lacks its sound speed or cfl"
+        );
+        check!(
+            self.walls.len() == 1 + scene.obstacle.len() && self.probes.len() == scene.probe.len(),
+            "the walls or probes are not the scene's"
+        );
+        check!(
+            self.origin.is_finite() && is_sound(self.bounds),
+            "the container's bounds are out of range"
+        );
+        self.walls.iter().chain(&self.drains).try_for_each(check_wall)?;
+        self.bodies.iter().try_for_each(check_body)?;
+        check!(
+            self.bodies.iter().map(Body::max_sites).sum::<f64>() <= MAX_SITES as f64,
+            "the bodies' lattices are too large"
+        );
+        let capacity = self.particle_capacity as usize;
+        // A plan's estimate may be a little under the count.
+        check!(
+            (self.solid_particles()..=capacity).contains(&self.starting_particles)
+                && (1.0..1.03 * MAX_PARTICLES).contains(&(capacity as f64)),
+            "the numbers of particles do not agree"
+        );
+        for emitter in &self.emitters {
+            let is_pouring =
+                emitter.speed > 0.0 && emitter.pitch > 0.0 && !emitter.points.is_empty();
+            check!(
+                is_pouring && (0..=self.saturation()).contains(&emitter.solute),
+                "an emitter's values are out of range"
+            );
+        }
+        let is_soluble = self
+            .solute
+            .as_ref()
+            .is_none_or(|solute| solute.solubility > 0.0 && solute.solubility < solute.density);
+        check!(is_soluble, "the solute's solubility is out of range");
+        Ok(())
+    }
+
+    /// Also that it has the particles to start from.
+    pub(crate) fn check_start(&self) -> Result<(), BadInput> {
+        self.check()?;
+        let pooled = self.pools.iter().map(|pool| pool.particles).fold(0, usize::saturating_add);
+        check!(
+            self.liquid.len() == self.liquid_particles()
+                && pooled <= self.liquid.len()
+                && self.bodies.iter().all(|body| body.positions.len() == body.cells.len()),
+            "this model lacks the particles to start from, as a checkpoint's does; restore its state instead"
+        );
+        Ok(())
+    }
+}
+
+fn is_sound(bounds: Bounds) -> bool {
+    !bounds.is_empty() && bounds.min.abs().max(bounds.max.abs()).max_element() < 1e20
+}
+
+fn check_wall(wall: &Wall) -> Result<(), BadInput> {
+    check!(is_sound(wall.bounds) && wall.position.is_finite(), "a wall's bounds are out of range");
+    let mut depth = 0_usize;
+    for node in &wall.nodes {
+        depth = match node {
+            Node::Primitive { .. } => depth + 1,
+            Node::CsgMin | Node::CsgMax => depth.saturating_sub(1),
+        };
+        // The top of the kernels' stack is in a register.
+        check!((1..=MAX_NESTING + 1).contains(&depth), "a wall's shape is malformed");
+        if let Node::Primitive { primitive: Primitive::Mesh(grid), .. } = node {
+            let points = grid.points.as_dvec3();
+            check!(
+                points.min_element() >= 2.0
+                    && points.element_product() == grid.distances.len() as f64,
+                "a wall's distance field has the wrong size"
+            );
+        }
+    }
+    check!(depth == 1, "a wall's shape is malformed");
+    Ok(())
+}
+
+fn check_body(body: &Body) -> Result<(), BadInput> {
+    let is_site = |cell: &glam::Vec3| cell.abs().max_element() < 1e6 && cell.round() == *cell;
+    check!(
+        !body.cells.is_empty()
+            && body.cells.len() == body.radii.len()
+            && body.cells.iter().all(is_site),
+        "the lattice of `{}` is malformed",
+        body.name
+    );
+    Ok(())
+}

@@ -1,0 +1,82 @@
+//! How fast things in a scene are likely to move.
+
+use std::f64::consts::TAU;
+
+use super::shapes::Geometry;
+use super::substances::Solute;
+use crate::scene::units::vector;
+use crate::scene::{Motion, Scene};
+
+/// Of a hand that stirs briskly, in m/s.
+const HAND_SPEED: f32 = 0.5;
+
+/// Of the fastest point of any wall.
+pub fn wall_speed(scene: &Scene, geometry: &Geometry) -> f64 {
+    let walls = scene
+        .obstacle
+        .iter()
+        .zip(&geometry.obstacles)
+        .chain([(&scene.container, &geometry.container)]);
+    let speeds = walls.map(|(wall, shape)| {
+        let shaking = wall
+            .oscillate
+            .as_ref()
+            .map(|o| f64::from(vector(o.amplitude).length()) * TAU / o.period.0);
+        f64::from(shape.tip_speed(vector(wall.spin))) + shaking.unwrap_or(0.0)
+    });
+    speeds.fold(0.0, f64::max)
+}
+
+/// The fastest that liquid or a body is likely to move, given how it starts and how far it can fall.
+pub fn flow_speed(scene: &Scene, geometry: &Geometry, solute: Option<&Solute>) -> f64 {
+    let gravity = vector(scene.simulation.gravity);
+    let (g, up) = (gravity.length(), -gravity.normalize_or_zero());
+    let floor = geometry.container.bounds().extent_along(up).0;
+    let after_fall =
+        |speed: f32, height: f32| (speed * speed + 2.0 * g * (height - floor).max(0.0)).sqrt();
+    let brine = solute
+        .map_or(1.0, |solute| solute.saturated_density / scene.liquid.density.0)
+        .max(1.0) as f32;
+
+    // With √(gH), the liquid at the floor is compressed by 1%.
+    let fills = scene.fill.iter().enumerate().map(|(index, fill)| {
+        let (bottom, top) = geometry.fill_bounds(index).extent_along(up);
+        let wave = (brine * g * (top - floor).max(0.0)).sqrt();
+        after_fall(vector(fill.velocity).length(), bottom).max(wave)
+    });
+    let bodies = scene.body.iter().zip(&geometry.bodies).map(|(body, placed)| {
+        let speed = vector(body.velocity).length() + placed.shape.tip_speed(vector(body.spin));
+        let highest_copy = placed.offsets.iter().map(|offset| offset.dot(up)).fold(0.0, f32::max);
+        let bottom = placed.shape.bounds().extent_along(up).0 + highest_copy;
+        // In liquid it falls with its weight less its buoyancy.
+        let position = placed.shape.placement.position;
+        let landing = position - up * (position.dot(up) - floor);
+        let below = |&index: &usize| {
+            geometry
+                .fill_bounds(index)
+                .padded(scene.simulation.spacing.f32())
+                .distance_squared(landing)
+                == 0.0
+        };
+        let surface = (0..scene.fill.len())
+            .filter(below)
+            .map(|index| geometry.fill_bounds(index).extent_along(up).1)
+            .fold(floor, f32::max);
+        let buoyed =
+            (scene.liquid.density.0 / scene.materials[&body.material].density.0).min(1.0) as f32;
+        let fallen = after_fall(speed, bottom - buoyed * (surface.min(bottom) - floor));
+        // With no liquid, the body's own height sets how firmly its contacts must hold it.
+        let standing = (g * placed.shape.bounds().size().dot(up.abs())).sqrt();
+        match body.motion {
+            Motion::Free => fallen.max(standing),
+            Motion::Driven => speed,
+            Motion::Held => fallen.max(standing).max(HAND_SPEED),
+        }
+    });
+    let emitters = scene
+        .emitter
+        .iter()
+        .map(|e| after_fall(vector(e.velocity).length(), geometry.local(e.position).dot(up)));
+    // Where nothing moves, this keeps exchanges of solute frequent enough for the tables.
+    fills.chain(bodies).chain(emitters).fold(0.1, f32::max).into()
+}

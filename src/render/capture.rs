@@ -1,0 +1,71 @@
+//! Takes frames of a simulation, and pictures of them with no window.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::UVec2;
+
+use super::{Blockers, Frame, Look, Renderer, Setting};
+use crate::model::Model;
+use crate::render::interop::{Graphics, SpriteBuffer};
+use crate::sim::Simulation;
+
+/// The rays a pixel in a still picture.
+pub fn still_samples(graphics: &Graphics) -> u32 {
+    if graphics.is_software() { 1 } else { 16 }
+}
+
+/// Fills frames from one simulation.
+#[derive(Default)]
+pub struct Capture {
+    blockers: Blockers,
+}
+
+impl Capture {
+    pub fn blank_frame(graphics: &Arc<Graphics>, model: &Model) -> Result<Frame> {
+        let sprites = SpriteBuffer::new(graphics, model.particle_capacity as usize)?;
+        Ok(Frame { sprites, walls: Vec::new(), blockers: Vec::new(), flashes: Vec::new() })
+    }
+
+    pub fn fill(&mut self, frame: &mut Frame, simulation: &mut Simulation) -> Result<()> {
+        frame.blockers = self.blockers.follow(simulation)?;
+        frame.walls = simulation.walls()?;
+        frame.sprites.write(simulation)
+    }
+}
+
+pub struct OffscreenRenderer {
+    pub renderer: Renderer,
+    pub frame: Frame,
+    pub look: Look,
+    pub samples: u32,
+    capture: Capture,
+}
+
+impl OffscreenRenderer {
+    pub fn new(graphics: &Arc<Graphics>, model: &Model, size: UVec2) -> Result<Self> {
+        let setting = Setting::of(model);
+        Ok(Self {
+            look: Look::new(setting.camera(size.x as f32 / size.y as f32)),
+            renderer: Renderer::new(graphics, setting, size)?,
+            frame: Capture::blank_frame(graphics, model)?,
+            samples: still_samples(graphics),
+            capture: Capture::default(),
+        })
+    }
+
+    /// Queues the drawing of the simulation as it is now.
+    pub fn draw(&mut self, simulation: &mut Simulation) -> Result<()> {
+        self.capture.fill(&mut self.frame, simulation)?;
+        self.frame.sprites.acquire();
+        self.renderer.draw(&self.frame, &self.look, self.samples);
+        self.frame.sprites.release();
+        Ok(())
+    }
+
+    /// Rows of sRGB pixels, from the top.
+    pub fn photograph(&mut self, simulation: &mut Simulation) -> Result<Vec<[u8; 4]>> {
+        self.draw(simulation)?;
+        self.renderer.read_picture()
+    }
+}

@@ -1,0 +1,122 @@
+//! A scene and a user's changes to it.
+
+use std::path::{Path, PathBuf};
+
+use glam::Vec3Swizzles;
+
+use crate::error::BadInput;
+use crate::geometry::{MeshFormat, read_mesh};
+use crate::model::Plan;
+use crate::scene::Source;
+use crate::sim::Backend;
+
+/// Lets two cores finish the default scene within a minute.
+const DEFAULT_SPACING_ON_CPU: &str = "6.5 mm";
+
+/// The furthest that a `--mesh` reaches sideways, over the longest side of the body it replaces.
+const MAX_MESH_RADIUS: f32 = 0.58;
+
+/// A scene and the changes to it, as options or the viewer's panel give them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Overrides {
+    /// A file, or the name of a built-in scene. By default, `default`.
+    pub scene: Option<PathBuf>,
+    /// Takes the place of the first body, scaled to fit.
+    pub mesh: Option<PathBuf>,
+    /// Replaces the first body's material, in every body that has it.
+    pub material: Option<String>,
+    /// Keys and their new values.
+    pub set: Vec<(String, String)>,
+    /// About how many particles to choose the spacing for.
+    pub particles: Option<f64>,
+}
+
+impl Overrides {
+    /// A scene as it stands.
+    pub fn scene(scene: impl Into<PathBuf>) -> Self {
+        Self { scene: Some(scene.into()), ..Self::default() }
+    }
+
+    /// Gives a key, such as `body.0.material`, a new value. One that is not TOML is taken as text.
+    pub fn with(mut self, key: &str, value: &str) -> Self {
+        self.set.retain(|(other, _)| other != key);
+        self.set.push((key.into(), value.into()));
+        self
+    }
+
+    /// With all of the changes but `particles`.
+    pub(super) fn source(&self, backend: &Backend) -> Result<Source, BadInput> {
+        let mut source = Source::open(self.scene.as_deref().unwrap_or(Path::new("default")))?;
+        if source.name == "default" && matches!(backend, Backend::Cpu) {
+            source.set(
+                "simulation.spacing",
+                DEFAULT_SPACING_ON_CPU,
+                "the default scene's spacing on the CPU",
+            );
+        }
+        if let Some(mesh) = &self.mesh {
+            put_mesh(&mut source, mesh)?;
+        }
+        if let Some(material) = &self.material {
+            put_material(&mut source, material)?;
+        }
+        for (key, value) in &self.set {
+            source.set(key, value, &format!("--set {key}={value}"));
+        }
+        Ok(source)
+    }
+}
+
+pub(super) fn plan(source: &Source) -> Result<Plan, BadInput> {
+    Plan::new(source.scene()?, &source.folder).map_err(|error| source.explain(&error))
+}
+
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
+fn put_mesh(source: &mut Source, path: &Path) -> Result<(), BadInput> {
+    let origin = format!("--mesh {}", path.display());
+    let refuse = |cause: String| BadInput(format!("{origin}: {cause}"));
+    let mesh =
+        read_mesh(path).map_err(|error| refuse(format!("cannot read the mesh: {error:#}")))?;
+    let bodies = plan(source)?.geometry.bodies;
+    let replaced =
+        &bodies.first().ok_or_else(|| refuse("the scene has no body to replace".into()))?.shape;
+
+    let z_up = MeshFormat::of(path).is_ok_and(MeshFormat::is_usually_z_up);
+    let radius = mesh
+        .corners()
+        .map(|corner| if z_up { corner.xy() } else { corner.xz() }.length())
+        .fold(0.0, f32::max);
+    let size = replaced.bounds().size().max_element() * (MAX_MESH_RADIUS / radius).min(1.0);
+    let file = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
+    let (file, up) = (quoted(&file.to_string_lossy()), quoted(if z_up { "z" } else { "y" }));
+    source.set(
+        "body.0.shape",
+        &format!("{{ mesh = {{ file = {file}, size = {size:e}, up = {up} }} }}"),
+        &origin,
+    );
+    source.set(
+        "body.0.name",
+        &quoted(&path.file_stem().unwrap_or_default().to_string_lossy()),
+        &origin,
+    );
+    source.set("body.0.rotate_deg", "[0, 0, 0]", &origin);
+    source.set("body.0.scale", "1", &origin);
+    source.set("body.0.grip", "[0, 0, 0]", &origin);
+    Ok(())
+}
+
+/// Replaces the first body's material, in every body that has it.
+fn put_material(source: &mut Source, material: &str) -> Result<(), BadInput> {
+    let origin = format!("--material {material}");
+    let bodies = source.scene()?.body;
+    let first =
+        bodies.first().ok_or_else(|| BadInput(format!("{origin}: the scene has no body")))?;
+    for (index, _) in bodies.iter().enumerate().filter(|(_, body)| body.material == first.material)
+    {
+        source.set(&format!("body.{index}.material"), &quoted(material), &origin);
+    }
+    Ok(())
+}

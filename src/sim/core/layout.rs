@@ -1,0 +1,104 @@
+//! Units are SI, and positions are relative to the model's origin.
+
+use glam::{Vec3, Vec4};
+
+use crate::device::layout::BLOCK;
+use crate::device::{Buffer, shared};
+
+shared! {
+    /// The solute in a particle of pure solid. Amounts are integers, so that exchanges are exact.
+    const WHOLE: i64 = 68719476736;
+    /// The index that stands for nothing.
+    const NONE: u32 = 4294967295;
+    /// The fixed-point scale of sums of dimensionless numbers near 1.
+    const FIXED_ONE: f32 = 16777216.0;
+
+    /// The clock's phase is `PAUSED`, `STEPPING`, or `REBUILDING` with or without `EXCHANGING`.
+    const PAUSED: u32 = 0;
+    const STEPPING: u32 = 1;
+    const REBUILDING: u32 = 2;
+    const EXCHANGING: u32 = 4;
+
+    const FAULT_NOT_FINITE: u32 = 1;
+    const FAULT_CROWDED: u32 = 2;
+    const FAULT_PIECES: u32 = 3;
+    const FAULT_HALTED: u32 = 4;
+    ---
+    struct Settings {
+        gravity: Vec3,
+        /// The distance between liquid particles.
+        spacing: f32,
+    }
+
+    struct FixedVec3 {
+        x: i64,
+        y: i64,
+        z: i64,
+    }
+
+    struct Clock {
+        time: f64,
+        steps: u64,
+        /// The length of the next step, and of the last.
+        time_step: f32,
+        previous_time_step: f32,
+        phase: u32,
+        /// The phase to go on with after a pause.
+        next_phase: u32,
+        /// The host has asked for a pause at whichever of these comes first.
+        stop_time: f64,
+        stop_step: u64,
+    }
+
+    struct Fault {
+        /// Zero while all is well.
+        cause: u32,
+        place: Vec3,
+    }
+
+    struct ParticleCounts {
+        particles: u32,
+        liquid: u32,
+        /// Those that the rebuild under way has added at the end, and will leave out of its sort.
+        added: u32,
+        removed: u32,
+        next_id: u32,
+        padding: u32,
+    }
+
+    /// What the host reads at each pause.
+    struct Status {
+        clock: Clock,
+        fault: Fault,
+        counts: ParticleCounts,
+    }
+
+    /// An array that follows the particles through a sort.
+    struct ParticleArray {
+        values: Buffer<u32>,
+        /// Where the sort puts them.
+        sorted: Buffer<u32>,
+        /// For each particle: 1, 2 or 4.
+        words: u32,
+        padding: u32,
+    }
+
+    /// The fields that every solver has. `register_common_fields` says what each is.
+    struct Particles {
+        id: Buffer<u32>,
+        position: Buffer<Vec4>,
+        velocity: Buffer<Vec4>,
+        solute: Buffer<i64>,
+        solid: Buffer<u32>,
+        counts: Buffer<ParticleCounts>,
+        /// Of every field, the solver's too.
+        arrays: Buffer<ParticleArray>,
+        capacity: u32,
+        padding: u32,
+    }
+}
+
+/// Arrays of particles are padded to whole blocks of threads.
+pub fn padded_capacity(capacity: u32) -> usize {
+    capacity.next_multiple_of(BLOCK) as usize
+}

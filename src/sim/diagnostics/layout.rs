@@ -1,0 +1,57 @@
+use glam::Vec3;
+
+use crate::device::{Buffer, shared};
+use crate::sim::core::layout::FixedVec3;
+
+shared! {
+    const PROBE_PRESSURE: u32 = 0;
+    const PROBE_CONCENTRATION: u32 = 1;
+    const PROBE_SPEED: u32 = 2;
+    const PROBE_HEIGHT: u32 = 3;
+    /// The unit of a probe's fixed-point sum, in the unit of what it measures.
+    const PROBE_QUANTUM: f32 = 0.0009765625;
+    /// The unit of the fixed-point sum of positions, in spacings.
+    const POSITION_QUANTUM: f32 = 4096.0;
+    ---
+    struct Probe {
+        position: Vec3,
+        measure: u32,
+        radius: f32,
+        padding: f32,
+        weight: i64,
+        sum: i64,
+    }
+
+    /// Sums over all particles, for one row of output.
+    struct Totals {
+        position: FixedVec3,
+        compression: i64,
+        dissolved: i64,
+        escaped: i64,
+        /// The index of one of those.
+        escapee: u64,
+        max_solute: u64,
+        max_speed_squared: f32,
+        padding: f32,
+    }
+
+    /// A particle as the renderer sees it.
+    struct Sprite {
+        position: Vec3,
+        /// How much of a particle a solid one is drawn as; -1 for liquid.
+        fill: f32,
+        concentration: f32,
+        speed: f32,
+        /// For a solid particle, the share of its solute that remains.
+        pressure: f32,
+        /// 1 for a particle of an insoluble body.
+        inert: f32,
+    }
+
+    struct Diagnostics {
+        totals: Buffer<Totals>,
+        probes: Buffer<Probe>,
+        /// It has no memory until sprites are asked for.
+        sprites: Buffer<Sprite>,
+    }
+}

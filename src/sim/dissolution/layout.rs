@@ -1,0 +1,25 @@
+use crate::device::{Buffer, shared};
+
+shared! {
+    ---
+    struct DissolutionState {
+        /// When solute was last exchanged.
+        exchange_time: f64,
+        /// The solute in liquid particles, summed during an exchange.
+        dissolved: i64,
+        /// A slowly falling bound on the mass-transfer coefficient, with `speedup`.
+        max_transfer_coefficient: f32,
+        /// One less the liquid's mean concentration over the solubility.
+        mean_undersaturation: f32,
+    }
+
+    struct Dissolution {
+        state: Buffer<DissolutionState>,
+        speedup: f32,
+        /// A fixed mass-transfer coefficient, or a negative number for one that follows the flow.
+        transfer_coefficient: f32,
+        /// A body's stream reaches at least this far from its surface.
+        min_stream_depth: f32,
+        padding: f32,
+    }
+}

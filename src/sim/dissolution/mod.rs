@@ -1,0 +1,37 @@
+//! The rate at which bodies dissolve.
+
+pub mod layout;
+
+use layout::Dissolution;
+
+use super::stored::{load_all, store_all};
+use crate::columns::Columns;
+use crate::device::{Device, Schedule, Stage};
+use crate::error::Result;
+use crate::model::Model;
+use crate::scene::units::Speed;
+
+impl Dissolution {
+    pub fn allocate(device: &mut Device, model: &Model) -> Result<Self> {
+        let given = &model.scene.dissolution;
+        Ok(Self {
+            state: device.zeros(1)?,
+            speedup: given.speedup as f32,
+            transfer_coefficient: given.transfer_coefficient.map_or(-1.0, Speed::f32),
+            min_stream_depth: model.support(),
+            padding: 0.0,
+        })
+    }
+
+    pub fn store(&self, device: &Device, columns: &mut Columns) -> Result<()> {
+        store_all(device, self.state, "dissolution", columns)
+    }
+
+    pub fn load(&self, device: &mut Device, columns: &Columns) -> Result<()> {
+        load_all(device, self.state, "dissolution", columns)
+    }
+}
+
+pub fn transfer_rates() -> Schedule {
+    Schedule::of("dissolution", &[Stage::LocateStreams, Stage::SampleStreams, Stage::SetRates])
+}

@@ -1,0 +1,90 @@
+//! The contract between a liquid solver and the rest of the simulation.
+//!
+//! A solver owns its arrays, its stages and its limit on the time step. It is given the solids, and
+//! gives back the particles' velocity and pressure and a load on each body. Kernels outside it ask
+//! through `kernels/liquid/contract.cuh`.
+
+use crate::columns::Columns;
+use crate::device::{Buffer, Device, Schedule};
+use crate::error::Result;
+use crate::model::Model;
+use crate::sim::core::ParticleFields;
+use crate::sim::engine::Engine;
+use crate::sim::layout::World;
+use crate::sim::solids::layout::HandLimits;
+
+/// A solver's stages, by their places in `sim/step.rs`.
+pub struct SolverStages {
+    /// Makes spent solid into liquid.
+    pub release: Schedule,
+    /// Starts its own fields in the particles that have been added or changed.
+    pub adopt: Schedule,
+    /// Builds whatever it searches with, after the sort.
+    pub rebuild: Schedule,
+    /// Finds how much of each body the liquid wets.
+    pub wet: Schedule,
+    /// Moves solute from the bodies into the liquid, and through it.
+    pub exchange: Schedule,
+    /// A single thread that sets the next phase.
+    pub end_rebuild: Schedule,
+    /// Works out the liquid's forces, and the loads on bodies.
+    pub forces: Schedule,
+    /// Moves the particles. It ends with a single thread that advances the clock and sets the next phase.
+    pub advance: Schedule,
+}
+
+/// What a solver says of itself before it runs.
+pub struct SolverLimits {
+    /// While nothing moves.
+    pub time_step: f32,
+    /// The speed at which it passes on a push.
+    pub signal_speed: f32,
+    pub hand: HandLimits,
+}
+
+/// How a solver takes particles that the simulation has just loaded.
+pub enum Start<'a> {
+    /// With the columns that it stored, to go on bit for bit.
+    Stored(&'a Columns),
+    /// With the common fields alone, and this pressure in Pa.
+    Fresh(&'a [f32]),
+}
+
+/// Makes a world's schedule. A solver that takes steps of its own as it starts is given one.
+pub type Scheduler<'a> = &'a dyn Fn(&World) -> Schedule;
+
+pub trait LiquidSolver: Send {
+    /// Its fields' and columns' names start with this and a dot.
+    fn name(&self) -> &'static str;
+
+    fn limits(&self) -> SolverLimits;
+
+    /// Registers its particle fields, and fills in `world.liquid` and `world.grid`. Returns memory
+    /// that the sort may use as it likes.
+    fn allocate(
+        &self,
+        device: &mut Device,
+        fields: &mut ParticleFields,
+        world: &mut World,
+    ) -> Result<Buffer<u32>>;
+
+    fn stages(&self, world: &World) -> SolverStages;
+
+    /// Puts the model's particles and bodies in the world at time zero, with its pools at rest.
+    fn begin(&self, engine: &mut Engine, model: &Model, schedule: Scheduler) -> Result<()>;
+
+    /// Its state that is not in a particle field.
+    fn store(&self, engine: &Engine, columns: &mut Columns) -> Result<()>;
+
+    /// Readies the particles in the world for the next step.
+    fn load(&self, engine: &mut Engine, start: Start, schedule: Scheduler) -> Result<()>;
+
+    /// Of each particle, in Pa.
+    fn pressures(&self, engine: &Engine) -> Result<Vec<f32>>;
+
+    /// Figures of its own, for `bench`.
+    fn statistics(&self, engine: &mut Engine) -> Result<Vec<(&'static str, f64)>>;
+
+    /// What a user should know of a fault with this cause.
+    fn explain(&self, cause: u32) -> &'static str;
+}

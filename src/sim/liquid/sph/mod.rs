@@ -1,0 +1,263 @@
+//! Weakly compressible smoothed particle hydrodynamics (SPH), the source paper's solver.
+
+mod constants;
+pub mod layout;
+mod seeds;
+mod settle;
+
+use bytemuck::Zeroable;
+use glam::Vec3;
+
+use constants::{COMPRESSION, HALF_STEP_VELOCITY, KINEMATIC_PRESSURE};
+use layout::{Reference, Sph, SphState};
+
+use super::contract::{LiquidSolver, Scheduler, SolverLimits, SolverStages, Start};
+use crate::columns::Columns;
+use crate::device::{Buffer, Device, Schedule, Stage};
+use crate::error::{Result, check};
+use crate::model::Model;
+use crate::sim::core::layout::{EXCHANGING, FAULT_CROWDED, REBUILDING, STEPPING, padded_capacity};
+use crate::sim::core::{ID, POSITION, ParticleFields, VELOCITY};
+use crate::sim::engine::Engine;
+use crate::sim::layout::World;
+use crate::sim::search::layout::ROWS;
+use crate::sim::search::{self, GridPlan};
+use crate::sim::solids::layout::HandLimits;
+use crate::sim::stored::{load_all, store_all};
+
+/// The hardest pull of a hand is what would compress the liquid under its body by this much.
+const MAX_HELD_COMPRESSION: f32 = 0.03;
+
+const REFERENCE_POSITION: &str = "sph.reference_position";
+const NEXT_PHASE: &str = "sph.next_phase";
+/// What the list's layout was chosen for.
+const CAPACITY: &str = "sph.capacity";
+
+pub struct SphSolver {
+    constants: Sph,
+    grid: GridPlan,
+    wall_speed: f32,
+    density: f32,
+}
+
+impl SphSolver {
+    pub fn new(model: &Model) -> Self {
+        let (constants, grid) = constants::choose(model);
+        Self {
+            constants,
+            grid,
+            wall_speed: model.wall_speed,
+            density: model.scene.liquid.density.f32(),
+        }
+    }
+
+    /// The list is not stored. It follows from where the particles and walls were when it was made.
+    fn rebuild_as_stored(&self, engine: &mut Engine, columns: &Columns) -> Result<()> {
+        let (status, mut fields) = (engine.status, engine.download_fields(|_| true)?);
+        let (positions, ids): (Vec<Vec3>, Vec<u32>) = (fields.get(POSITION)?, fields.get(ID)?);
+        let references: Vec<Vec3> = columns.get(REFERENCE_POSITION)?;
+        let is_near = |(a, b): (&Vec3, &Vec3)| a.distance(*b) < 1e3 * self.constants.support;
+        check!(
+            references.len() == positions.len() && references.iter().zip(&positions).all(is_near),
+            "`{REFERENCE_POSITION}` does not fit the particles"
+        );
+        let mut then = status;
+        then.clock.time =
+            engine.device.download_one(engine.world.liquid.sph.state, 0)?.rebuild_time;
+        then.clock.phase = REBUILDING;
+        engine.set_status(then)?;
+        fields.put(POSITION, &references);
+        engine.upload_fields(&fields)?;
+        engine.run(&[Stage::PoseWallsNow, Stage::DeriveViscosities])?;
+        let mut world = engine.world;
+        world.sources.drain_count = 0;
+        let stages = Schedule::sequence([search::sort(), list(&world)]);
+        engine.device.follow(&world, &stages)?;
+        let sorted: Vec<u32> = engine.download_fields(|name| name == ID)?.get(ID)?;
+        check!(sorted == ids, "the particles are not in the order of `{REFERENCE_POSITION}`");
+
+        fields.put(POSITION, &positions);
+        engine.upload_fields(&fields)?;
+        engine.set_status(status)?;
+        engine.run(&[Stage::PoseWallsNow, Stage::DeriveViscosities])
+    }
+}
+
+fn list(world: &World) -> Schedule {
+    Schedule::sequence([
+        Schedule::of("list", &[Stage::SetReferences]),
+        Schedule::of("list", &[Stage::MarkSolids]).only_if(!world.bodies.all.is_empty()),
+        Schedule::of("list", &[Stage::ListNeighbours]),
+    ])
+}
+
+impl LiquidSolver for SphSolver {
+    fn name(&self) -> &'static str {
+        "sph"
+    }
+
+    fn limits(&self) -> SolverLimits {
+        let Sph { cfl, support, max_time_step, equation, .. } = self.constants;
+        let sound_speed = equation.sound_speed;
+        SolverLimits {
+            time_step: (cfl * support / 2.0 / (sound_speed + self.wall_speed)).min(max_time_step),
+            signal_speed: sound_speed,
+            hand: HandLimits {
+                max_speed: sound_speed / 10.0,
+                max_pressure: MAX_HELD_COMPRESSION * sound_speed.powi(2),
+            },
+        }
+    }
+
+    fn allocate(
+        &self,
+        device: &mut Device,
+        fields: &mut ParticleFields,
+        world: &mut World,
+    ) -> Result<Buffer<u32>> {
+        let length = padded_capacity(self.constants.capacity);
+        let half_step = fields.vector(device, HALF_STEP_VELOCITY)?;
+        fields.in_padding_of(HALF_STEP_VELOCITY, COMPRESSION);
+        fields.in_padding_of(POSITION, KINEMATIC_PRESSURE);
+        // Rates are not kept across a rebuild, and a sort is over before the list is made. So both lend their memory.
+        let rates = device.zeros(length)?;
+        let neighbour_ranges = device.zeros(length * ROWS as usize)?;
+        let words: Buffer<u32> = Buffer::cast(rates);
+        world.grid = self.grid.allocate(device, words.slice(0, 2 * length))?;
+        world.liquid.sph = Sph {
+            state: device.zeros(1)?,
+            counts: world.particles.counts,
+            half_step,
+            references: device.zeros(length)?,
+            rates,
+            neighbour_ranges,
+            occlusion_bits: device
+                .zeros(length * (ROWS * self.constants.occlusion_words) as usize)?,
+            solid_bits: device.zeros(length / 32 + 1)?,
+            clearances: words.slice(2 * length, length).cast(),
+            previous_solute: device.zeros(if world.solution.saturation > 0 {
+                length
+            } else {
+                0
+            })?,
+            neighbour_count: device.zeros(1)?,
+            ..self.constants
+        };
+        Ok(neighbour_ranges)
+    }
+
+    fn stages(&self, world: &World) -> SolverStages {
+        use Stage::*;
+        let has_bodies = !world.bodies.all.is_empty();
+        let (has_solute, is_dissolving) = (world.solution.saturation > 0, world.is_dissolving());
+        let dissolution =
+            |stages, is_needed| Schedule::of("dissolution", stages).only_if(is_needed);
+        let sum_pairs = if self.constants.team_size > 1 { SumFewPairs } else { SumPairs };
+        SolverStages {
+            release: dissolution(&[ReleaseSpent], is_dissolving),
+            adopt: Schedule::of("sort", &[AdoptParticles])
+                .only_if(is_dissolving || !world.sources.emitters.is_empty()),
+            rebuild: list(world),
+            wet: Schedule::sequence([
+                dissolution(&[ExposeParticles], has_bodies),
+                dissolution(&[WetParticles], is_dissolving),
+            ]),
+            exchange: Schedule::sequence([
+                dissolution(&[OfferSolute], is_dissolving),
+                dissolution(&[AbsorbSolute, ReceiveSolute], has_solute),
+            ]),
+            end_rebuild: Schedule::of("list", &[EndRebuild]),
+            forces: Schedule::sequence([
+                Schedule::of("pairs", &[sum_pairs]),
+                Schedule::of("bodies", &[LoadBodies]).only_if(has_bodies),
+            ]),
+            advance: Schedule::of("move", &[MoveParticles, EndStep]),
+        }
+    }
+
+    fn begin(&self, engine: &mut Engine, model: &Model, schedule: Scheduler) -> Result<()> {
+        let mut seeds = seeds::of(model, self.constants.equation);
+        if !model.pools.is_empty() {
+            settle::settle(engine, model, &mut seeds, schedule)?;
+        }
+        // A fault while settling stands, for the simulation to report.
+        if engine.status.fault.cause == 0 {
+            seeds::plant(engine, model, &seeds, false, schedule)?;
+        }
+        Ok(())
+    }
+
+    fn store(&self, engine: &Engine, columns: &mut Columns) -> Result<()> {
+        let sph = engine.world.liquid.sph;
+        let references =
+            engine.device.download(sph.references.slice(0, engine.particle_count()))?;
+        let position = |reference: &Reference| reference.position;
+        columns.put(REFERENCE_POSITION, &references.iter().map(position).collect::<Vec<_>>());
+        columns.put(NEXT_PHASE, &[engine.status.clock.next_phase]);
+        columns.put(CAPACITY, &[sph.capacity]);
+        store_all(&engine.device, sph.state, "sph", columns)
+    }
+
+    fn load(&self, engine: &mut Engine, start: Start, schedule: Scheduler) -> Result<()> {
+        let sph = engine.world.liquid.sph;
+        let phase = match start {
+            Start::Stored(columns) => {
+                let phase: u32 = columns.single(NEXT_PHASE)?;
+                check!(
+                    [STEPPING, REBUILDING, REBUILDING | EXCHANGING].contains(&phase),
+                    "`{NEXT_PHASE}` is no phase"
+                );
+                load_all(&mut engine.device, sph.state, "sph", columns)?;
+                engine.status.clock.next_phase = phase;
+                if columns.single::<u32>(CAPACITY)? == sph.capacity {
+                    return self.rebuild_as_stored(engine, columns);
+                }
+                phase & EXCHANGING | REBUILDING
+            }
+            Start::Fresh(pressures) => {
+                let mut fields = engine.download_fields(|_| true)?;
+                let velocities: Vec<Vec3> = fields.get(VELOCITY)?;
+                let compression =
+                    |pressure: &f32| sph.equation.compression(pressure / self.density);
+                fields.put(COMPRESSION, &pressures.iter().map(compression).collect::<Vec<_>>());
+                fields.put(HALF_STEP_VELOCITY, &velocities);
+                engine.upload_fields(&fields)?;
+                let max_speed_squared =
+                    velocities.iter().map(|v| v.length_squared()).fold(0.0, f32::max);
+                engine
+                    .device
+                    .upload(sph.state, &[SphState { max_speed_squared, ..Zeroable::zeroed() }])?;
+                engine.run(&[Stage::DerivePressures])?;
+                REBUILDING | EXCHANGING
+            }
+        };
+        engine.run(&[Stage::DeriveViscosities])?;
+        engine.rebuild(&schedule(&engine.world), phase)
+    }
+
+    fn pressures(&self, engine: &Engine) -> Result<Vec<f32>> {
+        let kinematic: Vec<f32> =
+            engine.download_fields(|name| name == KINEMATIC_PRESSURE)?.get(KINEMATIC_PRESSURE)?;
+        Ok(kinematic.into_iter().map(|pressure| pressure.max(0.0) * self.density).collect())
+    }
+
+    fn statistics(&self, engine: &mut Engine) -> Result<Vec<(&'static str, f64)>> {
+        let total = engine.world.liquid.sph.neighbour_count;
+        engine.device.upload(total, &[0])?;
+        engine.run(&[Stage::CountNeighbours])?;
+        let liquid = f64::from(engine.status.counts.liquid.max(1));
+        Ok(vec![("neighbours", engine.device.download_one(total, 0)? as f64 / liquid)])
+    }
+
+    fn explain(&self, cause: u32) -> &'static str {
+        match cause {
+            FAULT_CROWDED => {
+                "particles were crushed together. Something squeezes liquid that has no way out, or \
+                 `simulation.sound_speed` is too low for the flow"
+            }
+            _ => {
+                "a value stopped being finite; try a higher `simulation.sound_speed` or a lower `simulation.cfl`"
+            }
+        }
+    }
+}

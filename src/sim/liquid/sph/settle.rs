@@ -1,0 +1,146 @@
+//! Lets pools come to rest before a run starts.
+//!
+//! A lattice cut by a round wall or a body is not in balance. So the solver runs for a while with
+//! strong damping, walls and bodies held still, and no exchange of solute. Rearranging the particles
+//! changes the volume a little; that is measured and given back, so each pool keeps its level.
+
+use bytemuck::Zeroable;
+use glam::Vec3;
+
+use super::constants::COMPRESSION;
+use super::seeds::{Seed, plant};
+use crate::columns::Columns;
+use crate::device::{Buffer, Stage};
+use crate::error::Result;
+use crate::model::{Model, Pool};
+use crate::sim::core::layout::NONE;
+use crate::sim::core::{POSITION, SOLID, SOLUTE};
+use crate::sim::engine::Engine;
+use crate::sim::layout::World;
+use crate::sim::liquid::contract::Scheduler;
+
+/// Each round's steps, and the share of its velocity that a particle loses in one of them.
+const ROUNDS: [(u64, f32); 5] = [(100, 0.05), (200, 0.02), (300, 0.01), (300, 0.01), (400, 0.01)];
+/// In these first rounds the whole pressure puts the particles in order.
+const ROUNDS_WITHOUT_RELIEF: usize = 3;
+
+/// Replaces the seeds of the model's pools.
+pub fn settle(
+    engine: &mut Engine,
+    model: &Model,
+    seeds: &mut [Seed],
+    schedule: Scheduler,
+) -> Result<()> {
+    let solids = model.solid_particles();
+    let settling =
+        &mut seeds[..solids + model.pools.iter().map(|pool| pool.particles).sum::<usize>()];
+    // Solute stays with its particle but has no weight, so that layers and fronts stay as given.
+    let density = |solute: i64| model.relative_density(model.concentration(solute) as f32);
+    let weightless = |seed: &Seed| Seed {
+        velocity: Vec3::ZERO,
+        compression: seed.compression / density(seed.solute),
+        ..*seed
+    };
+    let mut particles: Vec<Seed> = settling.iter().map(weightless).collect();
+    let targets: Vec<Level> = model.pools.iter().map(|pool| Level::of(pool, &particles)).collect();
+
+    let running = engine.world;
+    engine.world = at_rest(running);
+    let time_step = engine.world.liquid.sph.max_time_step;
+    plant(engine, model, &particles, true, schedule)?;
+    for (round, (steps, loss)) in ROUNDS.into_iter().enumerate() {
+        let sph = &mut engine.world.liquid.sph;
+        sph.damping = loss / time_step;
+        sph.pool_pressure = if round < ROUNDS_WITHOUT_RELIEF { 0.0 } else { model.pool_pressure };
+        engine.resume(
+            &schedule(&engine.world),
+            f64::INFINITY,
+            engine.status.clock.steps + steps,
+        )?;
+        let mut fields = engine.download_fields(|_| true)?;
+        particles = seeds_from(&fields)?;
+        if round + 1 == ROUNDS.len() || engine.status.fault.cause != 0 {
+            break;
+        }
+        for (pool, target) in model.pools.iter().zip(&targets) {
+            restore_volume(pool, target, &mut particles);
+        }
+        fields.put(COMPRESSION, &particles.iter().map(|seed| seed.compression).collect::<Vec<_>>());
+        engine.upload_fields(&fields)?;
+        engine.run(&[Stage::DerivePressures, Stage::DeriveViscosities])?;
+    }
+    engine.world = running;
+
+    let liquid = particles.into_iter().filter(|seed| seed.solid == NONE);
+    for (slot, seed) in settling[solids..].iter_mut().zip(liquid) {
+        *slot = Seed { compression: seed.compression * density(seed.solute), ..seed };
+    }
+    Ok(())
+}
+
+/// The world with no solute, no sources, and a little viscosity of its own.
+fn at_rest(mut world: World) -> World {
+    world.solution.saturation = 0;
+    world.solution.solvent_viscosity = 0.0;
+    world.solution.log_viscosities = Buffer::zeroed();
+    world.walls.max_speed = 0.0;
+    world.sources.emitters = Buffer::zeroed();
+    world.sources.drain_count = 0;
+    let sph = &mut world.liquid.sph;
+    sph.solvent_viscosity = 0.0;
+    sph.min_viscosity = 0.002 * sph.support * sph.equation.sound_speed;
+    sph.added_viscosity = 0.0;
+    sph.max_time_step = sph.cfl * sph.support / 2.0 / sph.equation.sound_speed;
+    world
+}
+
+fn seeds_from(fields: &Columns) -> Result<Vec<Seed>> {
+    let (position, compression): (Vec<Vec3>, Vec<f32>) =
+        (fields.get(POSITION)?, fields.get(COMPRESSION)?);
+    let (solute, solid): (Vec<i64>, Vec<u32>) =
+        (fields.get(SOLUTE)?, fields.get(SOLID).unwrap_or_default());
+    let seed = |i: usize| Seed {
+        position: position[i],
+        velocity: Vec3::ZERO,
+        compression: compression[i],
+        solid: solid.get(i).copied().unwrap_or(NONE),
+        solute: solute[i],
+    };
+    Ok((0..position.len()).map(seed).collect())
+}
+
+/// Means over a pool's particles.
+struct Level {
+    members: Vec<usize>,
+    height: f64,
+    compression: f64,
+}
+
+impl Level {
+    fn of(pool: &Pool, particles: &[Seed]) -> Self {
+        let near = pool.bounds.padded(pool.bounds.size().min_element() / 8.0);
+        let is_member = |&i: &usize| {
+            particles[i].solid == NONE && near.distance_squared(particles[i].position) == 0.0
+        };
+        let members: Vec<usize> = (0..particles.len()).filter(is_member).collect();
+        let mean = |value: fn(&Seed) -> f32| {
+            members.iter().map(|&i| f64::from(value(&particles[i]))).sum::<f64>()
+                / members.len() as f64
+        };
+        let (height, compression) = (mean(|seed| seed.position.z), mean(|seed| seed.compression));
+        Self { members, height, compression }
+    }
+}
+
+/// Adds the compression that will swell a pool to its true level, or a sealed one's back to its
+/// starting pressure.
+fn restore_volume(pool: &Pool, start: &Level, particles: &mut [Seed]) {
+    let now = Level::of(pool, particles);
+    let unrelaxed = now.compression - start.compression;
+    let shortfall = pool
+        .centroid_height
+        .map_or(0.0, |height| (height - now.height) / (height - f64::from(pool.bounds.min.z)));
+    for &index in &now.members {
+        particles[index].compression += (shortfall - unrelaxed).clamp(-0.02, 0.02) as f32;
+    }
+}

@@ -1,0 +1,235 @@
+//! A model in a back end's memory, and its stepping.
+
+use std::mem::offset_of;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytemuck::Zeroable;
+
+use super::core::layout::{FAULT_HALTED, FAULT_PIECES, Settings};
+use super::core::{ParticleFields, register_common_fields};
+use super::diagnostics::layout::{Diagnostics, Sprite};
+use super::dissolution::layout::Dissolution;
+use super::engine::Engine;
+use super::geometry::WallTables;
+use super::geometry::layout::Wall;
+use super::layout::World;
+use super::liquid::{LiquidSolver, solver_for};
+use super::solids::layout::{Bodies, Body, Hold, Solid};
+use super::sources::layout::Sources;
+use super::{materials, step};
+use crate::device::{Backend, Buffer, Device, Stage};
+use crate::error::{Fault, Result, check};
+use crate::model::Model;
+
+/// The state of a run, in a back end's memory.
+pub struct Simulation {
+    pub(super) model: Arc<Model>,
+    pub(super) engine: Engine,
+    pub(super) solver: Box<dyn LiquidSolver>,
+    backend: Backend,
+}
+
+/// What a model will take, before it runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    /// The memory that it takes on its back end.
+    pub device_bytes: u64,
+    /// The length of a step while nothing moves, in seconds.
+    pub time_step: f32,
+}
+
+impl Cost {
+    /// What a particle takes away from bodies and obstacles, for refusing a scene before it is built.
+    pub(crate) const BYTES_PER_PARTICLE: usize = 216;
+
+    pub fn of(model: &Model) -> Result<Self> {
+        model.check()?;
+        let solver = solver_for(model);
+        let engine = allocate(Device::default(), model, &*solver)?;
+        Ok(Self {
+            device_bytes: engine.device.allocated_bytes(),
+            time_step: solver.limits().time_step,
+        })
+    }
+}
+
+fn allocate(mut device: Device, model: &Model, solver: &dyn LiquidSolver) -> Result<Engine> {
+    let (mut fields, limits) = (ParticleFields::new(model.particle_capacity), solver.limits());
+    let status = device.zeros(1)?;
+    let mut world = World {
+        status,
+        settings: Settings { gravity: model.gravity(), spacing: model.spacing() },
+        particles: register_common_fields(&mut device, &mut fields, model, status)?,
+        walls: WallTables::of(model).upload(&mut device, model)?,
+        solution: materials::allocate(&mut device, model)?,
+        bodies: Bodies::allocate(&mut device, model, limits.hand, limits.signal_speed)?,
+        dissolution: Dissolution::allocate(&mut device, model)?,
+        sources: Sources::allocate(&mut device, model)?,
+        diagnostics: Diagnostics::allocate(&mut device, model)?,
+        ..Zeroable::zeroed()
+    };
+    let scratch = solver.allocate(&mut device, &mut fields, &mut world)?;
+    world.particles.arrays = fields.table(&mut device, scratch)?;
+    Ok(Engine { device, world, fields, status: Zeroable::zeroed() })
+}
+
+impl Simulation {
+    /// With no particles yet.
+    pub(super) fn allocate(model: Arc<Model>, backend: &Backend) -> Result<Self> {
+        model.check()?;
+        let solver = solver_for(&model);
+        let engine = allocate(Device::new(backend), &model, &*solver)?;
+        Ok(Self { model, engine, solver, backend: backend.clone() })
+    }
+
+    /// Puts a model on a back end at time zero, and lets its pools settle.
+    pub fn new(model: Arc<Model>, backend: &Backend) -> Result<Self> {
+        model.check_start()?;
+        let mut simulation = Self::allocate(model, backend)?;
+        let Self { model, engine, solver, .. } = &mut simulation;
+        solver.begin(engine, model, &|world| step::schedule(world, &**solver))?;
+        simulation.check_fault().map(|()| simulation)
+    }
+
+    pub fn model(&self) -> &Arc<Model> {
+        &self.model
+    }
+
+    pub fn backend(&self) -> &Backend {
+        &self.backend
+    }
+
+    /// In simulated seconds.
+    pub fn time(&self) -> f64 {
+        self.engine.status.clock.time
+    }
+
+    /// The steps taken so far.
+    pub fn steps(&self) -> u64 {
+        self.engine.status.clock.steps
+    }
+
+    /// The length of the next step.
+    pub fn time_step(&self) -> f32 {
+        self.engine.status.clock.time_step
+    }
+
+    pub fn particle_count(&self) -> usize {
+        self.engine.particle_count()
+    }
+
+    /// Steps until the time is at least `time`, or `max_steps` have been taken. Where a run
+    /// pauses never changes its course.
+    pub fn advance(&mut self, time: f64, max_steps: u64) -> Result<()> {
+        if self.time() < time && max_steps > 0 {
+            self.check_fault()?;
+            let schedule = step::schedule(&self.engine.world, &*self.solver);
+            self.engine.resume(&schedule, time, self.steps().saturating_add(max_steps))?;
+            self.check_fault()?;
+        }
+        Ok(())
+    }
+
+    /// Steps until the time is at least `time`.
+    pub fn advance_to(&mut self, time: f64) -> Result<()> {
+        self.advance(time, u64::MAX)
+    }
+
+    pub fn step(&mut self, steps: u64) -> Result<()> {
+        self.advance(f64::INFINITY, steps)
+    }
+
+    /// Takes some steps one stage at a time, and returns the time spent in each group of stages.
+    /// The groups and their order depend on the scene alone.
+    pub fn profile(&mut self, steps: u64) -> Result<Vec<(&'static str, Duration)>> {
+        self.check_fault()?;
+        let schedule = step::schedule(&self.engine.world, &*self.solver);
+        let mut spent: Vec<_> =
+            schedule.groups().into_iter().map(|group| (group, Duration::ZERO)).collect();
+        self.engine.unpause(f64::INFINITY, self.steps() + steps)?;
+        let (mut phase, engine) = (self.engine.status.clock.phase, &mut self.engine);
+        schedule.walk(&mut phase, &mut |stage, group| {
+            let time = engine.device.time(&engine.world, stage)?;
+            spent.iter_mut().filter(|entry| entry.0 == group).for_each(|entry| entry.1 += time);
+            engine.read_status().map(|()| engine.status.clock.phase)
+        })?;
+        self.check_fault().map(|()| spent)
+    }
+
+    /// Figures of the solver's own, by name, such as SPH's mean number of `neighbours`.
+    pub fn solver_statistics(&mut self) -> Result<Vec<(&'static str, f64)>> {
+        self.solver.statistics(&mut self.engine)
+    }
+
+    pub(super) fn check_fault(&self) -> Result<()> {
+        let fault = self.engine.status.fault;
+        let cause = match fault.cause {
+            0 => return Ok(()),
+            FAULT_PIECES => {
+                "bodies broke into more pieces than a run can hold; try a coarser `simulation.spacing`"
+            }
+            FAULT_HALTED => "it was given a state that does not fit its scene",
+            cause => self.solver.explain(cause),
+        };
+        Err(Fault {
+            time: self.time(),
+            place: self.model.to_scene(fault.place),
+            cause: cause.into(),
+        }
+        .into())
+    }
+
+    /// The scene's bodies, then the pieces that have broken off them. Some may have no particles left.
+    pub(crate) fn body_records(&self) -> Result<Vec<Body>> {
+        self.engine.world.bodies.download(&self.engine.device)
+    }
+
+    pub(crate) fn body_record(&self, index: usize) -> Result<Body> {
+        check!(index < self.engine.world.bodies.all.len(), "there is no body {index}");
+        self.engine.device.download_one(self.engine.world.bodies.all, index)
+    }
+
+    /// Puts a body in a hand, moves the hand, or lets go. A driven body is driven no longer.
+    pub(crate) fn hold(&mut self, index: usize, hold: Hold) -> Result<()> {
+        let (bodies, device) = (self.engine.world.bodies.all, &mut self.engine.device);
+        check!(index < bodies.len(), "there is no body {index}");
+        device.upload(bodies.member(index, offset_of!(Body, is_driven)), &[0_u32])?;
+        device.upload(bodies.member(index, offset_of!(Body, hold)), &[hold])
+    }
+
+    /// Every particle that started solid, in the model's order.
+    pub(crate) fn solids(&self) -> Result<Vec<Solid>> {
+        self.engine.device.download(self.engine.world.bodies.solids)
+    }
+
+    /// The container, then the obstacles, where they are now, about the model's origin.
+    #[doc(hidden)]
+    pub fn walls(&self) -> Result<Vec<Wall>> {
+        let walls = self.engine.world.walls;
+        self.engine.device.download(walls.all.slice(0, walls.count as usize))
+    }
+
+    /// The particles as the renderer sees them, copied to the host.
+    #[doc(hidden)]
+    pub fn sprites(&mut self) -> Result<Vec<Sprite>> {
+        let Engine { device, world, .. } = &mut self.engine;
+        if world.diagnostics.sprites.is_empty() {
+            world.diagnostics.sprites = device.zeros(world.particles.capacity as usize)?;
+        }
+        let sprites = world.diagnostics.sprites;
+        self.write_sprites(sprites)?;
+        self.engine.device.download(sprites.slice(0, self.particle_count()))
+    }
+
+    /// Queues the writing of the sprites into a buffer on the simulation's back end.
+    pub(crate) fn write_sprites(&mut self, target: Buffer<Sprite>) -> Result<()> {
+        check!(
+            self.particle_count() <= target.len(),
+            "the sprites' buffer was made for a smaller scene"
+        );
+        let mut world = self.engine.world;
+        world.diagnostics.sprites = target;
+        self.engine.device.run(&world, Stage::WriteSprites)
+    }
+}

@@ -1,0 +1,53 @@
+use glam::{Quat, Vec3};
+
+use crate::device::{Buffer, shared};
+
+shared! {
+    ---
+    /// A round or oblong nozzle that pours layers of particles.
+    struct Emitter {
+        /// The nozzle pours along its own z.
+        rotation: Quat,
+        position: Vec3,
+        speed: f32,
+        start: f64,
+        stop: f64,
+        solute: i64,
+        /// The half extents of its mouth.
+        half_width: f32,
+        half_height: f32,
+        is_round: u32,
+        /// The distance between layers, chosen so that the flow rate is exact.
+        pitch: f32,
+        /// Its layer's points in `nozzle_points`.
+        first_point: u32,
+        point_count: u32,
+        /// How far behind its mouth it moves the liquid.
+        nozzle_length: f32,
+        padding: Vec3,
+    }
+
+    /// What an emitter has done so far.
+    struct Outflow {
+        /// The layers that have fallen due.
+        layers: u32,
+        /// Whether it stopped because the container is full.
+        is_choked: u32,
+    }
+
+    /// The solute that has come in and gone out.
+    struct SourceTotals {
+        poured: i64,
+        drained: i64,
+    }
+
+    struct Sources {
+        emitters: Buffer<Emitter>,
+        outflows: Buffer<Outflow>,
+        nozzle_points: Buffer<Vec3>,
+        totals: Buffer<SourceTotals>,
+        /// The drains' shapes follow the walls'.
+        drain_count: u32,
+        padding: u32,
+    }
+}
