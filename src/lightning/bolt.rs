@@ -4,7 +4,7 @@ use fastrand::Rng;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::leg::Leg;
+use super::leg::{Leg, Node};
 use super::{BoltError, Closed, Settings};
 
 /// Within this many cells of its goal, a bolt follows a guide line.
@@ -15,13 +15,6 @@ const BRANCH_BRIGHTNESS: f32 = 0.45;
 const BRANCH_FADE: f32 = 0.25;
 /// A branch that goes on for less than about this share of the length carries less current, and is dimmer.
 const TWIG: f32 = 0.05;
-
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
-pub(super) struct Node {
-    pub position: Vec3,
-    /// An earlier node. The first is its own.
-    pub parent: u32,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Segment {

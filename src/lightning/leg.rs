@@ -11,8 +11,8 @@ use std::ops::Range;
 
 use fastrand::Rng;
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
-use super::bolt::Node;
 use super::{BoltError, Closed, Potential, Settings};
 
 /// The paper's t on a grid of up to `BLEND_GRID` cells. The potential under a tip falls as cells get
@@ -34,6 +34,13 @@ const LEAD: usize = 10;
 const CLEARANCE: f32 = 0.75;
 /// How far from its cell's middle a node may be put, which hides the grid.
 const JITTER: f32 = 0.4;
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+pub(super) struct Node {
+    pub position: Vec3,
+    /// An earlier node. The first is its own.
+    pub parent: u32,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Cell {

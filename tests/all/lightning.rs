@@ -278,7 +278,7 @@ fn a_bolt_that_cannot_be_is_refused_at_its_key() {
         (scene("eta = 0\ngrid = 512"), "eta", "20000 segments"),
         (scene("grid = 1000000"), "grid", "8 to 512"),
     ] {
-        let said = try_model(&Source::from_text("storm.toml", &scene)).err().expect(cause);
+        let said = try_model(&Source::from_text("storm.toml", &scene)).expect_err(cause);
         assert!(said.contains(&format!("lightning.0.{key}")) && said.contains(cause), "{said}");
     }
     assert!(

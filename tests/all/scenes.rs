@@ -81,8 +81,7 @@ fn a_bad_scene_is_refused_with_its_file_line_and_cause() {
     ];
     for (good, bad, line, cause) in cases {
         let message = try_model(&Source::from_text("glass.toml", &SCENE.replacen(good, bad, 1)))
-            .err()
-            .expect(bad);
+            .expect_err(bad);
         assert!(
             message.contains(&format!("glass.toml:{line}:")) && message.contains(cause),
             "{bad}:\n{message}"
