@@ -145,7 +145,7 @@ pub fn sample(
             "body.{index}.motion",
             "a scene has at most one held body"
         );
-        let grip = placed.shape.placement.position + vector(given.grip);
+        let grip = geometry.local(given.position) + vector(given.grip);
         for (copy, &offset) in placed.offsets.iter().enumerate() {
             let name =
                 if given.copies.is_some() { format!("{name}-{}", copy + 1) } else { name.clone() };

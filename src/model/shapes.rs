@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_PI_2;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::{DVec3, EulerRot, Quat, UVec3, Vec3};
+use glam::{DQuat, DVec3, EulerRot, Quat, UVec3, Vec3};
 
 use super::millimetres;
 use crate::geometry::{Bounds, Form, Mesh, MeshFormat, Placement, Shape, read_mesh, volume_within};
@@ -13,6 +13,8 @@ use crate::scene::units::{Length, exact_vector, vector};
 use crate::scene::{self, Axis, MeshFile, Placed, Scene, SceneError, require};
 
 pub const MAX_BODIES: usize = 20_000;
+/// A frame is far off if it is this many times as far from the origin as its parts are.
+const FAR_FRAME: f64 = 16.0;
 const MAX_SHAPES: usize = 25_000;
 pub const MAX_NESTING: usize = 8;
 
@@ -41,11 +43,12 @@ pub struct BodyShape {
 
 impl Geometry {
     pub fn new(scene: &Scene, folder: &Path) -> Result<Self, SceneError> {
+        let origin = anchor(&scene.container.placed());
         let mut reader =
             Reader { folder, meshes: HashMap::new(), shape_count: 0, notes: Vec::new() };
-        let container = reader.shape(scene.container.placed(), "container")?;
+        let container = reader.shape(scene.container.pivoted(), "container", origin)?;
         let obstacles =
-            reader.shapes(scene.obstacle.iter().map(scene::Wall::placed), "obstacle")?;
+            reader.shapes(scene.obstacle.iter().map(scene::Wall::pivoted), "obstacle", origin)?;
         for (index, (wall, shape)) in scene.obstacle.iter().zip(&obstacles).enumerate() {
             let [size, room] = [shape, &container].map(|shape| shape.bounds().size().max_element());
             require!(
@@ -56,11 +59,11 @@ impl Geometry {
                 millimetres(room)
             );
         }
-        let fills = reader.shapes(scene.fill.iter().map(scene::Fill::placed), "fill")?;
-        let drains = reader.shapes(scene.drain.iter().map(scene::Part::placed), "drain")?;
+        let fills = reader.shapes(scene.fill.iter().map(scene::Fill::placed), "fill", origin)?;
+        let drains = reader.shapes(scene.drain.iter().map(scene::Part::placed), "drain", origin)?;
         let mut bodies: Vec<BodyShape> = Vec::new();
         for (index, body) in scene.body.iter().enumerate() {
-            let shape = reader.shape(body.placed(), &format!("body.{index}"))?;
+            let shape = reader.shape(body.placed(), &format!("body.{index}"), origin)?;
             let [size, room] =
                 [&shape, &container].map(|shape| shape.bounds().size().max_element());
             require!(
@@ -88,7 +91,7 @@ impl Geometry {
             bodies.push(BodyShape { shape, offsets: (0..copies as u32).map(offset).collect() });
         }
         let mut geometry = Self {
-            origin: DVec3::ZERO,
+            origin,
             container,
             obstacles,
             fills,
@@ -154,6 +157,25 @@ impl Geometry {
     }
 }
 
+fn rotation(placed: &Placed) -> DQuat {
+    let turn = exact_vector(placed.rotate_deg).map(f64::to_radians);
+    DQuat::from_euler(EulerRot::ZYX, turn.z, turn.y, turn.x)
+}
+
+/// In a shape's own frame, the centre of its first primitive.
+fn inner_anchor(shape: &scene::Shape) -> DVec3 {
+    use scene::Shape::{Difference, Intersection, Union};
+    let (Union(parts) | Intersection(parts) | Difference(parts)) = shape else {
+        return DVec3::ZERO;
+    };
+    parts.first().map_or(DVec3::ZERO, |first| anchor(&first.placed()))
+}
+
+/// The same point, in the frame that the shape is given in.
+fn anchor(placed: &Placed) -> DVec3 {
+    exact_vector(placed.position) + rotation(placed) * inner_anchor(placed.shape) * placed.scale
+}
+
 struct Reader<'a> {
     folder: &'a Path,
     meshes: HashMap<PathBuf, Arc<Mesh>>,
@@ -166,13 +188,15 @@ impl Reader<'_> {
         &mut self,
         all: impl Iterator<Item = Placed<'a>>,
         key: &str,
+        origin: DVec3,
     ) -> Result<Vec<Shape>, SceneError> {
         all.enumerate()
-            .map(|(index, placed)| self.shape(placed, &format!("{key}.{index}")))
+            .map(|(index, placed)| self.shape(placed, &format!("{key}.{index}"), origin))
             .collect()
     }
 
-    fn shape(&mut self, placed: Placed, key: &str) -> Result<Shape, SceneError> {
+    /// Its position is measured from `origin`, a point of the frame that it is given in.
+    fn shape(&mut self, placed: Placed, key: &str, origin: DVec3) -> Result<Shape, SceneError> {
         require!((1e-6..1e6).contains(&placed.scale), "{key}.scale", "it must be from 1e-6 to 1e6");
         let depth = key.matches("shape").count();
         require!(depth <= MAX_NESTING, "{key}", "shapes nest more than {MAX_NESTING} deep here");
@@ -182,13 +206,21 @@ impl Reader<'_> {
             "{key}",
             "a scene may have {MAX_SHAPES} shapes, and this is one more"
         );
-        let turn = vector(placed.rotate_deg).map(f32::to_radians);
+        // Where a shape's frame is far off and its parts come back near, 32 bits would lose the
+        // difference. The frame then moves to the parts, unless the shape spins about it.
+        let (own, moved) = (exact_vector(placed.position) - origin, anchor(&placed) - origin);
+        let is_moved = own.length() > FAR_FRAME * moved.length() && !placed.is_pivot;
+        let (position, inner_origin) =
+            if is_moved { (moved, inner_anchor(placed.shape)) } else { (own, DVec3::ZERO) };
         let placement = Placement {
-            position: vector(placed.position),
-            rotation: Quat::from_euler(EulerRot::ZYX, turn.z, turn.y, turn.x),
+            position: position.as_vec3(),
+            rotation: rotation(&placed).as_quat(),
             scale: placed.scale as f32,
         };
-        let shape = Shape { form: self.form(placed.shape, &format!("{key}.shape"))?, placement };
+        let shape = Shape {
+            form: self.form(placed.shape, &format!("{key}.shape"), inner_origin)?,
+            placement,
+        };
         require!(
             !shape.bounds().is_empty(),
             "{key}.shape",
@@ -197,14 +229,14 @@ impl Reader<'_> {
         Ok(shape)
     }
 
-    fn form(&mut self, shape: &scene::Shape, key: &str) -> Result<Form, SceneError> {
+    fn form(&mut self, shape: &scene::Shape, key: &str, origin: DVec3) -> Result<Form, SceneError> {
         let size = |length: Length, name: &str| {
             require!(length.0 > 0.0, "{key}.{name}", "it must be more than zero");
             Ok(length.f32())
         };
         let mut parts = |parts: &[scene::Part], name: &str| {
             require!(!parts.is_empty(), "{key}.{name}", "it needs at least one shape");
-            self.shapes(parts.iter().map(scene::Part::placed), &format!("{key}.{name}"))
+            self.shapes(parts.iter().map(scene::Part::placed), &format!("{key}.{name}"), origin)
         };
         Ok(match *shape {
             scene::Shape::Sphere { radius } => {

@@ -242,7 +242,7 @@ macro_rules! shaped {
 
         impl $name {
             pub fn placed(&self) -> Placed<'_> {
-                Placed { shape: &self.shape, position: self.position, rotate_deg: self.rotate_deg, scale: self.scale }
+                Placed { shape: &self.shape, position: self.position, rotate_deg: self.rotate_deg, scale: self.scale, is_pivot: false }
             }
         }
     };
@@ -258,6 +258,8 @@ pub struct Placed<'scene> {
     pub position: [Length; 3],
     pub rotate_deg: [Angle; 3],
     pub scale: f64,
+    /// Whether the shape turns about `position`.
+    pub is_pivot: bool,
 }
 
 shaped! {
@@ -273,6 +275,12 @@ shaped! {
         pub spin: [Spin; 3],
     /// A shaking to and fro.
         pub oscillate: Option<Oscillation>,
+    }
+}
+
+impl Wall {
+    pub fn pivoted(&self) -> Placed<'_> {
+        Placed { is_pivot: self.spin != <[Spin; 3]>::default(), ..self.placed() }
     }
 }
 

@@ -16,6 +16,7 @@ use crate::support::{graphics, model, on_both_back_ends, run, start, tank};
 on_both_back_ends!(
     a_particle_keeps_its_id_and_no_other_is_given_it,
     a_state_without_the_solvers_section_goes_on_from_its_common_fields,
+    a_scene_gives_the_same_results_wherever_it_is,
 );
 
 const EVERYTHING: &str = include_str!("../fixtures/everything.toml");
@@ -68,6 +69,38 @@ fn a_state_without_the_solvers_section_goes_on_from_its_common_fields(backend: &
         [&mut whole, &mut common].map(|simulation| run(simulation).pop().unwrap());
     assert!((common.dissolved / whole.dissolved - 1.0).abs() < 0.02);
     assert!(common.liquid_centre.distance(whole.liquid_centre) < 5e-4);
+}
+
+fn a_scene_gives_the_same_results_wherever_it_is(backend: &Backend) {
+    let far = include_str!("../cases/liquid/far-from-origin.toml")
+        .replace("duration = 2.0", "duration = 0.3");
+    let moves = [
+        ("1000, 1000", "0, 0"),
+        ("1000.014, 1000.003", "0.014, 0.003"),
+        ("999.985, 999.996", "-0.015, -0.004"),
+    ];
+    let near = moves.iter().fold(far.clone(), |scene, (from, to)| scene.replace(from, to));
+    // Here it is the container's one part that is far away.
+    let container =
+        "shape = { box = { size = [0.06, 0.04, 0.06] } }\nposition = [1000, 1000, 0.03]";
+    let nested = far.replace(container, &format!("[[container.shape.union]]\n{container}"));
+    let [near, far, nested] = [near, far, nested].map(|scene| {
+        let mut simulation = start(&scene, backend);
+        (run(&mut simulation).pop().unwrap(), simulation.particles().unwrap())
+    });
+    let shift = DVec3::new(1000.0, 1000.0, 0.0);
+    for (sample, particles) in [far, nested] {
+        assert!(near.0.dissolved > 0.0 && sample.dissolved == near.0.dissolved);
+        assert!(sample.bodies[1].centre.distance(near.0.bodies[1].centre + shift) < 1e-9);
+        assert!(sample.liquid_centre.distance(near.0.liquid_centre + shift) < 1e-9);
+        assert!(
+            particles
+                .position
+                .iter()
+                .zip(&near.1.position)
+                .all(|(far, near)| far.distance(near + shift) < 1e-9)
+        );
+    }
 }
 
 #[apply(test_case)]

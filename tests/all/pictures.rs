@@ -19,7 +19,7 @@ impl Shot {
     pub fn new(scene: &str, size: UVec2, eye: Vec3, target: Vec3) -> Option<Self> {
         let (graphics, simulation) = (graphics()?, start(scene, &Backend::Cpu));
         let mut studio = OffscreenRenderer::new(&graphics, simulation.model(), size).unwrap();
-        (studio.look.camera, studio.samples) = (Camera::looking(eye, target, 0.5), 1);
+        (studio.look.camera, studio.samples) = (looking(&simulation, eye, target, 0.5), 1);
         Some(Self { studio, simulation })
     }
 
@@ -40,6 +40,12 @@ impl Shot {
         self.studio.renderer =
             Renderer::new(&graphics().unwrap(), setting, self.studio.renderer.size()).unwrap();
     }
+}
+
+/// From points of the scene.
+fn looking(simulation: &Simulation, eye: Vec3, target: Vec3, field_of_view: f32) -> Camera {
+    let [eye, target] = [eye, target].map(|point| simulation.model().to_local(point.as_dvec3()));
+    Camera::looking(eye, target, field_of_view)
 }
 
 const DEPTH: f32 = 0.06;
@@ -213,9 +219,9 @@ fn nothing_breaks_from_odd_places_or_at_odd_sizes() {
     let mut studio = OffscreenRenderer::new(&graphics, simulation.model(), UVec2::ONE).unwrap();
     studio.samples = 1;
     let home = studio.look.camera;
-    let under_water = Camera::looking(vec3(0.0, -0.04, 0.06), vec3(0.0, 0.0, 0.03), 1.2);
+    let under_water = looking(&simulation, vec3(0.0, -0.04, 0.06), vec3(0.0, 0.0, 0.03), 1.2);
     let far = Camera { distance: 500.0, field_of_view: 5e-4, ..home };
-    let away = Camera::looking(vec3(0.0, -0.3, 0.1), vec3(0.0, -1.0, 0.0), 0.5);
+    let away = looking(&simulation, vec3(0.0, -0.3, 0.1), vec3(0.0, -1.0, 0.0), 0.5);
     let small = uvec2(64, 48);
     // The ring is in view unless the camera looks away, or the picture is too small to tell.
     let shots = [
@@ -256,7 +262,7 @@ fn small_pictures_match_their_golden_copies() {
     let Some(graphics) = graphics() else { return };
     let (mut simulation, size) = (default_scene(), uvec2(240, 200));
     let mut studio = OffscreenRenderer::new(&graphics, simulation.model(), size).unwrap();
-    let water = Look::new(Camera::looking(vec3(0.13, -0.3, 0.2), vec3(0.0, 0.0, 0.06), 0.52));
+    let water = Look::new(looking(&simulation, vec3(0.13, -0.3, 0.2), vec3(0.0, 0.0, 0.06), 0.52));
     let beads = Look { style: Style::Particles, colour: Colour::Pressure, cut_away: true, ..water };
     let goldens: [(&str, Look, &[u8]); 3] = [
         ("water", water, include_bytes!("../golden/water.png")),

@@ -67,7 +67,9 @@ fn exponentiated_shadows_match_explicit_products_and_cast_rays() {
     let (lit, one) = (project(light), project(|_| 1.0));
     let (mut to_products, mut to_rays, mut darkest) = (0.0_f64, 0.0_f64, 1.0_f64);
     for (sight, shown) in values.into_iter().step_by(23) {
-        let (point, shown) = ((eye - sight * eye.z / sight.z).as_dvec3(), f64::from(shown.x));
+        let on_floor = (eye - sight * eye.z / sight.z).as_dvec3();
+        let point = shot.simulation.model().to_local(on_floor).as_dvec3();
+        let shown = f64::from(shown.x);
         let past =
             |sphere: &Vec4| project(|direction| f64::from(!is_blocked(sphere, point, direction)));
         let multiplied =
