@@ -13,7 +13,9 @@ using i64 = long long;
 using f32 = float;
 using f64 = double;
 
-// OUTLINE is for large functions that several places call, off the hot path.
+// OUTLINE is for large functions that several places call, off the hot path. They take parts of the
+// world by value: compute-sanitizer takes the address of a kernel's argument in a graph's loop for
+// a stray one.
 #ifdef __CUDACC__
 #define INLINE __device__ __forceinline__
 #define OUTLINE __device__ __noinline__

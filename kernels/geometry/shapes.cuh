@@ -131,11 +131,11 @@ struct NearestDistance {
     INLINE static f32 csg_max(f32 a, f32 b) { return max(a, b); }
 };
 
-OUTLINE f32 wall_distance(const Walls& walls, const Wall& wall, Vec3 point) {
+OUTLINE f32 wall_distance(const Walls walls, const Wall& wall, Vec3 point) {
     return evaluate_shape(walls, wall, point, NearestDistance{walls});
 }
 
-OUTLINE Face wall_face(const Walls& walls, const Wall& wall, Vec3 point) {
+OUTLINE Face wall_face(const Walls walls, const Wall& wall, Vec3 point) {
     const Face face = evaluate_shape(walls, wall, point, NearestFace{walls});
     return {face.distance, rotate(wall.rotation, face.normal)};
 }

@@ -38,7 +38,7 @@ INLINE void add_contact(const Settings& settings, Bodies& bodies, u32 b, Vec3 po
 }
 
 // Takes the force in the contact's tangential spring, and returns its new value.
-OUTLINE Vec3 resolve_contact(const Settings& settings, f32 dt, Bodies& bodies, u32 b,
+OUTLINE Vec3 resolve_contact(const Settings settings, f32 dt, Bodies bodies, u32 b,
                              const Contact& contact, Vec3 held) {
     const Body& body = bodies.all[b];
     const Vec3 relative = velocity_at(body, contact.point) - contact.other_velocity;

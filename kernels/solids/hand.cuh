@@ -22,8 +22,8 @@ INLINE Vec3 rotation_vector(Quat q) {
 
 // Adds the hand's pull to the changes of velocity that a body is about to take. `response` is the
 // time they act for, and `force` is the liquid's.
-OUTLINE void follow_hand(const Settings& settings, const Solution& solution,
-                         const HandLimits& limits, f64 time, Body& body, Vec3 force, f32 response) {
+INLINE void follow_hand(const Settings& settings, const Solution& solution,
+                        const HandLimits& limits, f64 time, Body& body, Vec3 force, f32 response) {
     const Hold& hold = body.hold;
     const f32 since = f32(min(time, hold.until) - hold.time);
     const f32 moving = time < hold.until;

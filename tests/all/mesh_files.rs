@@ -19,7 +19,8 @@ use zip::write::SimpleFileOptions;
 use crate::program::{command, notes};
 use crate::support::{assert_near, damage, mesh_file, seeded};
 
-const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/meshes");
+/// Tests run in the root of the source.
+const CASES: &str = "tests/cases/meshes";
 
 /// The sides of the box that most files here hold.
 const SIDES: DVec3 = dvec3(1.0, 2.0, 3.0);
