@@ -46,7 +46,7 @@
 mod error;
 #[doc(hidden)]
 pub mod geometry;
-#[cfg(feature = "viewer")]
+#[cfg_attr(not(feature = "viewer"), allow(dead_code))]
 mod interrupt;
 #[cfg(feature = "render")]
 mod stderr;

@@ -19,6 +19,7 @@ mod stage;
 
 pub use backend::{Backend, Device};
 pub use buffer::Buffer;
+#[cfg(feature = "render")]
 pub use gpu::Gpu;
 pub use host_memory::free_host_bytes;
 pub use schedule::Schedule;

@@ -294,7 +294,7 @@ fn restore(bytes: &[u8]) -> Result<Simulation, noyes::Error> {
 fn a_checkpoint_opens_with_a_column_too_many_or_too_few() {
     let hash = |bytes: &[u8]| restore(bytes).unwrap().state_hash().unwrap();
     assert_eq!(
-        hash(&edited(|state| state.columns.put("particles.age", &[1.0_f32]))),
+        hash(&edited(|state| state.columns.put("particles.no_such_field", &[1.0_f32]))),
         hash(FORMAT_1)
     );
     let mut simulation =
