@@ -1,28 +1,24 @@
-// How walls move, and what they occlude. With ω the angular velocity and Ω the oscillation's
-// angular frequency:
-//
-//     position = home + amplitude·sin(Ωt)
-//     rotation = |ω|t about ω
+// How walls move, and what they occlude.
 #pragma once
 
 #include "core/stage.cuh"
 #include "geometry/shapes.cuh"
+#include "geometry/trajectory.cuh"
 
-INLINE void pose_wall(Wall& wall, f64 time) {
-    constexpr f64 TURN = 6.283185307179586;
-    const auto angle = [=](f32 rate) {
-        return f32(rate * time - TURN * floor(rate * time / TURN));
-    };
-    const f32 rate = length(wall.angular_velocity);
-    if (rate > 0) wall.rotation = rotation_about(wall.angular_velocity / rate, angle(rate));
-    if (wall.frequency > 0) {
-        wall.position = wall.home + wall.amplitude * sinf(angle(wall.frequency));
-        wall.velocity = wall.amplitude * (wall.frequency * cosf(angle(wall.frequency)));
-    }
+EXPORT Kinematics wall_kinematics(const Walls& walls, u32 w, f64 time) {
+    return follow_trajectory(walls.trajectories[w], walls.waypoints, time);
 }
 
 INLINE void pose_walls(Walls& walls, f64 time) {
-    for (u32 w = 0; w < walls.count; w++) pose_wall(walls.all[w], time);
+    for (u32 w = 0; w < walls.trajectories.size(); w++) {
+        const Kinematics now = wall_kinematics(walls, w, time);
+        Wall& wall = walls.all[w];
+        wall.rotation = now.rotation;
+        wall.position = now.position;
+        wall.velocity = now.velocity;
+        wall.acceleration = now.acceleration;
+        wall.angular_velocity = now.angular_velocity;
+    }
 }
 
 STAGE(Once) pose_walls_now(u32, const Clock& clock, Walls& walls) { pose_walls(walls, clock.time); }
@@ -32,10 +28,9 @@ INLINE Vec3 wall_velocity(const Wall& wall, Vec3 point) {
 }
 
 INLINE Vec3 wall_acceleration(const Wall& wall, Vec3 point) {
-    const Vec3 shaking = (wall.home - wall.position) * square(wall.frequency);
     const Vec3 centripetal =
         cross(wall.angular_velocity, cross(wall.angular_velocity, point - wall.position));
-    return shaking + centripetal;
+    return wall.acceleration + centripetal;
 }
 
 // The distance to the nearest wall that can stand between two points, up to `limit`.

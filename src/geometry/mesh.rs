@@ -75,6 +75,10 @@ impl Mesh {
         self.tree.bounds()
     }
 
+    pub(super) fn triangles(&self) -> &[Triangle] {
+        &self.tree.triangles
+    }
+
     pub fn corners(&self) -> impl Iterator<Item = Vec3> {
         self.tree.triangles.iter().flatten().copied()
     }

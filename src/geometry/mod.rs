@@ -3,10 +3,12 @@
 mod bounds;
 mod duplicates;
 mod edges;
+mod flush;
 mod lattice;
 mod mesh;
 mod mesh_file;
 mod shape;
+mod stretch;
 mod surface;
 mod triangle_tree;
 mod winding;

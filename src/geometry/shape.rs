@@ -25,6 +25,14 @@ impl Placement {
         self.rotation.conjugate() * (point - self.position) / self.scale
     }
 
+    pub fn inverse(self) -> Self {
+        Self {
+            position: self.undo(Vec3::ZERO),
+            rotation: self.rotation.conjugate(),
+            scale: self.scale.recip(),
+        }
+    }
+
     /// `inner`, then this.
     pub fn of(self, inner: Self) -> Self {
         Self {
@@ -148,6 +156,14 @@ impl Form {
 }
 
 impl Shape {
+    /// The solid inside these triangles, where they are.
+    pub(super) fn of_triangles(triangles: Vec<[Vec3; 3]>) -> anyhow::Result<Self> {
+        let mesh = Mesh::new(triangles)?;
+        let (position, scale) = (mesh.file_centre.as_vec3(), mesh.file_size);
+        let placement = Placement { position, scale, ..Placement::IDENTITY };
+        Ok(Self { form: Form::Mesh(Arc::new(mesh)), placement })
+    }
+
     pub fn distance(&self, point: Vec3) -> f32 {
         self.form.distance(self.placement.undo(point)) * self.placement.scale
     }

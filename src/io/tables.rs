@@ -13,7 +13,7 @@ use crate::haptics::{HandPath, Tick};
 use crate::lightning::{Bolt, Segment};
 use crate::model::Model;
 use crate::scene::Scene;
-use crate::sim::{BodySample, Sample};
+use crate::sim::{BodySample, MeanLoad, Sample, WallSample};
 
 type Column = (&'static str, fn(&Sample, &Scene) -> f64);
 
@@ -48,6 +48,9 @@ pub struct Ledger {
     /// The time of the last sample, and each body's impulse and angular impulse then.
     time: f64,
     impulses: Vec<[DVec3; 2]>,
+    /// Each wall's sample then, and the load in its last row.
+    #[serde(default)]
+    walls: Vec<(WallSample, MeanLoad)>,
 }
 
 pub struct Tables {
@@ -65,6 +68,7 @@ fn headers(model: &Model) -> Vec<(&'static str, Vec<String>)> {
     let all = [
         Some(SERIES.iter().map(|&(name, _)| name.into()).collect()),
         Some(split(BODIES)),
+        Some(split(&format!("time_s,wall,{WRENCH},power_w"))),
         (!scene.probe.is_empty()).then(|| probes.collect()),
         model.held_body().map(|_| split(&format!("{},{WRENCH}", HandPath::COLUMNS.join(",")))),
         (!scene.lightning.is_empty()).then(|| split(LIGHTNING)),
@@ -77,8 +81,8 @@ fn numbers(values: impl IntoIterator<Item = f64>) -> Vec<String> {
 }
 
 impl Tables {
-    pub const NAMES: [&str; 5] =
-        ["series.csv", "bodies.csv", "probes.csv", "hand.csv", "lightning.csv"];
+    pub const NAMES: [&str; 6] =
+        ["series.csv", "bodies.csv", "walls.csv", "probes.csv", "hand.csv", "lightning.csv"];
 
     /// Starts the tables, or goes on with them from where the ledger says. Later rows are dropped.
     pub fn open(folder: &Folder, model: &Model, ledger: Ledger) -> Result<Self> {
@@ -130,7 +134,24 @@ impl Tables {
                 .zip(before)
                 .map(|(body, before)| body_row(sample.time, body, before, interval, origin)),
         )?;
+        self.add_wall_loads(scene, sample)?;
         self.append("probes.csv", [numbers([sample.time].iter().chain(&sample.probes).copied())])
+    }
+
+    /// A row that comes before the next measurement repeats the last.
+    fn add_wall_loads(&mut self, scene: &Scene, sample: &Sample) -> Result<()> {
+        self.ledger.walls.resize(sample.walls.len(), Default::default());
+        let mut rows = Vec::new();
+        for ((name, now), (before, load)) in
+            scene.wall_names().iter().zip(&sample.walls).zip(&mut self.ledger.walls)
+        {
+            *load = now.mean_since(before).unwrap_or(*load);
+            *before = *now;
+            let values = [&load.force.to_array()[..], &load.torque.to_array(), &[load.power]];
+            let start = vec![number_cell(sample.time), text_cell(name)];
+            rows.push([start, numbers(values.concat())].concat());
+        }
+        self.append("walls.csv", rows)
     }
 
     pub fn add_bolt(&mut self, index: usize, bolt: &Bolt) -> Result<()> {

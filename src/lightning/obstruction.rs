@@ -1,6 +1,7 @@
 //! Grows a scene's bolts round its bodies and obstacles.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use glam::{IVec3, Vec3};
 use rayon::prelude::*;
@@ -19,13 +20,14 @@ use crate::sim::geometry::layout::Wall;
 const COVER: f32 = 0.9;
 
 /// What is closed to a bolt at one time: the obstacles and the bodies, but not the container.
+#[derive(Clone)]
 pub struct Obstruction {
-    field: WallField,
+    field: Arc<WallField>,
     /// The container, then the obstacles.
     walls: Vec<Wall>,
     spacing: f32,
     /// Solid particles by the cube of one spacing that they are in, and the least and greatest cube.
-    solids: HashMap<IVec3, Vec<Vec3>>,
+    solids: Arc<HashMap<IVec3, Vec<Vec3>>>,
     extent: (IVec3, IVec3),
 }
 
@@ -66,7 +68,20 @@ impl Obstruction {
         let extent = solids
             .keys()
             .fold((IVec3::MAX, IVec3::MIN), |(low, high), &cube| (low.min(cube), high.max(cube)));
-        Self { field, walls, spacing, solids, extent }
+        Self { field: field.into(), walls, spacing, solids: solids.into(), extent }
+    }
+
+    /// With the walls that have a path where they will be at some time.
+    fn with_walls_at(&self, model: &Model, time: f64) -> Self {
+        let pose = |(index, &wall): (usize, &Wall)| {
+            if model.walls[index].trajectory.has_path() {
+                self.field.pose(index, time)
+            } else {
+                wall
+            }
+        };
+        let walls = self.walls.iter().enumerate().map(pose).collect();
+        Self { walls, ..self.clone() }
     }
 
     pub fn is_near_obstacle(&self, point: Vec3, reach: f32) -> bool {
@@ -122,7 +137,7 @@ pub fn grow_all(model: &Model, obstruction: &Obstruction) -> Result<Vec<Bolt>, S
     let grow = |(index, bolt): (usize, &Lightning)| {
         require!(bolt.at.0 >= 0.0, "lightning.{index}.at", "it must be zero or more");
         require!(bolt.descent.0 >= 0.0, "lightning.{index}.descent", "it must be zero or more");
-        obstruction.grow(model, bolt).map_err(|error| {
+        obstruction.with_walls_at(model, bolt.at.0).grow(model, bolt).map_err(|error| {
             let key = match error {
                 BoltError::NoLength | BoltError::WalledIn(_) => "to",
                 BoltError::NoGuide => "via",

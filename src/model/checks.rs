@@ -1,6 +1,10 @@
 //! The checks of a scene's plain numbers and counts, which come before any work is spent on it.
 
-use crate::scene::{Scene, SceneError, require};
+use glam::Vec3;
+
+use super::trajectory::check_drive;
+use crate::scene::units::vector;
+use crate::scene::{Scale, Scene, SceneError, require};
 
 const MAX_CFL: f64 = 0.4;
 
@@ -64,11 +68,48 @@ pub fn check_settings(scene: &Scene) -> Result<(), SceneError> {
         "camera.fov_deg",
         "it must be from 0.001 to 150"
     );
-    let obstacles =
-        scene.obstacle.iter().enumerate().map(|(n, wall)| (format!("obstacle.{n}"), wall));
-    for (key, wall) in obstacles.chain([("container".into(), &scene.container)]) {
-        let period = wall.oscillate.as_ref().map_or(1.0, |oscillation| oscillation.period.0);
-        require!(period > 0.0, "{key}.oscillate.period", "it must be more than zero");
+    check_walls(scene).and(check_fills(scene))
+}
+
+fn check_walls(scene: &Scene) -> Result<(), SceneError> {
+    let names = scene.wall_names();
+    for (index, ((key, wall), name)) in scene.walls().zip(&names).enumerate() {
+        require!(!name.trim().is_empty(), "{key}.name", "it must not be blank");
+        require!(
+            !names[..index].contains(name),
+            "{key}.name",
+            "another wall is already named `{name}`"
+        );
+        check_drive(wall.drive(), &key, name)?;
+    }
+    Ok(())
+}
+
+fn check_fills(scene: &Scene) -> Result<(), SceneError> {
+    for (index, fill) in scene.fill.iter().enumerate() {
+        require!(
+            fill.shape.is_some() != fill.volume.is_some(),
+            "fill.{index}",
+            "give either `shape` or `volume`"
+        );
+        let Some(volume) = fill.volume else { continue };
+        require!(volume.0 > 0.0, "fill.{index}.volume", "it must be more than zero");
+        require!(
+            vector(scene.simulation.gravity).try_normalize().is_some(),
+            "fill.{index}.volume",
+            "with no gravity the container has no bottom to fill from; give a `shape`"
+        );
+        for (key, is_default) in [
+            ("position", vector(fill.position) == Vec3::ZERO),
+            ("rotate_deg", vector(fill.rotate_deg) == Vec3::ZERO),
+            ("scale", fill.scale == Scale::default()),
+        ] {
+            require!(
+                is_default,
+                "fill.{index}.{key}",
+                "it places a shape, and this fill has a volume"
+            );
+        }
     }
     Ok(())
 }

@@ -7,9 +7,9 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::bodies::Footprint;
-use super::millimetres;
 use super::shapes::Geometry;
 use super::substances::{self, Solute};
+use super::{levels, millimetres};
 use crate::geometry::{Bounds, Lattice, spread_points};
 use crate::scene::units::vector;
 use crate::scene::{Scene, SceneError, require};
@@ -90,7 +90,7 @@ pub fn pour(
         let sum =
             |term: fn(&Drop) -> f32| drops.iter().map(|drop| f64::from(term(drop))).sum::<f64>();
         let (volume, moment) = (sum(|drop| drop.share), sum(|drop| drop.share * drop.height));
-        let (first, count) = (region.fills[0], volume.round() as usize);
+        let (first, count) = (region.fills[0], region.count(scene, &drops, volume));
         require!(
             count > 0,
             "fill.{first}",
@@ -109,7 +109,11 @@ pub fn pour(
         // Pressure grows from the top of a fill that stands on something; a falling one has none.
         let mut tops: Vec<f32> = (0..scene.fill.len())
             .map(|f| {
-                if is_pool { region.bounds } else { geometry.fill_bounds(f) }.extent_along(up).1
+                let bounds = if is_pool { region.bounds } else { geometry.fill_bounds(f) };
+                match scene.fill[f].volume {
+                    Some(_) if !is_pool => levels::level(&geometry.fills[f], up),
+                    _ => bounds.extent_along(up).1,
+                }
             })
             .collect();
         for drop in drops.iter().filter(|drop| drop.air.below) {
@@ -135,6 +139,17 @@ pub fn pour(
     }
     filled.particles.extend(moving);
     Ok(filled)
+}
+
+/// The volume of all the liquid that `pour` would find.
+pub fn volume(
+    scene: &Scene,
+    geometry: &Geometry,
+    footprints: &[Footprint],
+) -> Result<f64, SceneError> {
+    let regions = regions(geometry, footprints, scene.simulation.spacing.f32())?;
+    let cells: f64 = regions.iter().flat_map(Region::drops).map(|drop| f64::from(drop.share)).sum();
+    Ok(cells * scene.simulation.spacing.0.powi(3))
 }
 
 /// Keeps the `count` drops of highest priority, in their order.
@@ -175,6 +190,16 @@ fn regions<'a>(
 }
 
 impl Region<'_> {
+    /// The particles that it gets, when its drops add up to `cells`. Given volumes are met exactly
+    /// where the cut cells allow.
+    fn count(&self, scene: &Scene, drops: &[Drop], cells: f64) -> usize {
+        let given: Option<f64> =
+            self.fills.iter().map(|&fill| scene.fill[fill].volume.map(f64::from)).sum();
+        let Some(volume) = given else { return cells.round() as usize };
+        let full = drops.iter().filter(|drop| drop.share == 1.0).count();
+        ((volume / scene.simulation.spacing.0.powi(3)).round() as usize).clamp(full, drops.len())
+    }
+
     fn drops(&self) -> Vec<Drop> {
         let lattice = Lattice::standing_in(self.bounds, self.spacing);
         (0..lattice.site_count())

@@ -5,12 +5,14 @@ mod bodies;
 mod checks;
 mod emitters;
 mod fills;
+mod levels;
 mod plan;
 mod probes;
 mod shapes;
 mod soundness;
 mod speeds;
 mod substances;
+mod trajectory;
 mod walls;
 
 use glam::{DVec3, Vec3};
@@ -24,6 +26,7 @@ pub use probes::Probe;
 pub use shapes::Geometry;
 pub(crate) use shapes::MAX_NESTING;
 pub use substances::{Solute, WHOLE};
+pub use trajectory::{Trajectory, Waypoint};
 pub use walls::{DistanceGrid, Node, Primitive, Wall};
 
 use crate::geometry::Bounds;

@@ -46,17 +46,20 @@ impl Plan {
         self.check_size()?;
         let (mut scene, geometry, solute) =
             (self.scene.clone(), &self.geometry, self.solute.as_ref());
-        let wall_speed = speeds::wall_speed(&scene, geometry);
+        let wall_speed = speeds::wall_speed(geometry);
         let fastest = speeds::flow_speed(&scene, geometry, solute).max(wall_speed);
         scene.simulation.sound_speed.get_or_insert(Speed(MACH_FACTOR * fastest));
         scene.simulation.cfl.get_or_insert(DEFAULT_CFL);
 
         let (bodies, footprints) = bodies::sample(&scene, geometry)?;
+        let measure = |trial: &Geometry| fills::volume(&scene, trial, &footprints);
+        let geometry = &geometry.with_exact_levels(&scene, measure)?;
         let filled = fills::pour(&scene, geometry, &footprints, solute)?;
         let emitter = |index| Emitter::new(&scene, index, geometry, solute);
         let emitters = (0..scene.emitter.len()).map(emitter).collect::<Result<_, _>>()?;
         let probes = probes::place(&scene, geometry)?;
         let walls = walls::compile_walls(&scene, geometry)?;
+        let bounds = walls[0].trajectory.swept_bounds(&geometry.container);
 
         let particles =
             filled.particles.len() + bodies.iter().map(|body| body.cells.len()).sum::<usize>();
@@ -69,9 +72,9 @@ impl Plan {
         let mut model = Model {
             origin: geometry.origin,
             solute: self.solute.clone(),
-            bounds: walls::swept_bounds(&geometry.container, &walls[0]),
+            bounds,
             walls,
-            drains: walls::compile_drains(&scene, geometry)?,
+            drains: walls::compile_drains(&scene, geometry, bounds)?,
             bodies,
             emitters,
             probes,

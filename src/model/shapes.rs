@@ -5,12 +5,14 @@ use std::f32::consts::FRAC_PI_2;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::{DQuat, DVec3, EulerRot, Quat, UVec3, Vec3};
+use glam::{DQuat, DVec3, Quat, UVec3, Vec3};
 
+use super::levels::{self, Profile};
 use super::millimetres;
+use super::trajectory::{Trajectory, euler_rotation};
 use crate::geometry::{Bounds, Form, Mesh, MeshFormat, Placement, Shape, read_mesh, volume_within};
 use crate::scene::units::{Length, exact_vector, vector};
-use crate::scene::{self, Axis, MeshFile, Placed, Scene, SceneError, require};
+use crate::scene::{self, Axis, MeshFile, Origin, Placed, Scene, SceneError, require};
 
 pub const MAX_BODIES: usize = 20_000;
 /// A frame is far off if it is this many times as far from the origin as its parts are.
@@ -19,11 +21,15 @@ const MAX_SHAPES: usize = 25_000;
 pub const MAX_NESTING: usize = 8;
 
 /// Every shape of a scene where it starts, in the scene's order.
+#[derive(Clone)]
 pub struct Geometry {
     /// The point of the scene that all of these, and the whole model, are measured from.
     pub origin: DVec3,
     pub container: Shape,
     pub obstacles: Vec<Shape>,
+    /// The container's, then the obstacles'.
+    pub trajectories: Vec<Trajectory>,
+    /// One that is given as a volume is all that lies below its level.
     pub fills: Vec<Shape>,
     pub bodies: Vec<BodyShape>,
     pub drains: Vec<Shape>,
@@ -35,6 +41,7 @@ pub struct Geometry {
     pub notes: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct BodyShape {
     pub shape: Shape,
     /// Where each copy is, relative to the shape.
@@ -43,7 +50,7 @@ pub struct BodyShape {
 
 impl Geometry {
     pub fn new(scene: &Scene, folder: &Path) -> Result<Self, SceneError> {
-        let origin = anchor(&scene.container.placed());
+        let origin = anchor(&scene.container.pivoted());
         let mut reader =
             Reader { folder, meshes: HashMap::new(), shape_count: 0, notes: Vec::new() };
         let container = reader.shape(scene.container.pivoted(), "container", origin)?;
@@ -59,7 +66,11 @@ impl Geometry {
                 millimetres(room)
             );
         }
-        let fills = reader.shapes(scene.fill.iter().map(scene::Fill::placed), "fill", origin)?;
+        let trajectory = |((_, wall), shape): ((_, &scene::Wall), &Shape)| {
+            Trajectory::new(wall.drive(), shape.placement.position, origin)
+        };
+        let shapes = [&container].into_iter().chain(&obstacles);
+        let trajectories = scene.walls().zip(shapes).map(trajectory).collect();
         let drains = reader.shapes(scene.drain.iter().map(scene::Part::placed), "drain", origin)?;
         let mut bodies: Vec<BodyShape> = Vec::new();
         for (index, body) in scene.body.iter().enumerate() {
@@ -94,13 +105,24 @@ impl Geometry {
             origin,
             container,
             obstacles,
-            fills,
+            trajectories,
+            fills: Vec::new(),
             bodies,
             drains,
             particle_volume: 0.0,
             open_volume: 0.0,
-            notes: reader.notes,
+            notes: Vec::new(),
         };
+        for (index, fill) in scene.fill.iter().enumerate() {
+            let shape = match fill.placed() {
+                Some(placed) => reader.shape(placed, &format!("fill.{index}"), origin)?,
+                None => {
+                    geometry.profile(scene).estimate(index, fill.volume.unwrap_or_default().0)?
+                }
+            };
+            geometry.fills.push(shape);
+        }
+        geometry.notes = reader.notes;
         geometry.open_volume = volume_within(geometry.container.bounds(), |p| geometry.is_open(p));
         let poured: f64 = scene
             .emitter
@@ -115,6 +137,54 @@ impl Geometry {
             "there is nothing in the container; it needs a [[fill]], a [[body]] or an [[emitter]] inside it"
         );
         Ok(geometry)
+    }
+
+    /// The container, then the obstacles.
+    pub fn walls(&self) -> impl Iterator<Item = (&Shape, &Trajectory)> {
+        [&self.container].into_iter().chain(&self.obstacles).zip(&self.trajectories)
+    }
+
+    /// Of the room that the walls, the bodies and the fills so far leave for more liquid.
+    fn profile(&self, scene: &Scene) -> Profile {
+        let bodies: Vec<_> = self.bodies.iter().map(|body| (body, body.shape.bounds())).collect();
+        let is_in_body = |point: Vec3| {
+            bodies.iter().any(|(body, bounds)| {
+                let mut own = body.offsets.iter().map(|&offset| point - offset);
+                own.any(|at| bounds.distance_squared(at) == 0.0 && body.shape.contains(at))
+            })
+        };
+        let up = -vector(scene.simulation.gravity).normalize();
+        Profile::new(self.container.bounds(), up, |point| {
+            self.is_open(point)
+                && !self.fills.iter().any(|fill| fill.contains(point))
+                && !is_in_body(point)
+        })
+    }
+
+    /// Moves the level of each fill that is given as a volume, until `measure` finds that much
+    /// more liquid with it than without.
+    pub fn with_exact_levels(
+        &self,
+        scene: &Scene,
+        measure: impl Fn(&Self) -> Result<f64, SceneError>,
+    ) -> Result<Self, SceneError> {
+        let mut exact = Self { fills: Vec::new(), ..self.clone() };
+        for (fill, shape) in scene.fill.iter().zip(&self.fills) {
+            let Some(volume) = fill.volume else {
+                exact.fills.push(shape.clone());
+                continue;
+            };
+            let before = measure(&exact)?;
+            let added = |shape: &Shape| {
+                let mut trial = exact.clone();
+                trial.fills.push(shape.clone());
+                Ok(measure(&trial)? - before)
+            };
+            let particle = scene.simulation.spacing.0.powi(3);
+            let shape = levels::refine(&exact.profile(scene), volume.0, particle, added)?;
+            exact.fills.push(shape);
+        }
+        Ok(exact)
     }
 
     /// A point of the scene, measured from the origin.
@@ -158,8 +228,7 @@ impl Geometry {
 }
 
 fn rotation(placed: &Placed) -> DQuat {
-    let turn = exact_vector(placed.rotate_deg).map(f64::to_radians);
-    DQuat::from_euler(EulerRot::ZYX, turn.z, turn.y, turn.x)
+    euler_rotation(exact_vector(placed.rotate_deg).map(f64::to_radians))
 }
 
 /// In a shape's own frame, the centre of its first primitive.
@@ -173,7 +242,14 @@ fn inner_anchor(shape: &scene::Shape) -> DVec3 {
 
 /// The same point, in the frame that the shape is given in.
 fn anchor(placed: &Placed) -> DVec3 {
-    exact_vector(placed.position) + rotation(placed) * inner_anchor(placed.shape) * placed.scale
+    let (factor, stretch) = split_scale(placed);
+    exact_vector(placed.position)
+        + rotation(placed) * (inner_anchor(placed.shape) * stretch.unwrap_or(DVec3::ONE)) * factor
+}
+
+/// An even scale is part of a shape's placement. One by axis changes its form.
+fn split_scale(placed: &Placed) -> (f64, Option<DVec3>) {
+    placed.scale.uniform().map_or((1.0, Some(placed.scale.0)), |factor| (factor, None))
 }
 
 struct Reader<'a> {
@@ -197,7 +273,9 @@ impl Reader<'_> {
 
     /// Its position is measured from `origin`, a point of the frame that it is given in.
     fn shape(&mut self, placed: Placed, key: &str, origin: DVec3) -> Result<Shape, SceneError> {
-        require!((1e-6..1e6).contains(&placed.scale), "{key}.scale", "it must be from 1e-6 to 1e6");
+        let is_in_range =
+            placed.scale.0.to_array().iter().all(|factor| (1e-6..1e6).contains(factor));
+        require!(is_in_range, "{key}.scale", "it must be from 1e-6 to 1e6");
         let depth = key.matches("shape").count();
         require!(depth <= MAX_NESTING, "{key}", "shapes nest more than {MAX_NESTING} deep here");
         self.shape_count += 1;
@@ -212,15 +290,22 @@ impl Reader<'_> {
         let is_moved = own.length() > FAR_FRAME * moved.length() && !placed.is_pivot;
         let (position, inner_origin) =
             if is_moved { (moved, inner_anchor(placed.shape)) } else { (own, DVec3::ZERO) };
+        let (factor, stretch) = split_scale(&placed);
         let placement = Placement {
             position: position.as_vec3(),
             rotation: rotation(&placed).as_quat(),
-            scale: placed.scale as f32,
+            scale: factor as f32,
         };
-        let shape = Shape {
-            form: self.form(placed.shape, &format!("{key}.shape"), inner_origin)?,
-            placement,
-        };
+        let mut form = self.form(placed.shape, &format!("{key}.shape"), inner_origin)?;
+        if let Some(factors) = stretch {
+            form = form.stretched(factors.as_vec3()).map_err(|error| {
+                SceneError::new(
+                    format!("{key}.scale"),
+                    format!("the shape cannot be scaled so: {error}"),
+                )
+            })?;
+        }
+        let shape = Shape { form, placement };
         require!(
             !shape.bounds().is_empty(),
             "{key}.shape",
@@ -268,7 +353,7 @@ impl Reader<'_> {
             scene::Shape::Intersection(ref list) => {
                 Form::Intersection(parts(list, "intersection")?)
             }
-            scene::Shape::Difference(ref list) => Form::Difference(parts(list, "difference")?),
+            scene::Shape::Difference(ref list) => Form::difference(parts(list, "difference")?),
             scene::Shape::Mesh(ref file) => {
                 Form::Union(vec![self.mesh(file, &format!("{key}.mesh"))?])
             }
@@ -321,9 +406,10 @@ impl Reader<'_> {
             Axis::Y => Quat::from_rotation_x(FRAC_PI_2),
             Axis::Z => Quat::IDENTITY,
         };
-        Ok(Shape {
-            form: Form::Mesh(mesh),
-            placement: Placement { position: Vec3::ZERO, rotation, scale },
-        })
+        let position = match file.origin {
+            Origin::Centre => Vec3::ZERO,
+            Origin::File => rotation * mesh.file_centre.as_vec3() * (scale / mesh.file_size),
+        };
+        Ok(Shape { form: Form::Mesh(mesh), placement: Placement { position, rotation, scale } })
     }
 }

@@ -74,7 +74,8 @@ fn is_sound(bounds: Bounds) -> bool {
 }
 
 fn check_wall(wall: &Wall) -> Result<(), BadInput> {
-    check!(is_sound(wall.bounds) && wall.position.is_finite(), "a wall's bounds are out of range");
+    check!(is_sound(wall.bounds), "a wall's bounds are out of range");
+    check!(wall.trajectory.is_sound(), "a wall's motion is out of range");
     let mut depth = 0_usize;
     for node in &wall.nodes {
         depth = match node {

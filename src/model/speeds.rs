@@ -1,7 +1,5 @@
 //! How fast things in a scene are likely to move.
 
-use std::f64::consts::TAU;
-
 use super::shapes::Geometry;
 use super::substances::Solute;
 use crate::scene::units::vector;
@@ -11,20 +9,8 @@ use crate::scene::{Motion, Scene};
 const HAND_SPEED: f32 = 0.5;
 
 /// Of the fastest point of any wall.
-pub fn wall_speed(scene: &Scene, geometry: &Geometry) -> f64 {
-    let walls = scene
-        .obstacle
-        .iter()
-        .zip(&geometry.obstacles)
-        .chain([(&scene.container, &geometry.container)]);
-    let speeds = walls.map(|(wall, shape)| {
-        let shaking = wall
-            .oscillate
-            .as_ref()
-            .map(|o| f64::from(vector(o.amplitude).length()) * TAU / o.period.0);
-        f64::from(shape.tip_speed(vector(wall.spin))) + shaking.unwrap_or(0.0)
-    });
-    speeds.fold(0.0, f64::max)
+pub fn wall_speed(geometry: &Geometry) -> f64 {
+    geometry.walls().map(|(shape, trajectory)| trajectory.max_speed(shape)).fold(0.0, f64::max)
 }
 
 /// The fastest that liquid or a body is likely to move, given how it starts and how far it can fall.
@@ -38,11 +24,17 @@ pub fn flow_speed(scene: &Scene, geometry: &Geometry, solute: Option<&Solute>) -
         .map_or(1.0, |solute| solute.saturated_density / scene.liquid.density.0)
         .max(1.0) as f32;
 
+    // An obstacle may carry liquid up before it falls, and a container that tilts may stand it on end.
+    let (container, obstacles) = (&geometry.trajectories[0], &geometry.trajectories[1..]);
+    let lift = obstacles.iter().map(|obstacle| obstacle.rise(up)).fold(0.0, f32::max);
+    let on_end =
+        if container.tilts() { geometry.container.bounds().size().max_element() } else { 0.0 };
+
     // With √(gH), the liquid at the floor is compressed by 1%.
     let fills = scene.fill.iter().enumerate().map(|(index, fill)| {
         let (bottom, top) = geometry.fill_bounds(index).extent_along(up);
-        let wave = (brine * g * (top - floor).max(0.0)).sqrt();
-        after_fall(vector(fill.velocity).length(), bottom).max(wave)
+        let wave = (brine * g * (top - floor).max(on_end)).sqrt();
+        after_fall(vector(fill.velocity).length(), bottom + lift).max(wave)
     });
     let bodies = scene.body.iter().zip(&geometry.bodies).map(|(body, placed)| {
         let speed = vector(body.velocity).length() + placed.shape.tip_speed(vector(body.spin));

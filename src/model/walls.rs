@@ -1,17 +1,15 @@
 //! Compiles the shapes of walls and drains into the nodes that kernels and shaders evaluate.
 
-use std::f64::consts::TAU;
-
 use glam::{Quat, UVec3, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::millimetres;
 use super::shapes::Geometry;
+use super::trajectory::Trajectory;
 use crate::columns::as_column;
 use crate::geometry::{Bounds, Form, Lattice, Mesh, Placement, Shape};
-use crate::scene::units::vector;
-use crate::scene::{self, Scene, SceneError, Settings, require};
+use crate::scene::{Scene, SceneError, Settings, require};
 
 /// The most points in one mesh's baked grid.
 const MAX_GRID_POINTS: f32 = 32e6;
@@ -21,15 +19,11 @@ const GRID_MARGIN: f32 = 1.0 + 2.0 * 0.13;
 /// The container, an obstacle or a drain, as it starts.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Wall {
-    /// Its shape about `position`, in postfix order.
+    /// Its shape about its pivot, in postfix order.
     pub nodes: Vec<Node>,
-    /// Of the shape, about `position`.
+    /// Of the shape, about its pivot.
     pub bounds: Bounds,
-    pub position: Vec3,
-    pub angular_velocity: Vec3,
-    /// Of its oscillation; the frequency is in rad/s.
-    pub amplitude: Vec3,
-    pub frequency: f32,
+    pub trajectory: Trajectory,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -72,21 +66,25 @@ pub struct DistanceGrid {
 
 /// The container, then the obstacles.
 pub fn compile_walls(scene: &Scene, geometry: &Geometry) -> Result<Vec<Wall>, SceneError> {
-    let settings = &scene.simulation;
-    let container =
-        compile(settings, "container", &geometry.container, -1.0, Some(&scene.container));
-    let obstacles = geometry.obstacles.iter().zip(&scene.obstacle).enumerate();
-    let obstacle = |(index, (shape, wall))| {
-        compile(settings, &format!("obstacle.{index}"), shape, 1.0, Some(wall))
-    };
-    [container].into_iter().chain(obstacles.map(obstacle)).collect()
+    let wall =
+        |(index, ((key, _), (shape, trajectory))): (usize, ((String, _), (_, &Trajectory)))| {
+            let side = if index == 0 { -1.0 } else { 1.0 };
+            compile(&scene.simulation, &key, shape, side, trajectory.clone())
+        };
+    scene.walls().zip(geometry.walls()).enumerate().map(wall).collect()
 }
 
-pub fn compile_drains(scene: &Scene, geometry: &Geometry) -> Result<Vec<Wall>, SceneError> {
+/// `container` is the box that the container stays in.
+pub fn compile_drains(
+    scene: &Scene,
+    geometry: &Geometry,
+    container: Bounds,
+) -> Result<Vec<Wall>, SceneError> {
     let drain = |(index, shape): (usize, &Shape)| {
-        let reachable = !shape.bounds().intersection(geometry.container.bounds()).is_empty();
+        let reachable = !shape.bounds().intersection(container).is_empty();
         require!(reachable, "drain.{index}.position", "this drain is outside the container");
-        compile(&scene.simulation, &format!("drain.{index}"), shape, 1.0, None)
+        let at_rest = Trajectory { position: shape.placement.position, ..Trajectory::default() };
+        compile(&scene.simulation, &format!("drain.{index}"), shape, 1.0, at_rest)
     };
     geometry.drains.iter().enumerate().map(drain).collect()
 }
@@ -97,20 +95,12 @@ fn compile(
     key: &str,
     shape: &Shape,
     side: f32,
-    motion: Option<&scene::Wall>,
+    trajectory: Trajectory,
 ) -> Result<Wall, SceneError> {
     let about_pivot = Placement { position: Vec3::ZERO, ..shape.placement };
     let mut compiler = Compiler { nodes: Vec::new(), settings, key };
     compiler.form(&shape.form, about_pivot, side)?;
-    let oscillation = motion.and_then(|wall| wall.oscillate.as_ref());
-    Ok(Wall {
-        nodes: compiler.nodes,
-        bounds: shape.form.bounds(about_pivot),
-        position: shape.placement.position,
-        angular_velocity: motion.map_or(Vec3::ZERO, |wall| vector(wall.spin)),
-        amplitude: oscillation.map_or(Vec3::ZERO, |oscillation| vector(oscillation.amplitude)),
-        frequency: oscillation.map_or(0.0, |oscillation| TAU / oscillation.period.0) as f32,
-    })
+    Ok(Wall { nodes: compiler.nodes, bounds: shape.form.bounds(about_pivot), trajectory })
 }
 
 struct Compiler<'a> {
@@ -193,20 +183,4 @@ impl Compiler<'_> {
 fn primitive(primitive: Primitive, size: Vec3, placement: Placement, side: f32) -> Node {
     let Placement { position, rotation, scale } = placement;
     Node::Primitive { primitive, size: size * scale, position, rotation, side }
-}
-
-/// The box that a wall stays in as it spins and oscillates.
-pub fn swept_bounds(shape: &Shape, wall: &Wall) -> Bounds {
-    let turns = if wall.angular_velocity == Vec3::ZERO { 1 } else { 64 };
-    let turned = (0..turns).map(|turn| {
-        let spun = Quat::from_axis_angle(
-            wall.angular_velocity.normalize_or(Vec3::Z),
-            (TAU * f64::from(turn) / f64::from(turns)) as f32,
-        );
-        shape
-            .form
-            .bounds(Placement { rotation: spun * shape.placement.rotation, ..shape.placement })
-    });
-    let Bounds { min, max } = turned.fold(Bounds::EMPTY, Bounds::union);
-    Bounds { min: min - wall.amplitude.abs(), max: max + wall.amplitude.abs() }
 }

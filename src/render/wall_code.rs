@@ -48,7 +48,7 @@ pub fn wall_functions(walls: &[Wall], nodes: &[Node]) -> String {
     let mut code = format!("const WALL_COUNT = {};\n", walls.len());
     for (index, wall) in walls.iter().enumerate() {
         let mut point = format!("point - walls[{index}].position");
-        if wall.angular_velocity != Vec3::ZERO {
+        if wall.turns != 0 {
             point = format!("unrotate(walls[{index}].rotation, {point})");
         }
         code += &format!("fn wall_{index}(point: vec3f) -> f32 {{\n    let local = {point};\n");

@@ -12,7 +12,7 @@ macro_rules! scenes {
 
 /// Names and texts.
 pub const BUILT_IN_SCENES: &[(&str, &str)] = scenes! {
-    "": "default", "dam-break", "paper", "tablet", "plume", "sugar-cubes", "pillar", "grains", "stir", "storm";
+    "": "default", "dam-break", "paper", "tablet", "plume", "sugar-cubes", "pillar", "grains", "stir", "storm", "pour";
     "validation/": "still-water", "floating", "sloshing", "spin-up", "diffusion", "sphere", "cube", "saturation",
         "column", "kleefsman", "heave", "drop", "stream", "beaker";
 };

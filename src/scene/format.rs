@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
-use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::motion::{Drive, Oscillation, Waypoint};
+use super::placing::{MeshFile, Scale};
+use super::scenery::{Camera, Lightning};
 use super::units::{
-    Acceleration, Angle, Density, Diffusivity, Length, Speed, Spin, Time, Viscosity, vector,
+    Acceleration, Angle, Density, Diffusivity, Length, Speed, Spin, Time, Viscosity, Volume, vector,
 };
 
 /// A scene file. z is up.
@@ -54,29 +56,18 @@ pub struct Scene {
     pub lightning: Vec<Lightning>,
 }
 
-/// What is left out is chosen to frame the container.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Camera {
-    /// Of the eye.
-    pub position: Option<[Length; 3]>,
-    /// What it looks at.
-    pub target: Option<[Length; 3]>,
-    /// The vertical field of view.
-    pub fov_deg: Option<Angle>,
-    /// The surroundings and their light.
-    #[serde(default)]
-    pub sky: Sky,
-}
+impl Scene {
+    /// The container, then the obstacles, each with the key of its table.
+    pub fn walls(&self) -> impl Iterator<Item = (String, &Wall)> {
+        let obstacles =
+            self.obstacle.iter().enumerate().map(|(n, wall)| (format!("obstacle.{n}"), wall));
+        [("container".into(), &self.container)].into_iter().chain(obstacles)
+    }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Sky {
-    /// Its lights dim while there is lightning.
-    #[default]
-    Studio,
-    /// Clouds at night, over wet ground.
-    Storm,
+    /// In the same order.
+    pub fn wall_names(&self) -> Vec<String> {
+        self.walls().map(|(key, wall)| wall.name.clone().unwrap_or(key.replace('.', "-"))).collect()
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
@@ -190,33 +181,12 @@ pub enum Shape {
         major_radius: Length,
         minor_radius: Length,
     },
-    /// Centred by its bounding box. It may have holes, overlapping parts, and faces wound either way.
+    /// It may have holes, overlapping parts, and faces wound either way.
     Mesh(MeshFile),
     Union(Vec<Part>),
     Intersection(Vec<Part>),
     /// The first part less the others.
     Difference(Vec<Part>),
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct MeshFile {
-    /// OBJ, STL, PLY, OFF, 3MF, glTF or GLB, relative to the scene file.
-    pub file: PathBuf,
-    /// The longest side of its bounding box. Give this or `unit`; a 3MF file needs neither.
-    pub size: Option<Length>,
-    /// The unit of the file's coordinates. By default, the one that a 3MF file states.
-    pub unit: Option<String>,
-    /// The file's axis that points up. By default, y for glTF and z for the others.
-    pub up: Option<Axis>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Axis {
-    X,
-    Y,
-    Z,
 }
 
 /// Declares a table that starts with a shape, its position and its rotation. Serde's `flatten`
@@ -235,8 +205,8 @@ macro_rules! shaped {
             #[serde(default)]
             pub rotate_deg: [Angle; 3],
             /// Enlarges it about its centre.
-            #[serde(default = "one")]
-            pub scale: f64,
+            #[serde(default)]
+            pub scale: Scale,
             $($fields)*
         }
 
@@ -248,16 +218,12 @@ macro_rules! shaped {
     };
 }
 
-fn one() -> f64 {
-    1.0
-}
-
 /// The keys that every table with a shape has.
 pub struct Placed<'scene> {
     pub shape: &'scene Shape,
     pub position: [Length; 3],
     pub rotate_deg: [Angle; 3],
-    pub scale: f64,
+    pub scale: Scale,
     /// Whether the shape turns about `position`.
     pub is_pivot: bool,
 }
@@ -270,37 +236,73 @@ shaped! {
 shaped! {
     /// The container or an obstacle.
     Wall {
-        /// About `position`.
+        /// Its rows in `walls.csv`. By default `container`, `obstacle-0`, `obstacle-1` and so on.
+        pub name: Option<String>,
+        /// About `position`. A path that tilts the wall tilts this axis too.
         #[serde(default)]
         pub spin: [Spin; 3],
     /// A shaking to and fro.
         pub oscillate: Option<Oscillation>,
+        /// When its spin and oscillation begin. By default, at once.
+        pub start: Option<Time>,
+        /// When they end. The wall stays as they leave it.
+        pub stop: Option<Time>,
+        /// Poses that it moves through. Its spin and oscillation are added to them.
+        pub path: Option<Vec<Waypoint>>,
     }
 }
 
 impl Wall {
+    pub fn drive(&self) -> Drive<'_> {
+        Drive {
+            position: self.position,
+            rotate_deg: self.rotate_deg,
+            path: self.path.as_deref(),
+            spin: self.spin,
+            oscillate: self.oscillate.as_ref(),
+            start: self.start,
+            stop: self.stop,
+        }
+    }
+
+    /// Where it is at time zero.
     pub fn pivoted(&self) -> Placed<'_> {
-        Placed { is_pivot: self.spin != <[Spin; 3]>::default(), ..self.placed() }
+        let (position, rotate_deg) = self.drive().starting_pose();
+        let is_pivot = self.spin != <[Spin; 3]>::default() || self.path.is_some();
+        Placed { position, rotate_deg, is_pivot, ..self.placed() }
     }
 }
 
-/// A displacement of `amplitude`·sin(2πt/`period`).
+/// Liquid: a shape or a volume, less walls, bodies and earlier fills.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Oscillation {
-    pub amplitude: [Length; 3],
-    pub period: Time,
+pub struct Fill {
+    /// Give this or `volume`.
+    pub shape: Option<Shape>,
+    /// This much liquid fills the container from the bottom, on top of earlier fills.
+    pub volume: Option<Volume>,
+    /// Where the shape's centre is.
+    #[serde(default)]
+    pub position: [Length; 3],
+    /// Turns about x, then y, then z.
+    #[serde(default)]
+    pub rotate_deg: [Angle; 3],
+    /// Enlarges it about its centre.
+    #[serde(default)]
+    pub scale: Scale,
+    /// Of the solute.
+    #[serde(default)]
+    pub concentration: Density,
+    /// At the start.
+    #[serde(default)]
+    pub velocity: [Speed; 3],
 }
 
-shaped! {
-    /// Liquid: the shape, less walls, bodies and earlier fills.
-    Fill {
-    /// Of the solute.
-        #[serde(default)]
-        pub concentration: Density,
-    /// At the start.
-        #[serde(default)]
-        pub velocity: [Speed; 3],
+impl Fill {
+    /// `None` if it has no shape.
+    pub fn placed(&self) -> Option<Placed<'_>> {
+        let Self { position, rotate_deg, scale, .. } = *self;
+        Some(Placed { shape: self.shape.as_ref()?, position, rotate_deg, scale, is_pivot: false })
     }
 }
 
@@ -426,62 +428,4 @@ impl Material {
     fn friction() -> f64 {
         0.5
     }
-}
-
-/// A bolt. It is light only, and does not act on the liquid.
-#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Lightning {
-    /// Where it starts.
-    pub from: [Length; 3],
-    /// Where it strikes.
-    pub to: [Length; 3],
-    /// It arrives along the line from here to `to`.
-    pub via: Option<[Length; 3]>,
-    /// When it starts to fall.
-    #[serde(default)]
-    pub at: Time,
-    /// How long it falls before it flashes.
-    #[serde(default = "Lightning::descent")]
-    pub descent: Time,
-    /// From 0 to 20. The higher, the fewer its branches.
-    #[serde(default = "Lightning::eta")]
-    pub eta: f64,
-    /// The same seed gives the same bolt.
-    #[serde(default = "Lightning::seed")]
-    pub seed: u64,
-    /// The cells from `from` to `to`: 8 to 512, or to 160 with the exact solver.
-    #[serde(default = "Lightning::grid")]
-    pub grid: u32,
-    /// How the potential is found.
-    #[serde(default)]
-    pub solver: Solver,
-}
-
-impl Lightning {
-    fn descent() -> Time {
-        Time(0.03)
-    }
-
-    fn eta() -> f64 {
-        3.3
-    }
-
-    fn seed() -> u64 {
-        1
-    }
-
-    fn grid() -> u32 {
-        128
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Solver {
-    /// Interpolation and a few sweeps.
-    #[default]
-    Fast,
-    /// Conjugate gradients.
-    Exact,
 }

@@ -2,6 +2,9 @@
 
 mod builtin;
 mod format;
+mod motion;
+mod placing;
+mod scenery;
 mod source;
 pub mod units;
 mod wording;
@@ -12,6 +15,9 @@ use std::path::Path;
 
 pub use builtin::{BUILT_IN_SCENES, built_in_materials, example_scenes};
 pub use format::*;
+pub use motion::{Drive, Oscillation, Waypoint};
+pub use placing::{Axis, MeshFile, Origin, Scale};
+pub use scenery::{Camera, Lightning, Sky, Solver};
 pub use source::Source;
 pub use wording::unknown_name;
 

@@ -16,7 +16,8 @@ use crate::error::{BadInput, SceneError};
 const MAX_SCENE_BYTES: u64 = 8 << 20;
 
 /// The keys whose values are names that Noyes knows.
-const CHOICES: [&str; 6] = ["equation_of_state", "motion", "measure", "up", "solver", "sky"];
+const CHOICES: [&str; 7] =
+    ["equation_of_state", "motion", "measure", "up", "origin", "solver", "sky"];
 
 /// A scene's text, with its overrides.
 #[derive(Clone)]

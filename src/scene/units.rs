@@ -123,6 +123,9 @@ macro_rules! quantities {
 
 quantities! {
     Length, "length": "mm" = 1e-3, "m" = 1.0, "cm" = 1e-2, "µm" = 1e-6, "in" = 0.0254, "ft" = 0.3048;
+    Volume, "volume":
+        "mL" = 1e-6, "L" = 1e-3, "µL" = 1e-9, "m³" = 1.0, "dm³" = 1e-3, "cm³" = 1e-6, "mm³" = 1e-9;
+    Mass, "mass": "g" = 1e-3, "kg" = 1.0, "mg" = 1e-6, "µg" = 1e-9;
     Time, "time": "s" = 1.0, "ms" = 1e-3, "µs" = 1e-6, "min" = 60.0, "h" = 3600.0;
     Speed, "speed": "m/s" = 1.0, "cm/s" = 1e-2, "mm/s" = 1e-3, "µm/s" = 1e-6, "cm/min" = 1e-2 / 60.0;
     Spin, "rate of spin": "rpm" = TAU / 60.0, "rad/s" = 1.0, "deg/s" = PI / 180.0, "Hz" = TAU;

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::geometry::layout::{Wall, Walls};
+use super::geometry::layout::{Kinematics, Wall, Walls};
 use super::liquid::sph::layout::{EquationOfState, HalfSpace};
 use crate::device::host_function;
 

@@ -21,6 +21,7 @@ mod state;
 mod step;
 mod stored;
 
+pub use geometry::{MeanLoad, WallSample};
 pub use particles::Particles;
 pub use sample::{BodySample, Sample};
 pub use simulation::{Cost, Simulation};

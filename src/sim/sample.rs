@@ -6,6 +6,7 @@ use glam::{DVec3, Mat3, Quat, Vec3};
 
 use super::core::layout::{FIXED_ONE, FixedVec3};
 use super::diagnostics::layout::{POSITION_QUANTUM, PROBE_QUANTUM, Probe};
+use super::geometry::WallSample;
 use super::simulation::Simulation;
 use super::solids::layout::Body;
 use crate::device::Stage;
@@ -36,6 +37,8 @@ pub struct Sample {
     /// The emitters that have stopped because the container is full.
     pub choked_emitters: usize,
     pub bodies: Vec<BodySample>,
+    /// The container, then the obstacles.
+    pub walls: Vec<WallSample>,
     /// In the scene's order. A dry probe reads zero.
     pub probes: Vec<f64>,
 }
@@ -174,6 +177,7 @@ impl Simulation {
                 .filter(|outflow| outflow.is_choked != 0)
                 .count(),
             bodies: body_samples(model, &bodies),
+            walls: world.walls.sample(device, model)?,
             probes: device.download(world.diagnostics.probes)?.iter().map(reading).collect(),
         })
     }

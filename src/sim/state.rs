@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::Xxh3;
 use super::core::layout::{Clock, NONE, ParticleCounts, Status, WHOLE};
 use super::core::{ID, POSITION, PRESSURE, SOLID, SOLUTE, VELOCITY};
 use super::engine::Engine;
+use super::geometry::LOADS;
 use super::liquid::Start;
 use super::simulation::Simulation;
 use super::step;
@@ -44,6 +45,7 @@ impl Simulation {
         columns.put(PRESSURE, &self.solver.pressures(&self.engine)?);
         columns.put(NEXT_ID, &[status.counts.next_id]);
         columns.put_records("clock", DERIVED_OF_CLOCK, &[status.clock]);
+        world.walls.store(device, &mut columns)?;
         world.bodies.store(device, &mut columns)?;
         world.dissolution.store(device, &mut columns)?;
         world.sources.store(device, &mut columns)?;
@@ -90,6 +92,7 @@ impl Simulation {
         })?;
         engine.upload_fields(&columns)?;
         let (world, device) = (engine.world, &mut engine.device);
+        world.walls.load(device, &columns)?;
         world.bodies.load(device, model, &columns)?;
         world.dissolution.load(device, &columns)?;
         world.sources.load(device, &columns)?;
@@ -102,7 +105,9 @@ impl Simulation {
 
     /// A fingerprint of all that the next step depends on.
     pub fn state_hash(&self) -> Result<String> {
-        let (state, mut hasher) = (self.state()?, Xxh3::new());
+        let (mut state, mut hasher) = (self.state()?, Xxh3::new());
+        // No step depends on the loads that have been measured.
+        state.columns.split_off(&format!("{LOADS}."));
         state.columns.hash_into(&mut hasher);
         if let Some(mut solver) = state.solver {
             // A run that was extended may have had more room.

@@ -22,6 +22,7 @@ mod machines;
 mod mesh_files;
 mod oracle;
 mod pictures;
+mod placing;
 mod program;
 mod reference;
 mod safety;
@@ -33,6 +34,8 @@ mod user_files;
 mod video;
 mod viewer;
 mod vtk;
+mod wall_loads;
+mod wall_motion;
 mod walls;
 
 fn main() {

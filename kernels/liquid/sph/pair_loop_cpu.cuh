@@ -35,7 +35,7 @@ struct Candidates {
 
 template <class Kind>
 INLINE PairSums<f32> sum_rows(const Sph& sph, const Walls& walls, const Particles& particles, u32 i,
-                              bool any_occluded) {
+                              Team, bool any_occluded) {
     const Candidates candidates(sph, i, any_occluded);
     const Subject<f32> one = load_subject(sph, walls, particles, i, any_occluded);
     const Subject<Wide> self = {{broadcast(one.position), broadcast(one.pressure),
@@ -64,10 +64,10 @@ INLINE void sum_particles(u32 begin, u32 end, const Walls& walls, const Particle
         const bool occluded = has_flag(sph, i, OCCLUDED), mixed = has_flag(sph, i, MIXED);
         const bool solid = is_solid(particles, i);
         if (solid && !mixed) continue;
-        const PairSums<f32> sums = solid ? sum_rows<WettedSolid>(sph, walls, particles, i, occluded)
-                                   : mixed || occluded
-                                       ? sum_rows<BoundedLiquid>(sph, walls, particles, i, occluded)
-                                       : sum_rows<OpenLiquid>(sph, walls, particles, i, false);
+        const PairSums<f32> sums =
+            solid               ? sum_rows<WettedSolid>(sph, walls, particles, i, {}, occluded)
+            : mixed || occluded ? sum_rows<BoundedLiquid>(sph, walls, particles, i, {}, occluded)
+                                : sum_rows<OpenLiquid>(sph, walls, particles, i, {}, false);
         store_rates(sph, particles, bodies, i, sums, solid);
     }
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "dissolution/stream.cuh"
+#include "geometry/loads.cuh"
 #include "layout/sources.h"
 #include "liquid/sph/neighbours.cuh"
 
@@ -33,6 +34,7 @@ STAGE(Once) end_step(u32, const Settings& settings, const Solution& solution,
                      const Dissolution& dissolution, const Sources& sources, const Fault& fault,
                      Clock& clock, Walls& walls, Sph& sph) {
     const f32 max_interval = max_exchange_interval(settings, solution, dissolution, sph);
+    integrate_wall_loads(walls, clock);
     advance_clock(clock);
     choose_time_step(settings, walls, max_interval, sph, clock);
     // Letting the bound sink, and not resetting it, spares most particles an atomic operation.

@@ -224,10 +224,13 @@ fn migrate_walls(stored: &StoredWalls) -> Result<Vec<model::Wall>> {
                 .map(node)
                 .collect::<Result<_>>()?,
             bounds,
-            position: walls.row("home", n)?,
-            angular_velocity: walls.row("angular_velocity", n)?,
-            amplitude: walls.row("amplitude", n)?,
-            frequency: walls.row("frequency", n)?,
+            trajectory: model::Trajectory {
+                position: walls.row("home", n)?,
+                angular_velocity: walls.row("angular_velocity", n)?,
+                amplitude: walls.row("amplitude", n)?,
+                frequency: walls.row("frequency", n)?,
+                ..Default::default()
+            },
         })
     };
     stored.bounds.iter().enumerate().map(wall).collect()

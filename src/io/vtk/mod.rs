@@ -97,9 +97,8 @@ fn write_series(
 ) -> Result<()> {
     let field = WallField::new(model)?;
     let starts = &field.at_start[..model.walls.len()];
-    let (moving, still): (Vec<usize>, Vec<usize>) = (0..starts.len()).partition(|&index| {
-        starts[index].angular_velocity != Vec3::ZERO || starts[index].frequency > 0.0
-    });
+    let (moving, still): (Vec<usize>, Vec<usize>) =
+        (0..starts.len()).partition(|&index| !model.walls[index].trajectory.is_still());
     let mut index = Index::new(folder, !moving.is_empty(), earlier)?;
     let surfaces: Vec<Surface> =
         (0..starts.len()).map(|wall| wall_surface(model, &field, wall)).collect();
@@ -163,9 +162,7 @@ fn walls(model: &Model, surfaces: &[Surface], poses: &[Wall], chosen: &[usize]) 
     }
     let mut data = PolyData::new(&points, model);
     data.add("wall", owners.into_iter());
-    let names: Vec<String> = ["container".into()]
-        .into_iter()
-        .chain((1..surfaces.len()).map(|n| format!("obstacle.{}", n - 1)))
-        .collect();
+    let names: Vec<String> =
+        model.scene.walls().map(|(key, wall)| wall.name.clone().unwrap_or(key)).collect();
     data.finish(4, &corners, &names)
 }

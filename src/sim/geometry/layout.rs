@@ -1,6 +1,7 @@
-use glam::{Quat, UVec3, Vec3};
+use glam::{DVec3, Quat, UVec3, Vec3};
 
 use crate::device::{Buffer, shared};
+use crate::sim::core::layout::FixedVec3;
 
 shared! {
     /// The deepest stack that evaluating a shape may need.
@@ -45,19 +46,73 @@ shared! {
         velocity: Vec3,
         node_count: u32,
         angular_velocity: Vec3,
-        /// Angular frequency of the oscillation.
-        frequency: f32,
-        /// The position at time zero.
-        home: Vec3,
         /// The radius about `position` that holds the whole shape.
         radius: f32,
-        amplitude: Vec3,
+        /// Of `position`.
+        acceleration: Vec3,
+        /// Zero if `rotation` never changes.
+        turns: u32,
+    }
+
+    struct Waypoint {
+        time: f64,
+        /// Turns about x, then y, then z, in radians.
+        angles: DVec3,
+        position: Vec3,
         padding: f32,
+    }
+
+    /// A prescribed motion: a path, with a spin and an oscillation on top of it.
+    struct Trajectory {
+        /// Undoes the rotation of the path's first point.
+        from_start: Quat,
+        /// The spin and the oscillation run between these times.
+        start: f64,
+        stop: f64,
+        /// The position at time zero.
+        home: Vec3,
+        /// Its path, which has no points or at least two.
+        first_waypoint: u32,
+        /// Of the spin, as it starts.
+        angular_velocity: Vec3,
+        waypoint_count: u32,
+        amplitude: Vec3,
+        /// Angular frequency of the oscillation.
+        frequency: f32,
+    }
+
+    /// Where a trajectory has got to.
+    struct Kinematics {
+        /// From the orientation at time zero.
+        rotation: Quat,
+        position: Vec3,
+        velocity: Vec3,
+        acceleration: Vec3,
+        angular_velocity: Vec3,
+    }
+
+    /// The liquid's load on a wall, over the mass of a particle of solvent. Torques are about the
+    /// wall's position.
+    struct WallLoad {
+        /// Of the measurement that is under way.
+        force: FixedVec3,
+        torque: FixedVec3,
+        /// Summed over all measurements, each times the time that it stands for.
+        impulse: DVec3,
+        angular_impulse: DVec3,
+        /// What the wall has done on the liquid.
+        work: f64,
+        /// The sum of those times.
+        duration: f64,
     }
 
     struct Walls {
         /// The container, the obstacles, and after those `count` the drains.
         all: Buffer<Wall>,
+        /// For the container and the obstacles. Both are empty while a pool settles.
+        trajectories: Buffer<Trajectory>,
+        loads: Buffer<WallLoad>,
+        waypoints: Buffer<Waypoint>,
         nodes: Buffer<Node>,
         /// The signed distance fields of meshes.
         distances: Buffer<f32>,
@@ -68,5 +123,8 @@ shared! {
         max_speed: f32,
         /// The shortest stride of a ray that looks for a wall.
         min_trace_step: f32,
+        /// The size of one particle's typical share of a load's force, and of its torque.
+        force_unit: f32,
+        torque_unit: f32,
     }
 }

@@ -1,7 +1,7 @@
 use bytemuck::Zeroable;
 use glam::Quat;
 
-use super::layout::{self, Node, Wall, Walls};
+use super::layout::{self, Node, Trajectory, Wall, Walls};
 use crate::device::Device;
 use crate::error::Result;
 use crate::model::{self, Model, Primitive};
@@ -11,7 +11,7 @@ const _: () = assert!(layout::SHAPE_STACK as usize == model::MAX_NESTING);
 /// In spacings.
 const MIN_TRACE_STEP: f32 = 0.02;
 
-/// The container, the obstacles and the drains as they start, with all of their shapes in one array.
+/// The container, the obstacles and the drains at rest where they start, with all of their shapes in one array.
 #[derive(Default)]
 pub struct WallTables {
     pub walls: Vec<Wall>,
@@ -25,16 +25,12 @@ impl WallTables {
         for wall in model.walls.iter().chain(&model.drains) {
             tables.walls.push(Wall {
                 rotation: Quat::IDENTITY,
-                position: wall.position,
-                home: wall.position,
-                velocity: wall.amplitude * wall.frequency,
-                angular_velocity: wall.angular_velocity,
-                amplitude: wall.amplitude,
-                frequency: wall.frequency,
+                position: wall.trajectory.position,
+                turns: wall.trajectory.turns().into(),
                 first_node: tables.nodes.len() as u32,
                 node_count: wall.nodes.len() as u32,
                 radius: wall.bounds.min.abs().max(wall.bounds.max.abs()).length(),
-                padding: 0.0,
+                ..Zeroable::zeroed()
             });
             wall.nodes.iter().for_each(|node| tables.add_node(node));
         }
@@ -68,7 +64,16 @@ impl WallTables {
     }
 
     pub fn upload(&self, device: &mut Device, model: &Model) -> Result<Walls> {
+        let mut waypoints = Vec::new();
+        let trajectory = |wall: &model::Wall| Trajectory::new(&wall.trajectory, &mut waypoints);
+        let trajectories: Vec<_> = model.walls.iter().map(trajectory).collect();
+        let dynamic_pressure = model.typical_speed().powi(2);
         Ok(Walls {
+            trajectories: device.buffer_of(&trajectories)?,
+            waypoints: device.buffer_of(&waypoints)?,
+            loads: device.zeros(model.walls.len())?,
+            force_unit: dynamic_pressure / model.spacing(),
+            torque_unit: dynamic_pressure,
             all: device.buffer_of(&self.walls)?,
             nodes: device.buffer_of(&self.nodes)?,
             distances: device.buffer_of(&self.distances)?,

@@ -4,12 +4,12 @@ use std::sync::Mutex;
 
 use glam::Vec3;
 
-use super::layout::{Wall, Walls};
+use super::layout::{Kinematics, Wall, Walls};
 use super::tables::WallTables;
 use crate::device::{Backend, Device};
 use crate::error::Result;
 use crate::model::Model;
-use crate::sim::functions::distance_to_wall;
+use crate::sim::functions::{distance_to_wall, wall_kinematics};
 
 pub struct WallField {
     walls: Walls,
@@ -24,6 +24,13 @@ impl WallField {
         let (tables, mut device) = (WallTables::of(model), Device::new(&Backend::Cpu));
         let walls = tables.upload(&mut device, model)?;
         Ok(Self { walls, at_start: tables.walls, _memory: device.into() })
+    }
+
+    /// Where the container or an obstacle is at some time.
+    pub fn pose(&self, index: usize, time: f64) -> Wall {
+        assert!(index < self.walls.trajectories.len(), "there is no wall {index}");
+        let Kinematics { position, rotation, .. } = wall_kinematics(self.walls, index as u32, time);
+        Wall { position, rotation, ..self.at_start[index] }
     }
 
     /// Negative in the wall. `pose` says where the wall with this index is.

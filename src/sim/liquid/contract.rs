@@ -27,7 +27,7 @@ pub struct SolverStages {
     pub exchange: Schedule,
     /// A single thread that sets the next phase.
     pub end_rebuild: Schedule,
-    /// Works out the liquid's forces, and the loads on bodies.
+    /// Works out the liquid's forces, and the loads on bodies and walls.
     pub forces: Schedule,
     /// Moves the particles. It ends with a single thread that advances the clock and sets the next phase.
     pub advance: Schedule,

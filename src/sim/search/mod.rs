@@ -29,7 +29,9 @@ impl GridPlan {
     /// sort, so rows wrap round only when cells have grown very long.
     pub fn new(model: &Model, radius: f32) -> Self {
         let wall = &model.walls[0];
-        let container = Bounds::around(wall.bounds.corners().map(|corner| corner + wall.position));
+        let at_start = wall.bounds.corners().map(|corner| corner + wall.trajectory.position);
+        let container =
+            if wall.trajectory.has_path() { model.bounds } else { Bounds::around(at_start) };
         let size = container.size();
         let budget =
             (CELLS_PER_PARTICLE * u64::from(model.particle_capacity)).max(4 * u64::from(SCAN_TILE));

@@ -170,6 +170,7 @@ impl LiquidSolver for SphSolver {
             forces: Schedule::sequence([
                 Schedule::of("pairs", &[sum_pairs]),
                 Schedule::of("bodies", &[LoadBodies]).only_if(has_bodies),
+                Schedule::of("move", &[LoadWalls]).only_if(!world.walls.loads.is_empty()),
             ]),
             advance: Schedule::of("move", &[MoveParticles, EndStep]),
         }

@@ -73,12 +73,7 @@ pub fn plant(
     engine.set_status(Status { counts, ..Zeroable::zeroed() })?;
     engine.upload_fields(&columns)?;
 
-    let (mut walls, mut bodies) = (WallTables::of(model).walls, BodyTables::of(model));
-    for wall in walls.iter_mut().filter(|_| is_still) {
-        wall.velocity = Vec3::ZERO;
-        wall.angular_velocity = Vec3::ZERO;
-        wall.frequency = 0.0;
-    }
+    let (walls, mut bodies) = (WallTables::of(model).walls, BodyTables::of(model));
     for body in bodies.bodies.iter_mut().filter(|_| is_still) {
         body.is_driven = 1;
         body.velocity = Vec3::ZERO;
@@ -92,7 +87,7 @@ pub fn plant(
         seeds.iter().map(|seed| seed.velocity.length_squared()).fold(0.0, f32::max);
     device
         .upload(world.liquid.sph.state, &[SphState { max_speed_squared, ..Zeroable::zeroed() }])?;
-    engine.run(&[Stage::DerivePressures, Stage::DeriveViscosities])?;
+    engine.run(&[Stage::PoseWallsNow, Stage::DerivePressures, Stage::DeriveViscosities])?;
     engine.run(&solids::WEIGH)?;
     engine.rebuild(&schedule(&world), REBUILDING | EXCHANGING)
 }

@@ -78,12 +78,14 @@ pub fn settle(
     Ok(())
 }
 
-/// The world with no solute, no sources, and a little viscosity of its own.
+/// The world with no solute, no sources, still walls, and a little viscosity of its own.
 fn at_rest(mut world: World) -> World {
     world.solution.saturation = 0;
     world.solution.solvent_viscosity = 0.0;
     world.solution.log_viscosities = Buffer::zeroed();
     world.walls.max_speed = 0.0;
+    world.walls.trajectories = Buffer::zeroed();
+    world.walls.loads = Buffer::zeroed();
     world.sources.emitters = Buffer::zeroed();
     world.sources.drain_count = 0;
     let sph = &mut world.liquid.sph;
