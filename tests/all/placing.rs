@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::path::Path;
 
 use glam::{Vec3, vec3};
-use noyes::geometry::{Shape, volume_within};
+use noyes::geometry::{Shape, spread_points};
 use noyes::model::Plan;
 use noyes::scene::Source;
 use noyes::scene::units::{Mass, Volume};
@@ -48,7 +48,10 @@ fn obstacle(keys: &str) -> Shape {
 }
 
 fn volume(shape: &Shape) -> f64 {
-    volume_within(shape.bounds(), |point| shape.contains(point))
+    const POINTS: usize = 200_000;
+    let bounds = shape.bounds();
+    let inside = spread_points(bounds, 0..POINTS).filter(|&point| shape.contains(point)).count();
+    bounds.volume() * inside as f64 / POINTS as f64
 }
 
 #[apply(test_case)]
@@ -137,7 +140,8 @@ fn a_mesh_can_keep_its_files_origin() {
         f64::from(trajectory.swept_bounds(shape).max.x)
     };
     assert_near(reach(text), 0.0301, 0.005);
-    assert_near(reach(&text.replace(r#", origin = "file""#, "")), 0.0338, 0.005);
+    // Its bounding box has its centre 6.4 mm off the hub, and a tip is 34.17 mm from there.
+    assert_near(reach(&text.replace(r#", origin = "file""#, "")), 0.03417, 0.005);
 }
 
 #[apply(test_case)]

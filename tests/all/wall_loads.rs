@@ -72,18 +72,19 @@ fn a_cup_bears_its_own_water_and_a_sunk_ball_is_buoyed(backend: &Backend) {
     assert_near(loads[1].force.z, 998.2 * 9.81 * 4.0 / 3.0 * PI * 0.016_f64.powi(3), 0.1);
 }
 
-/// The difference between two depths leaves out the floor and the surface.
+/// The difference between two depths leaves out the floor and the surface. Gravity is weak, because
+/// SPH's particles resist a shear stress that is small beside their pressure.
 fn the_torque_in_a_couette_flow_is_the_viscous_one(backend: &Backend) {
     let (inner, outer, viscosity, rate) = (0.012_f64, 0.024_f64, 0.5, 5.0);
     let [shallow, deep] = [0.014, 0.028].map(|depth| {
         let scene = format!(
-            "simulation = {{ spacing = 0.002, duration = 1 }}\nliquid.viscosity = {viscosity}
+            "simulation = {{ spacing = 0.002, duration = 1, gravity = [0, 0, -0.5] }}\nliquid.viscosity = {viscosity}
              container.shape.cylinder = {{ radius = {outer}, height = 0.04 }}
              obstacle = [{{ shape.cylinder = {{ radius = {inner}, height = 0.1 }}, spin = [0, 0, {rate}] }}]
              fill = [{{ shape.box.size = [1, 1, {}], position = [0, 0, -0.02] }}]",
             2.0 * depth
         );
-        let loads = mean_loads(&mut start(&scene, backend), 0.15, 0.2);
+        let loads = mean_loads(&mut start(&scene, backend), 0.25, 0.3);
         assert_near(loads[0].torque.z, -loads[1].torque.z, 0.02);
         assert_near(loads[1].power, -loads[1].torque.z * rate, 1e-5);
         loads[1].torque.z
@@ -115,8 +116,16 @@ fn the_table_of_walls_goes_on_in_a_resumed_run() {
     fs::write(desk.path().join("s.toml"), stirred()).unwrap();
     let run = "run --backend cpu --no-picture --checkpoint-every 1";
     command(desk.path(), &format!("{run} --scene s.toml --out whole")).success();
-    command(desk.path(), &format!("{run} --scene s.toml --out parts --set simulation.duration=0.05")).success();
-    command(desk.path(), "run --backend cpu --resume parts/checkpoint.noyes --set simulation.duration=0.1").success();
+    command(
+        desk.path(),
+        &format!("{run} --scene s.toml --out parts --set simulation.duration=0.05"),
+    )
+    .success();
+    command(
+        desk.path(),
+        "run --backend cpu --resume parts/checkpoint.noyes --set simulation.duration=0.1",
+    )
+    .success();
     let [whole, parts] = ["whole", "parts"].map(|name| desk.path().join(name).join("walls.csv"));
     let text = fs::read_to_string(&whole).unwrap();
     assert!(text.starts_with("time_s,wall,fx_n,fy_n,fz_n,tx_n_m,ty_n_m,tz_n_m,power_w\n"));
