@@ -44,6 +44,9 @@ template <class... Parameters> struct Binder<void(u32, Parameters...)> {
     }
 };
 
+// The lambda must be inlined, or the stage is compiled without the CPU entry point's instruction
+// set.
 #define CALL_STAGE(name, world, index, team)                                                       \
-    Binder<decltype(name)>::call([](auto&&... arguments) { name(arguments...); }, world, index,    \
-                                 team)
+    Binder<decltype(name)>::call([](auto&&... arguments)                                           \
+                                     __attribute__((always_inline)) { name(arguments...); },       \
+                                 world, index, team)
