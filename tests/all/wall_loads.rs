@@ -56,10 +56,11 @@ fn a_container_bears_the_weight_of_still_water(backend: &Backend) {
 }
 
 fn a_cup_bears_its_own_water_and_a_sunk_ball_is_buoyed(backend: &Backend) {
-    let cup = "[[obstacle]]\nposition = [0, 0, 0.03]\nshape.difference = [
+    // It stands on the floor, which is within the support of its water.
+    let cup = "[[obstacle]]\nposition = [0, 0, 0.025]\nshape.difference = [
         { shape.cylinder = { radius = 0.016, height = 0.05 } },
         { shape.cylinder = { radius = 0.015, height = 0.05 }, position = [0, 0, 0.001] }]
-        [[fill]]\nshape.cylinder = { radius = 0.015, height = 0.03 }\nposition = [0, 0, 0.021]";
+        [[fill]]\nshape.cylinder = { radius = 0.015, height = 0.03 }\nposition = [0, 0, 0.016]";
     let mut simulation = start(&(tank(3.0, 1.0, [60.0; 3], 0.0) + cup), backend);
     let (loads, water) = (mean_loads(&mut simulation, 0.05, 0.2), weight(&simulation));
     assert_close(loads[0].force, DVec3::ZERO, water.length(), 0.02);

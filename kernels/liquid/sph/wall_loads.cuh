@@ -8,7 +8,8 @@
 // That takes in their pressure, friction and constraint, the division by the open share Φ, the
 // neighbours that they occlude, and the `Relief` of a pool, which is pressure that the walls bear.
 // So the loads balance the liquid's momentum exactly. Where a particle meets several walls, each
-// takes its own pressure and friction, and they share the rest by how near they are.
+// takes its own pressure and friction, and they share the rest by how near they are. The
+// load on one that is hidden behind another, as a floor is under a thin glass, goes to the nearest.
 #pragma once
 
 #include "geometry/loads.cuh"
@@ -73,7 +74,12 @@ INLINE void share_wall_load(const Sph& sph, Walls& walls, u32 flags, u32 nearest
         const Vec3 dragging =
             (wall_velocity(wall, self.position) - velocity) * (cover.friction * drag);
         const Vec3 shared = rest * (cover.friction / all.friction);
-        add_wall_load(walls, w, self.position, -(pushing + dragging + shared));
+        const Vec3 to_wall = rotate(wall.rotation, cover.nearest.normal) *
+                             -(cover.nearest.distance - 2 * walls.min_trace_step);
+        const bool is_hidden =
+            w != nearest && is_occluded(walls, self.position, self.position + to_wall);
+        add_wall_load(walls, is_hidden ? nearest : w, self.position,
+                      -(pushing + dragging + shared));
     }
 }
 
