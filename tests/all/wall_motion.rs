@@ -144,3 +144,16 @@ fn a_bad_motion_or_name_is_refused_with_its_cause() {
     let unnamed = tank(10.0, 1.0, [50.0; 3], 20.0) + "[[obstacle]]\nshape.sphere.radius = 0.01";
     assert_eq!(model(&unnamed).scene.wall_names(), ["container", "obstacle-0"]);
 }
+
+#[apply(test_case)]
+fn a_bolt_meets_a_wall_where_its_path_has_taken_it() {
+    let strike = |at: f64| {
+        let keys = format!(
+            "path = [{{ time = 0, position = [0.06, 0, 0] }}, {{ time = 1, position = [0, 0, 0] }}]
+             [[lightning]]\nfrom = [0, 0, 0]\nto = [0, 0, -0.08]\ngrid = 32\nat = {at}"
+        );
+        try_model(&Source::from_text("test.toml", &bar(&keys))).map(drop)
+    };
+    assert_eq!(strike(0.0), Ok(()));
+    assert!(strike(1.0).unwrap_err().contains("wall in"));
+}
