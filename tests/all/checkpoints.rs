@@ -122,9 +122,11 @@ fn a_finished_run_can_be_extended() {
     run("--resume short/checkpoint.noyes --set simulation.duration=200ms");
     assert_same_results(&folder.path().join("long"), &folder.path().join("short"));
 
-    // An emitter then needs more room than the first run had.
-    run("--scene scene.toml --set simulation.duration=0.6 --out poured");
-    run("--scene scene.toml --set simulation.duration=0.1 --out grown --checkpoint-every 1");
+    // An emitter then needs more room than the first run had. The two runs then rebuild at different
+    // times, so it stops early enough for both to have poured its last layer.
+    let pouring = "--scene scene.toml --set emitter.0.stop=0.56";
+    run(&format!("{pouring} --set simulation.duration=0.6 --out poured"));
+    run(&format!("{pouring} --set simulation.duration=0.1 --out grown --checkpoint-every 1"));
     run("--resume grown/checkpoint.noyes --set simulation.duration=0.6");
     let [poured, grown] = ["poured", "grown"]
         .map(|name| numbers(&folder.path().join(name).join("series.csv"), "poured_kg"));
