@@ -28,6 +28,7 @@ use legend::Legend;
 pub use look::Look;
 use passes::{Over, Pipelines};
 pub use setting::Setting;
+#[cfg(feature = "viewer")]
 pub(crate) use setting::round_up;
 use view::{BOLT_POINTS, LIST_WIDTH, MAX_BLOCKERS, SPLAT_LANES, View};
 
