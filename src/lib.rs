@@ -44,8 +44,6 @@
 
 // What needs nothing else.
 mod error;
-#[doc(hidden)]
-pub mod geometry;
 #[cfg(feature = "viewer")]
 mod interrupt;
 #[cfg(feature = "render")]
@@ -54,6 +52,10 @@ mod stderr;
 // Data with names.
 #[doc(hidden)]
 pub mod columns;
+
+// Shapes, and the scene files that describe them.
+#[doc(hidden)]
+pub mod geometry;
 pub mod scene;
 
 // Memory on a back end, and what a run starts from.

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 
 use super::Bounds;
 
-/// Cells fitted to a box, so that its faces fall between sites. Each has the volume `spacing`³.
-#[derive(Clone, Copy, Debug)]
+/// Cells fitted to a box, so that its faces fall between sites.
+#[derive(Clone, Copy, Debug, serde::Deserialize, PartialEq, serde::Serialize)]
 pub struct Lattice {
     /// The low corner of the first cell.
     pub corner: Vec3,
@@ -77,6 +77,15 @@ impl Lattice {
 
     pub fn site(&self, index: usize) -> Vec3 {
         self.cell_bounds(index).centre()
+    }
+
+    /// Of the site with these coordinates.
+    pub fn position(&self, at: UVec3) -> Vec3 {
+        self.corner + (at.as_vec3() + 0.5) * self.cell
+    }
+
+    pub fn cell_volume(&self) -> f64 {
+        self.cell.as_dvec3().element_product()
     }
 }
 

@@ -3,6 +3,7 @@
 mod bounds;
 mod duplicates;
 mod edges;
+mod field;
 mod lattice;
 mod mesh;
 mod mesh_file;
@@ -12,6 +13,7 @@ mod triangle_tree;
 mod winding;
 
 pub use bounds::Bounds;
+pub use field::{DistanceField, MARGIN, Moments, SurfaceSite};
 pub use lattice::{Lattice, spread_points, volume_within};
 pub use mesh::Mesh;
 pub use mesh_file::{MeshFormat, read_mesh};

@@ -2,6 +2,7 @@
 //!
 //! Each folder is the subsystem of the same name in `kernels/`, with its structs, arrays and stages.
 
+mod body_views;
 pub(crate) mod core;
 pub(crate) mod diagnostics;
 mod dissolution;
@@ -21,6 +22,7 @@ mod state;
 mod step;
 mod stored;
 
+pub use body_views::BodyView;
 pub use particles::Particles;
 pub use sample::{BodySample, Sample};
 pub use simulation::{Cost, Simulation};

@@ -1,0 +1,57 @@
+//! Makes a surface recede.
+//!
+//! Each site's distance grows by the depth that its nearest point of the surface has lost. For an
+//! even loss that is exact, so convex edges stay sharp. Where a receding face overtakes one that
+//! stands still, a site hears of it from upwind: it can lie no more than a cell deeper than its
+//! neighbour.
+
+use glam::{UVec3, Vec3};
+
+use super::DistanceField;
+
+/// The share of the volume to be lost by which the result may miss.
+const TOLERANCE: f64 = 0.01;
+const MAX_TRIES: usize = 4;
+/// The most that the depths are scaled up by.
+const MAX_SCALE: f64 = 3.0;
+
+impl DistanceField {
+    /// `depth` takes a point of the surface and its normal. All depths are scaled alike, so that
+    /// the solid loses the volume `loss`.
+    pub fn eroded(&self, depth: impl Fn(Vec3, Vec3) -> f32 + Sync, loss: f64) -> Self {
+        let depths = self.map(|index, at| {
+            let normal = self.gradient(index, at).normalize_or(Vec3::Z);
+            depth(self.lattice.position(at) - normal * self.distances[index], normal)
+        });
+        let (volume, mut scale) = (self.volume(), 1.0);
+        let mut eroded = self.receded(&depths, 1.0);
+        for _ in 1..MAX_TRIES {
+            let lost = volume - eroded.volume();
+            if (lost - loss).abs() <= TOLERANCE * loss || lost <= 0.0 {
+                break;
+            }
+            scale = (scale * loss / lost).clamp(0.0, MAX_SCALE);
+            eroded = self.receded(&depths, scale as f32);
+        }
+        eroded
+    }
+
+    fn receded(&self, depths: &[f32], scale: f32) -> Self {
+        let moved = |index: usize| self.distances[index] + scale * depths[index];
+        let strides = self.strides();
+        let upwind = |index: usize, at: UVec3| {
+            (0..3).fold(moved(index), |distance, axis| {
+                let below = index - usize::from(at[axis] > 0) * strides[axis];
+                let above =
+                    index + usize::from(at[axis] + 1 < self.lattice.counts[axis]) * strides[axis];
+                // No site recedes further than the neighbour that it hears from.
+                let heard = |other: usize| {
+                    (moved(other) - self.lattice.cell[axis])
+                        .min(self.distances[index] + scale * depths[other])
+                };
+                distance.max(heard(below)).max(heard(above))
+            })
+        };
+        Self { lattice: self.lattice, distances: self.map(upwind) }
+    }
+}
