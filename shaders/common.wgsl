@@ -25,21 +25,19 @@ struct Surface {
 
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(1) var<uniform> walls: array<Wall, WALL_COUNT>;
-@group(0) @binding(2) var<uniform> blockers: array<vec4f, MAX_BLOCKERS>;
+@group(0) @binding(2) var<uniform> blockers: array<Blocker, MAX_BLOCKERS>;
 @group(0) @binding(3) var<uniform> shadow_tables: array<vec4f, 2 * SHADOW_TABLE>;
 // Points along each bolt's main channel, with its brightness.
 @group(0) @binding(4) var<uniform> bolts: array<vec4f, MAX_BOLTS * BOLT_POINTS>;
 @group(0) @binding(5) var<storage, read> strokes: array<Stroke>;
 @group(0) @binding(6) var<storage, read> distances: array<f32>;
-// Two words a voxel, each two 16-bit sums: liquid and its solute; solid and its insoluble part.
+// Two 16-bit sums a voxel: liquid and its solute.
 @group(0) @binding(7) var<storage, read_write> deposits: array<atomic<u32>>;
-// The voxels that hold solid: the least x, y and z, then the greatest.
-@group(0) @binding(8) var<storage, read_write> solid_bounds: array<atomic<u32>, 6>;
-// For each voxel, the liquid in it and the room that walls and solids leave for liquid.
-@group(0) @binding(9) var<storage, read_write> occupancy: array<vec2f>;
-@group(0) @binding(10) var<storage, read_write> photons: array<atomic<u32>>;
+// For each voxel, the liquid in it and the room that walls and bodies leave for liquid.
+@group(0) @binding(8) var<storage, read_write> occupancy: array<vec2f>;
+@group(0) @binding(9) var<storage, read_write> photons: array<atomic<u32>>;
 // The sunlight that reaches each texel of the floor, and the share of the sky's light.
-@group(0) @binding(11) var<storage, read_write> floor_light: array<vec4f>;
+@group(0) @binding(10) var<storage, read_write> floor_light: array<vec4f>;
 
 @group(1) @binding(0) var<storage, read_write> splats: array<Splats>;
 // The front and back depths of the liquid, twice over: filters go from one half to the other.
@@ -57,11 +55,19 @@ struct Surface {
 @group(1) @binding(8) var<storage, read> legend: array<u32>;
 
 @group(2) @binding(0) var<storage, read> sprites: array<Sprite>;
+@group(2) @binding(1) var<storage, read> bodies: array<Body>;
+@group(2) @binding(2) var<storage, read> body_tree: array<BodyNode>;
+// The distances at the sites of all the bodies' lattices.
+@group(2) @binding(3) var<storage, read> body_sites: array<f32>;
 
-// The share of liquid, its concentration over the tint's, the share of solid, and whether that is insoluble.
+// The share of liquid, and its concentration over the tint's.
 @group(3) @binding(0) var volume: texture_3d<f32>;
 @group(3) @binding(1) var volume_sampler: sampler;
 @group(3) @binding(2) var volume_target: texture_storage_3d<rgba16float, write>;
+
+fn position_of(sprite: Sprite) -> vec3f {
+    return vec3f(sprite.x, sprite.y, sprite.z);
+}
 
 struct Ray {
     origin: vec3f,

@@ -11,25 +11,25 @@ const INSOLUBLE_COLOUR = vec3f(0.3, 0.36, 0.42);
 struct Hit {
     distance: f32,
     what: u32,
+    // Which, if it is a body.
+    body: u32,
 }
 
 fn trace_scenery(ray: Ray) -> Hit {
-    var hit = Hit(FAR, SKY);
+    var hit = Hit(FAR, SKY, NONE);
     if ray.direction.z < -1e-6 && ray.origin.z > view.floor_low.z - view.spacing {
-        hit = Hit(max((view.floor_low.z - ray.origin.z) / ray.direction.z, 0), FLOOR);
+        hit = Hit(max((view.floor_low.z - ray.origin.z) / ray.direction.z, 0), FLOOR, NONE);
     }
     if WALL_COUNT > 1 {
         let span = scene_span(ray);
         let distance = trace_field(OBSTACLES, 1, ray, vec2f(span.x, min(span.y, hit.distance)));
         if distance < hit.distance {
-            hit = Hit(max(distance, 0), OBSTACLE);
+            hit = Hit(max(distance, 0), OBSTACLE, NONE);
         }
     }
-    if view.style == WATER_STYLE {
-        let distance = trace_solids(ray, hit.distance);
-        if distance < hit.distance {
-            hit = Hit(distance, BODY);
-        }
+    let found = trace_bodies(ray, hit.distance, false);
+    if found.distance < hit.distance {
+        hit = Hit(found.distance, BODY, found.body);
     }
     return hit;
 }
@@ -89,9 +89,41 @@ struct Lighting {
     flash: vec3f,
 }
 
-fn light_on(point: vec3f, normal: vec3f) -> Lighting {
-    let lifted = point + normal * 0.5 * grain();
-    return Lighting(sun_visibility(lifted), sky_visibility(lifted, normal) * obstacle_occlusion(point, normal), lightning_on(point, normal));
+// Of an obstacle, a body or the floor.
+fn normal_at(ray: Ray, hit: Hit) -> vec3f {
+    let point = along(ray, hit.distance);
+    if hit.what == OBSTACLE {
+        return field_normal(OBSTACLES, point, 0.004 * view.size);
+    }
+    if hit.what != BODY {
+        return vec3f(0, 0, 1);
+    }
+    // The ray was in the body when it crossed the cut, to within rounding.
+    if hit.distance < 1.00001 * uncut_span(ray).x {
+        return view.cut_normal;
+    }
+    return body_normal(bodies[hit.body], point);
+}
+
+// The share of the sky's light on a surface that the bodies let through.
+fn sky_past_bodies(point: vec3f, normal: vec3f, hit: Hit) -> f32 {
+    var own = NONE;
+    var open = 1.0;
+    if hit.what == BODY {
+        own = bodies[hit.body].index;
+        open = self_occlusion(bodies[hit.body], point, normal);
+    }
+    return open * sky_visibility(point, normal, own);
+}
+
+fn light_on(point: vec3f, normal: vec3f, hit: Hit) -> Lighting {
+    // A shadow ray starts clear of its own surface.
+    var lift = 0.5 * grain();
+    if hit.what == BODY {
+        lift = 0.5 * length(bodies[hit.body].cell * unrotate(bodies[hit.body].orientation, normal));
+    }
+    let sky = sky_past_bodies(point, normal, hit) * obstacle_occlusion(point, normal);
+    return Lighting(sun_visibility(point + normal * lift), sky, lightning_on(point, normal));
 }
 
 fn shade_matter(colour: vec3f, metal: f32, normal: vec3f, direction: vec3f, light: Lighting) -> vec3f {
@@ -115,14 +147,11 @@ fn shade(ray: Ray, hit: Hit) -> vec3f {
         return shade_floor(point);
     }
     var colour = vec3f(0.42, 0.44, 0.47);
-    var normal: vec3f;
-    if hit.what == OBSTACLE {
-        normal = field_normal(OBSTACLES, point, 0.004 * view.size);
-    } else {
-        normal = volume_normal(point, 2, 0.55 * grain());
-        colour = mix(SOLUBLE_COLOUR, INSOLUBLE_COLOUR, volume_at(point).w);
+    if hit.what == BODY {
+        colour = select(INSOLUBLE_COLOUR, SOLUBLE_COLOUR, bodies[hit.body].is_soluble != 0);
     }
-    return shade_matter(colour, f32(hit.what == OBSTACLE), normal, ray.direction, light_on(point, normal));
+    let normal = normal_at(ray, hit);
+    return shade_matter(colour, f32(hit.what == OBSTACLE), normal, ray.direction, light_on(point, normal, hit));
 }
 
 // A thin wall of glass over what is behind it. Its edges catch the light; its lid is left out.

@@ -74,15 +74,16 @@ fn blocker_above(sphere: vec4f, point: vec3f, normal: vec3f) -> vec4f {
 }
 
 // The share of the sky's light on a surface that gets past the bodies. The sky is brightest overhead.
-fn sky_visibility(point: vec3f, normal: vec3f) -> f32 {
+// The spheres of the body `own` are left out, as they stand proud of its surface.
+fn sky_visibility(point: vec3f, normal: vec3f, own: u32) -> f32 {
     if view.blocker_count == 0 {
         return 1;
     }
     var logarithm = mat4x4f();
     for (var n = 0u; n < view.blocker_count; n++) {
-        let sphere = blocker_above(blockers[n], point, normal);
+        let sphere = blocker_above(blockers[n].sphere, point, normal);
         let distance = max(length(sphere.xyz), 1e-12);
-        if sphere.w > 0.02 * distance {
+        if sphere.w > 0.02 * distance && blockers[n].owner != own {
             logarithm += sh_zonal(sphere.xyz / distance, shadow_table(0, asin(saturate(sphere.w / distance)) / (PI / 2)));
         }
     }
@@ -112,11 +113,5 @@ fn sun_visibility(point: vec3f) -> f32 {
         light = min(light, 0.5 + free / (0.12 * t));
         t += max(free, 0.01 * view.size);
     }
-    light = smoothstep(0, 1, light);
-    let solids = solid_span(ray);
-    var thickest = 0.0;
-    for (t = max(solids.x, 1.5 * grain()); t < solids.y && thickest < 1; t += grain() * 0.7) {
-        thickest = max(thickest, volume_at(along(ray, t)).z);
-    }
-    return light * (1 - smoothstep(0.05, 0.8, thickest));
+    return smoothstep(0, 1, light) * smoothstep(0, 1, trace_bodies(ray, FAR, true).clearance);
 }

@@ -5,24 +5,14 @@
 #include "liquid/contract.cuh"
 #include "materials/solution.cuh"
 
-STAGE(EachParticle) write_sprites(u32 i, const Settings& settings, const Solution& solution,
-                                  const Particles& particles, const Bodies& bodies,
+STAGE(EachParticle) write_sprites(u32 i, const Solution& solution, const Particles& particles,
                                   const Liquid& liquid, Diagnostics& diagnostics) {
-    const i64 solute = solute_in(solution, particles, i);
-    Sprite sprite = {position_of(particles, i),
-                     -1,
-                     concentration(solution, solute),
-                     length(velocity_of(particles, i)),
-                     solution.solvent_density * liquid_pressure(liquid, i),
-                     0};
-    if (is_solid(particles, i)) {
-        const Solid& solid = bodies.solids[particles.solid[i]];
-        sprite.inert = !bodies.all[solid.body].is_soluble;
-        // A particle that the shape's surface cuts is drawn as that much of one, which hides the
-        // lattice.
-        sprite.fill =
-            (0.5f + solid.radius / settings.spacing) * (sprite.inert ? 1 : volume_fraction(solute));
-        sprite.pressure = volume_fraction(solute);
-    }
-    diagnostics.sprites[i] = sprite;
+    const Vec3 position = position_of(particles, i);
+    diagnostics.sprites[i] = {position.x,
+                              position.y,
+                              position.z,
+                              concentration(solution, solute_in(solution, particles, i)),
+                              length(velocity_of(particles, i)),
+                              solution.solvent_density * liquid_pressure(liquid, i)};
+    if (is_solid(particles, i)) diagnostics.sprites[i].z = -1e9f;  // Far under the floor.
 }

@@ -18,7 +18,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     var near = Surface(vec3f(0), FAR);
     for (var side = -1.0; side < 2; side += 2) {
         let distance = max(trace_field(CONTAINER, side, ray, span), 0);
-        if distance >= hit.distance {
+        // A body's cut face lies in the plane that closes the container, and hides it.
+        if distance >= hit.distance - tolerance() {
             break;
         }
         let normal = field_normal(CONTAINER, along(ray, distance), tolerance());

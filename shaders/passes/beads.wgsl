@@ -1,4 +1,4 @@
-// The particle style: each particle a bead, coloured by one of its values.
+// The particle style: each particle of liquid a bead, coloured by one of its values.
 
 // The share of the beads around that stand well in front of this one.
 fn crowding(pixel: vec2i, depth: f32) -> f32 {
@@ -26,12 +26,9 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     var colour = backdrop[index].rgb;
     if owner != NONE && depth < backdrop[index].w {
         let sprite = sprites[owner];
-        let normal = normalize(view.eye + sight(pixel) * depth - sprite.position);
+        let normal = normalize(view.eye + sight(pixel) * depth - position_of(sprite));
         let value = vec3f(sprite.concentration, sprite.speed, sprite.pressure)[view.coloured_by];
         colour = pow(scale_colour(value / view.colour_range), vec3f(2.2));
-        if sprite.fill >= 0 {
-            colour = mix(mix(vec3f(0.9), SOLUBLE_COLOUR, sprite.pressure), INSOLUBLE_COLOUR, sprite.inert);
-        }
         let lit = 0.55 - 0.3 * dot(normal, view.forward) + 0.3 * saturate(dot(normal, view.sun));
         colour *= lit * (1 - 0.7 * crowding(pixel, depth));
     }

@@ -15,6 +15,6 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
     let point = view.floor_low + vec3f((vec2f(id.xy) + 0.5) * view.floor_texel, 0);
     let up = vec3f(0, 0, 1);
-    let sky = sky_visibility(point, up) * obstacle_occlusion(point, up);
+    let sky = sky_visibility(point, up, NONE) * obstacle_occlusion(point, up);
     floor_light[id.x + id.y * view.floor_texels] = vec4f(sun.rgb / sun.a * sun_visibility(point), sky);
 }

@@ -14,13 +14,13 @@ struct Disc {
 
 fn disc_of(sprite: Sprite) -> Disc {
     let beads = view.style == PARTICLE_STYLE;
-    let at = project(sprite.position);
+    let at = project(position_of(sprite));
     // A sphere is never so small that it falls between pixels.
     let radius = max(view.spacing * select(LIQUID_RADIUS, BEAD_RADIUS, beads), 0.75 * at.z / view.focal_length);
-    if (sprite.fill >= 0 && !beads) || at.z < 4 * radius || beyond_cut(sprite.position) > 0 {
+    if at.z < 4 * radius || beyond_cut(position_of(sprite)) > 0 {
         return Disc(vec3f(0), 0, vec2i(1), vec2i(0));
     }
-    let offset = sprite.position - view.eye;
+    let offset = position_of(sprite) - view.eye;
     let reach = radius * view.focal_length / (at.z - radius) * length(offset) / at.z + 0.5;
     let size = vec2f(f32(view.width), f32(view.height));
     return Disc(offset, radius, vec2i(clamp(at.xy - reach, vec2f(0), size)), vec2i(clamp(at.xy + reach, vec2f(-1), size - 1)));

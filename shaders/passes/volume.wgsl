@@ -1,6 +1,6 @@
 // Turns the deposits into the volume that rays are traced through.
 //
-// The liquid's share is taken of the room that walls and solids leave, so it stays near one right
+// The liquid's share is taken of the room that walls and bodies leave, so it stays near one right
 // up to them, and its surface meets them cleanly.
 
 fn deposit_at(index: u32) -> vec2f {
@@ -12,6 +12,45 @@ fn voxel_of(index: u32) -> vec3u {
     return vec3u(index % view.voxels.x, index / view.voxels.x % view.voxels.y, index / (view.voxels.x * view.voxels.y));
 }
 
+// A surface takes up room over this many grains to each side, much as a particle's deposit does.
+const BLUR = 1.15;
+
+// The share of the room about a point that lies behind a flat surface at this distance.
+fn share_behind(distance: f32) -> f32 {
+    return 1 - smoothstep(-BLUR, BLUR, distance / grain());
+}
+
+// A body is taken for a slab of its own thickness, and for less of one if it is narrower than the blur.
+fn share_of_body(body: Body, point: vec3f) -> f32 {
+    let distance = body_distance(body, in_frame_of(body, point));
+    // The blur's integral over its peak.
+    let width = 4.0 / 3 * BLUR * grain();
+    return (share_behind(distance) - share_behind(distance + body.thickness)) * min(body.breadth_squared / (width * width), 1);
+}
+
+// Bodies that together are smaller than a grain are spread as one particle, however many they are.
+fn share_of_bodies(point: vec3f) -> f32 {
+    let radius = deposit_radius() * view.voxel;
+    var share = 0.0;
+    var walk = start_walk();
+    while walk.node != 0 {
+        let node = body_tree[walk.node];
+        let is_near = distance(point, clamp(point, node.low, node.high)) < radius;
+        if is_near && all(node.high - node.low < vec3f(grain())) {
+            let offset = (point - (node.low + node.high) / 2) / radius;
+            let rest = saturate(1 - dot(offset, offset));
+            share += DEPOSIT_PEAK * node.volume / (radius * radius * radius) * rest * rest * rest;
+        } else if is_near && node.body == NONE {
+            walk = descend(walk, false);
+            continue;
+        } else if is_near {
+            share += share_of_body(bodies[node.body], point);
+        }
+        walk = pass_over(walk);
+    }
+    return share;
+}
+
 @compute @workgroup_size(256)
 fn measure_room(@builtin(global_invocation_id) id: vec3u) {
     let index = list_index(id);
@@ -20,9 +59,8 @@ fn measure_room(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     let point = view.low + (vec3f(voxel) + 0.5) * view.voxel;
-    let open = smoothstep(vec2f(-1.15), vec2f(1.15), vec2f(wall_0(point), obstacle_distance(point)) / grain());
-    let room = open.x * open.y;
-    occupancy[index] = vec2f(deposit_at(2 * index).x, max(room - deposit_at(2 * index + 1).x, 0));
+    let room = (1 - share_behind(wall_0(point))) * (1 - share_behind(obstacle_distance(point)));
+    occupancy[index] = vec2f(deposit_at(index).x, max(room - share_of_bodies(point), 0));
 }
 
 @compute @workgroup_size(256)
@@ -41,8 +79,7 @@ fn resolve(@builtin(global_invocation_id) id: vec3u) {
             sum += occupancy[voxel_index(other)] * pow(0.7, f32(dot(step, step)));
         }
     }
-    let liquid = deposit_at(2 * index);
-    let solid = deposit_at(2 * index + 1);
+    let liquid = deposit_at(index);
     let share = min(sum.x / sum.y, 1.2);
-    textureStore(volume_target, voxel, vec4f(share, liquid.y / max(liquid.x, 0.02), solid.x, solid.y / max(solid.x, 1e-3)));
+    textureStore(volume_target, voxel, vec4f(share, liquid.y / max(liquid.x, 0.02), 0, 0));
 }

@@ -96,8 +96,7 @@ fn inspect(pixel: vec2i) -> vec3f {
             let ray = pixel_ray(pixel);
             let hit = trace_scenery(ray);
             let point = along(ray, min(hit.distance, 1e6));
-            let normal = select(vec3f(0, 0, 1), volume_normal(point, 2, 0.55 * grain()), hit.what == BODY);
-            return vec3f(sky_visibility(point + normal * select(0, 0.5 * grain(), hit.what == BODY), normal));
+            return vec3f(sky_past_bodies(point, normal_at(ray, hit), hit));
         }
         default: { return backdrop[index].rgb; }
     }

@@ -1,92 +1,75 @@
-//! The spheres that stand for the bodies when they cast shadows.
+//! The spheres that stand for the bodies when they shade the sky's light, and when they are picked.
 
 use std::f32::consts::PI;
 
 use glam::{Vec3, Vec4};
 
+use super::field_cache::FieldCache;
 use super::view::MAX_BLOCKERS;
-use crate::error::Result;
-use crate::sim::Simulation;
-use crate::sim::core::layout::NONE;
-use crate::sim::solids::layout::{Body, Solid};
+use crate::sim::BodyView;
 
 const MAX_FOR_ONE_BODY: usize = 40;
-/// The particles of a body that its spheres are fitted to.
+/// The sites of a body that its spheres are fitted to.
 const SAMPLES: usize = 2000;
 
-/// Each body's spheres, in its lattice's frame.
+/// Each field's spheres, in its own frame.
 #[derive(Default)]
 pub struct Blockers {
-    fits: Vec<Fit>,
+    fits: FieldCache<Fit>,
 }
 
 struct Fit {
-    particles: u32,
+    volume: f32,
+    /// The number of spheres that it was allowed when it was fitted.
+    allowed: usize,
     spheres: Vec<Vec4>,
 }
 
 impl Blockers {
-    /// The spheres as the bodies are now. See `placed`.
-    pub fn follow(&mut self, simulation: &Simulation) -> Result<Vec<(Vec4, usize)>> {
-        let bodies = simulation.body_records()?;
-        if self.are_stale(&bodies) {
-            *self = Self::fit(&bodies, &simulation.solids()?);
-        }
-        Ok(self.placed(&bodies))
-    }
-
-    /// Whether a body has broken, or lost more than a few percent of its particles, since the last fit.
-    fn are_stale(&self, bodies: &[Body]) -> bool {
-        let has_changed = |(fit, body): (&Fit, &Body)| {
-            u64::from(body.particles) * 100 < u64::from(fit.particles) * 97
-                || body.particles > fit.particles
-        };
-        self.fits.len() != bodies.len() || self.fits.iter().zip(bodies).any(has_changed)
-    }
-
-    fn fit(bodies: &[Body], solids: &[Solid]) -> Self {
-        let mut points = vec![Vec::new(); bodies.len()];
-        for solid in solids.iter().filter(|solid| solid.body != NONE) {
-            points[solid.body as usize].push(solid.cell * bodies[solid.body as usize].cell_size);
-        }
-        let total: f32 = bodies.iter().map(|body| (body.particles as f32).sqrt()).sum();
-        let fit = |(body, points): (&Body, Vec<Vec3>)| {
-            let share = ((body.particles as f32).sqrt() / total * MAX_BLOCKERS as f32) as usize;
-            let count = share.min(MAX_FOR_ONE_BODY).min(points.len() / 4).max(1);
-            let volume = body.cell_size.element_product() * points.len() as f32;
-            // A stride of many would pick out planes of the lattice.
-            let pick = |n: usize| {
-                points[((n as f64 * 0.618_033_988_75).fract() * points.len() as f64) as usize]
-            };
-            let sample =
-                if points.len() > SAMPLES { (0..SAMPLES).map(pick).collect() } else { points };
-            Fit { particles: body.particles, spheres: cluster(sample, count, volume) }
-        };
-        Self { fits: bodies.iter().zip(points).map(fit).collect() }
-    }
-
     /// Centres and radii in the scene, the largest first, each with the index of its body.
-    fn placed(&self, bodies: &[Body]) -> Vec<(Vec4, usize)> {
-        let place = |body: &Body, sphere: &Vec4| {
-            let lever = body.orientation * (sphere.truncate() - body.centre_cell * body.cell_size);
-            (body.centre.as_vec3() + lever).extend(sphere.w)
-        };
-        let fits = self.fits.iter().zip(bodies).enumerate();
-        let mut all: Vec<(Vec4, usize)> = fits
-            .flat_map(|(index, (fit, body))| {
-                fit.spheres.iter().map(move |s| (place(body, s), index))
-            })
-            .collect();
+    pub fn follow(&mut self, bodies: &[BodyView]) -> Vec<(Vec4, usize)> {
+        self.fits.follow(bodies, |body| Fit {
+            volume: body.field.volume().max(body.field.lattice.cell_volume()) as f32,
+            allowed: 0,
+            spheres: Vec::new(),
+        });
+        let total: f32 = bodies.iter().map(|body| self.fits.get(body).volume.sqrt()).sum();
+        let mut all = Vec::new();
+        for body in bodies {
+            let fit = self.fits.get(body);
+            let share = (fit.volume.sqrt() / total * MAX_BLOCKERS as f32) as usize;
+            let allowed = share.clamp(1, MAX_FOR_ONE_BODY);
+            // A share that has grown a little, as other bodies shrank, is not worth a new fit.
+            if !(fit.allowed..2 * fit.allowed).contains(&allowed) {
+                fit.spheres = cluster(sites_within(body), allowed, fit.volume);
+                fit.allowed = allowed;
+            }
+            all.extend(fit.spheres.iter().map(|sphere| {
+                let centre = body.translation + body.orientation * sphere.truncate();
+                (centre.extend(sphere.w), body.index)
+            }));
+        }
         all.sort_by(|a, b| b.0.w.total_cmp(&a.0.w));
         all
     }
+}
+
+/// Up to `SAMPLES` of them.
+fn sites_within(body: &BodyView) -> Vec<Vec3> {
+    let distances = &body.field.distances;
+    let within: Vec<usize> = (0..distances.len()).filter(|&i| distances[i] < body.level).collect();
+    // A stride of many would pick out planes of the lattice.
+    let scattered =
+        |n: usize| ((n as f64 * 0.618_033_988_75).fract() * within.len() as f64) as usize;
+    let pick = |n| within[if within.len() > SAMPLES { scattered(n) } else { n }];
+    (0..within.len().min(SAMPLES)).map(|n| body.field.lattice.site(pick(n))).collect()
 }
 
 /// Lloyd's clustering, started from the furthest points. Each sphere has its cluster's volume.
 fn cluster(points: Vec<Vec3>, count: usize, volume: f32) -> Vec<Vec4> {
     let Some(&first) = points.first() else { return Vec::new() };
     let (mut centres, mut gaps) = (vec![first], vec![f32::INFINITY; points.len()]);
-    while centres.len() < count {
+    while centres.len() < count.min(points.len() / 4) {
         let newest = centres[centres.len() - 1];
         gaps.iter_mut()
             .zip(&points)

@@ -7,7 +7,7 @@ use wgpu::{BindGroup, Buffer, BufferUsages};
 
 use super::legend::Legend;
 use super::passes::Layouts;
-use super::view::{BOLT_POINTS, MAX_BLOCKERS, MAX_BOLTS, MAX_STROKES, Stroke, View};
+use super::view::{BOLT_POINTS, Blocker, MAX_BLOCKERS, MAX_BOLTS, MAX_STROKES, Stroke, View};
 use super::{Setting, harmonics};
 use crate::render::interop::Graphics;
 use crate::scene::BadInput;
@@ -19,7 +19,7 @@ const MIN_BYTES: usize = 128;
 /// What a pixel takes in all buffers, and while it is read back.
 const PIXEL_BYTES: u64 = 120;
 
-fn zeroed(graphics: &Graphics, bytes: usize, what: &str) -> Result<Buffer> {
+pub fn zeroed(graphics: &Graphics, bytes: usize, what: &str) -> Result<Buffer> {
     let size = bytes.max(MIN_BYTES) as u64;
     graphics.check_size(size, what)?;
     let usage = BufferUsages::STORAGE
@@ -87,14 +87,13 @@ impl SceneBuffers {
         let zeroed = |bytes| zeroed(graphics, bytes, "this scene");
         let view = zeroed(size_of::<View>())?;
         let walls = zeroed(setting.wall_count * size_of::<Wall>())?;
-        let blockers = zeroed(MAX_BLOCKERS as usize * size_of::<Vec4>())?;
+        let blockers = zeroed(MAX_BLOCKERS as usize * size_of::<Blocker>())?;
         let bolts = zeroed((MAX_BOLTS * BOLT_POINTS) as usize * size_of::<Vec4>())?;
         let strokes = zeroed(MAX_STROKES as usize * size_of::<Stroke>())?;
-        let (deposits, photons) = (zeroed(8 * voxels)?, zeroed(12 * texels)?);
+        let (deposits, photons) = (zeroed(4 * voxels)?, zeroed(12 * texels)?);
         let distances = filled(graphics, &setting.distances)?;
         let shadow_tables = filled(graphics, &harmonics::shadow_tables())?;
-        let (solid_bounds, occupancy, floor_light) =
-            (zeroed(24)?, zeroed(8 * voxels)?, zeroed(16 * texels)?);
+        let (occupancy, floor_light) = (zeroed(8 * voxels)?, zeroed(16 * texels)?);
         let all = [
             &view,
             &walls,
@@ -104,7 +103,6 @@ impl SceneBuffers {
             &strokes,
             &distances,
             &deposits,
-            &solid_bounds,
             &occupancy,
             &photons,
             &floor_light,

@@ -24,11 +24,18 @@ pub struct Capture {
 impl Capture {
     pub fn blank_frame(graphics: &Arc<Graphics>, model: &Model) -> Result<Frame> {
         let sprites = SpriteBuffer::new(graphics, model.particle_capacity as usize)?;
-        Ok(Frame { sprites, walls: Vec::new(), blockers: Vec::new(), flashes: Vec::new() })
+        Ok(Frame {
+            sprites,
+            bodies: Vec::new(),
+            walls: Vec::new(),
+            blockers: Vec::new(),
+            flashes: Vec::new(),
+        })
     }
 
     pub fn fill(&mut self, frame: &mut Frame, simulation: &mut Simulation) -> Result<()> {
-        frame.blockers = self.blockers.follow(simulation)?;
+        frame.bodies = simulation.body_views()?;
+        frame.blockers = self.blockers.follow(&frame.bodies);
         frame.walls = simulation.walls()?;
         frame.sprites.write(simulation)
     }
@@ -57,10 +64,15 @@ impl OffscreenRenderer {
     /// Queues the drawing of the simulation as it is now.
     pub fn draw(&mut self, simulation: &mut Simulation) -> Result<()> {
         self.capture.fill(&mut self.frame, simulation)?;
+        self.draw_frame()
+    }
+
+    /// Queues the drawing of `frame`, whose sprites must have been written since it was last drawn.
+    pub fn draw_frame(&mut self) -> Result<()> {
         self.frame.sprites.acquire();
-        self.renderer.draw(&self.frame, &self.look, self.samples);
+        let drawn = self.renderer.draw(&self.frame, &self.look, self.samples);
         self.frame.sprites.release();
-        Ok(())
+        drawn
     }
 
     /// Rows of sRGB pixels, from the top.

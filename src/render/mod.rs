@@ -1,9 +1,11 @@
 //! Draws frames, with compute shaders alone. It knows a frame and a model, and no solver.
 
 mod blockers;
+mod bodies;
 mod buffers;
 mod camera;
 mod capture;
+mod field_cache;
 mod flashes;
 pub mod harmonics;
 pub mod interop;
@@ -17,9 +19,10 @@ mod wall_code;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{UVec2, Vec2, Vec4};
+use glam::{UVec2, UVec3, Vec2, Vec4};
 
 pub use blockers::Blockers;
+use bodies::BodyBuffers;
 pub(crate) use buffers::buffer_group;
 use buffers::{SceneBuffers, ScreenBuffers};
 pub use camera::Camera;
@@ -29,18 +32,21 @@ pub use look::Look;
 use passes::{Over, Pipelines};
 pub use setting::Setting;
 pub(crate) use setting::round_up;
-use view::{BOLT_POINTS, LIST_WIDTH, MAX_BLOCKERS, SPLAT_LANES, View};
+use view::{BOLT_POINTS, Blocker, LIST_WIDTH, MAX_BLOCKERS, SPLAT_LANES, View};
 
 use interop::{Graphics, SpriteBuffer};
 
 pub use crate::io::{Colour, Pass, Style};
 use crate::lightning::Flash;
+use crate::sim::BodyView;
 pub use crate::sim::diagnostics::layout::Sprite;
 pub use crate::sim::geometry::layout::Wall;
 
 /// The scene at one time.
 pub struct Frame {
+    /// The liquid.
     pub sprites: SpriteBuffer,
+    pub bodies: Vec<BodyView>,
     pub walls: Vec<Wall>,
     /// The spheres that stand for the bodies, as [`Blockers::follow`] gives them.
     pub blockers: Vec<(Vec4, usize)>,
@@ -54,6 +60,7 @@ pub struct Renderer {
     constants: View,
     scene: SceneBuffers,
     screen: ScreenBuffers,
+    bodies: BodyBuffers,
 }
 
 impl Renderer {
@@ -62,7 +69,16 @@ impl Renderer {
         let constants = setting.view(if graphics.is_software() { 320 } else { 640 });
         let scene = SceneBuffers::new(graphics, &pipelines.layouts, &setting, &constants)?;
         let screen = ScreenBuffers::new(graphics, &pipelines.layouts, size)?;
-        Ok(Self { graphics: graphics.clone(), pipelines, setting, constants, scene, screen })
+        let bodies = BodyBuffers::new(graphics)?;
+        Ok(Self {
+            graphics: graphics.clone(),
+            pipelines,
+            setting,
+            constants,
+            scene,
+            screen,
+            bodies,
+        })
     }
 
     pub fn setting(&self) -> &Setting {
@@ -81,21 +97,27 @@ impl Renderer {
     }
 
     /// Queues a picture that is the mean of `samples` rays a pixel. The frame's sprites must have been acquired.
-    pub fn draw(&mut self, frame: &Frame, look: &Look, samples: u32) {
+    pub fn draw(&mut self, frame: &Frame, look: &Look, samples: u32) -> Result<()> {
         let look =
             &if look.pass == Pass::Picture { *look } else { Look { style: Style::Water, ..*look } };
         self.update_legend(look);
+        self.bodies.upload(&self.graphics, &frame.bodies)?;
         let (device, queue) = (&self.graphics.device, &self.graphics.queue);
         queue.write_buffer(&self.scene.walls, 0, bytemuck::cast_slice(&frame.walls));
-        let blockers: Vec<Vec4> =
-            frame.blockers.iter().take(MAX_BLOCKERS as usize).map(|blocker| blocker.0).collect();
+        let blocker = |&(sphere, owner): &(Vec4, usize)| Blocker {
+            sphere,
+            owner: owner as u32,
+            padding: UVec3::ZERO,
+        };
+        let blockers: Vec<Blocker> =
+            frame.blockers.iter().take(MAX_BLOCKERS as usize).map(blocker).collect();
         queue.write_buffer(&self.scene.blockers, 0, bytemuck::cast_slice(&blockers));
         let (strokes, chords) = (flashes::strokes(&frame.flashes), flashes::chords(&frame.flashes));
         queue.write_buffer(&self.scene.strokes, 0, bytemuck::cast_slice(&strokes));
         queue.write_buffer(&self.scene.bolts, 0, bytemuck::cast_slice(&chords));
         let (stroke_count, bolt_count) = (strokes.len() as u32, chords.len() as u32 / BOLT_POINTS);
-        let sprites =
-            buffer_group(device, &self.pipelines.layouts.sprites, &[frame.sprites.buffer()]);
+        let contents = [&[frame.sprites.buffer()][..], &self.bodies.all()].concat();
+        let contents = buffer_group(device, &self.pipelines.layouts.frame, &contents);
         for sample in 0..if look.pass == Pass::Picture { samples } else { 1 } {
             let view = View { stroke_count, bolt_count, ..self.view(frame, look, sample) };
             queue.write_buffer(&self.scene.view, 0, bytemuck::bytes_of(&view));
@@ -116,7 +138,7 @@ impl Renderer {
                 };
                 pass.set_pipeline(self.pipelines.get(step));
                 for (index, group) in
-                    (0..).zip([&self.scene.group, &self.screen.group, &sprites, volume])
+                    (0..).zip([&self.scene.group, &self.screen.group, &contents, volume])
                 {
                     pass.set_bind_group(index, group, &[]);
                 }
@@ -126,6 +148,7 @@ impl Renderer {
             drop(pass);
             queue.submit([encoder.finish()]);
         }
+        Ok(())
     }
 
     fn update_legend(&mut self, look: &Look) {
@@ -154,6 +177,7 @@ impl Renderer {
             width: size.x,
             height: size.y,
             count: frame.sprites.count() as u32,
+            body_count: frame.bodies.len() as u32,
             cut_normal,
             cut_offset: if look.cut_away { cut_normal.dot(camera.target) } else { 1e20 },
             jitter_x: jitter.x,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::view::{self, Stroke, View};
+use super::view::{self, Blocker, Body, BodyNode, Stroke, View};
 use super::{Look, Pass, Style, harmonics, legend};
 use crate::device::Shared;
 use crate::sim::diagnostics::layout::Sprite;
@@ -88,12 +88,16 @@ fn library(wall_code: &str) -> String {
         view::WGSL_CONSTANTS,
         View::WGSL,
         Stroke::WGSL,
+        Body::WGSL,
+        BodyNode::WGSL,
+        Blocker::WGSL,
         Wall::WGSL,
         Sprite::WGSL,
         &harmonics::product_wgsl(),
         &legend::scale_wgsl(),
         include_str!("../../shaders/common.wgsl"),
         include_str!("../../shaders/shapes.wgsl"),
+        include_str!("../../shaders/bodies.wgsl"),
         include_str!("../../shaders/fields.wgsl"),
         include_str!("../../shaders/lightning.wgsl"),
         include_str!("../../shaders/optics.wgsl"),
@@ -107,7 +111,7 @@ fn library(wall_code: &str) -> String {
 pub struct Layouts {
     pub scene: wgpu::BindGroupLayout,
     pub screen: wgpu::BindGroupLayout,
-    pub sprites: wgpu::BindGroupLayout,
+    pub frame: wgpu::BindGroupLayout,
     /// A pass over voxels writes the volume. Any other may read it.
     pub write_volume: wgpu::BindGroupLayout,
     pub read_volume: wgpu::BindGroupLayout,
@@ -143,11 +147,11 @@ impl Layouts {
         Self {
             scene: layout(
                 0,
-                &[&[buffer(wgpu::BufferBindingType::Uniform); 5][..], &[read; 2], &[write; 5]]
+                &[&[buffer(wgpu::BufferBindingType::Uniform); 5][..], &[read; 2], &[write; 4]]
                     .concat(),
             ),
             screen: layout(0, &[&[write; 8][..], &[read]].concat()),
-            sprites: layout(0, &[read]),
+            frame: layout(0, &[read; 4]),
             write_volume: layout(2, &[stored]),
             read_volume: layout(0, &[sampled, Sampler(wgpu::SamplerBindingType::Filtering)]),
         }
@@ -174,9 +178,9 @@ impl Pipelines {
 
     pub fn get(&mut self, step: Step) -> &wgpu::ComputePipeline {
         self.compiled.entry(step).or_insert_with(|| {
-            let Layouts { scene, screen, sprites, write_volume, read_volume } = &self.layouts;
+            let Layouts { scene, screen, frame, write_volume, read_volume } = &self.layouts;
             let volume = if step.over == Over::Voxels { write_volume } else { read_volume };
-            let bind_group_layouts = &[scene, screen, sprites, volume].map(Some);
+            let bind_group_layouts = &[scene, screen, frame, volume].map(Some);
             let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 bind_group_layouts,
                 ..Default::default()
@@ -265,6 +269,9 @@ mod tests {
         let module = parse(&one_wall());
         check::<View>(&module);
         check::<Stroke>(&module);
+        check::<Body>(&module);
+        check::<BodyNode>(&module);
+        check::<Blocker>(&module);
         check::<Wall>(&module);
         check::<Sprite>(&module);
     }

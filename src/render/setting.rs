@@ -46,7 +46,7 @@ pub struct Setting {
 impl Setting {
     pub fn of(model: &Model) -> Self {
         let (spacing, tables) = (model.spacing(), WallTables::of(model));
-        let size = (model.particle_capacity as f32).cbrt() * spacing;
+        let size = (model.particle_capacity.max(1) as f32).cbrt() * spacing;
         // The concentration when all has dissolved and mixed.
         let poured = model.emitters.iter().map(|emitter| emitter.solute).max().unwrap_or(0);
         let mean = model.mean_solute.max(poured);

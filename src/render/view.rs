@@ -1,6 +1,6 @@
-//! The constants and the one uniform block that every pass reads.
+//! The constants and the structs that the shaders read.
 
-use glam::{UVec3, Vec3};
+use glam::{Quat, UVec3, Vec3, Vec4};
 
 crate::device::shared! {
     /// The index that stands for nothing.
@@ -90,6 +90,45 @@ crate::device::shared! {
         bolt_count: u32,
         /// How brightly the studio is lit, up to 1. At 0 the sky is a storm's.
         daylight: f32,
+        padding: UVec3,
+        body_count: u32,
+    }
+
+    struct Body {
+        orientation: Quat,
+        /// Where the first site of its lattice is in the scene.
+        origin: Vec3,
+        /// The field's value at the surface.
+        level: f32,
+        cell: Vec3,
+        /// Where its distances start, among those of all bodies.
+        first_site: u32,
+        counts: UVec3,
+        is_soluble: u32,
+        /// As the simulation numbers it.
+        index: u32,
+        /// The diameter of the largest ball within it, and its volume over that.
+        thickness: f32,
+        breadth_squared: f32,
+        min_cell: f32,
+    }
+
+    /// A box in the tree of bodies.
+    struct BodyNode {
+        low: Vec3,
+        /// A place in the array of bodies, or `NONE` if the node has children.
+        body: u32,
+        high: Vec3,
+        /// Of all the solid in it.
+        volume: f32,
+    }
+
+    /// A sphere that stands for part of a body.
+    struct Blocker {
+        sphere: Vec4,
+        padding: UVec3,
+        /// The body's `index`.
+        owner: u32,
     }
 
     /// A segment of lightning.

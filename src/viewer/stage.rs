@@ -107,7 +107,7 @@ impl Stage {
                 if self.graphics.is_software() { MAX_SOFTWARE_PIXELS } else { f32::INFINITY };
             let shrink = (most / size.element_product()).sqrt().min(1.0);
             self.renderer.resize((size * shrink).as_uvec2().max(UVec2::ONE))?;
-            self.renderer.draw(&report.frame, look, 1);
+            self.renderer.draw(&report.frame, look, 1)?;
             self.drawn = Some((*look, size));
         }
         Ok(())
@@ -118,7 +118,7 @@ impl Stage {
         let Some(report) = &self.shown else { return Ok(None) };
         self.drawn = None;
         self.renderer.resize(size.as_uvec2())?;
-        self.renderer.draw(&report.frame, look, still_samples(&self.graphics));
+        self.renderer.draw(&report.frame, look, still_samples(&self.graphics))?;
         png(&self.renderer.read_picture()?, self.renderer.size()).map(Some)
     }
 }

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use glam::{UVec2, Vec2, Vec3, Vec3Swizzles, Vec4, uvec2, vec3};
+use glam::{Quat, UVec2, UVec3, Vec2, Vec3, Vec3Swizzles, Vec4, uvec2, uvec3, vec3};
+use noyes::geometry::{DistanceField, Form, Placement, Shape};
 use noyes::render::OffscreenRenderer;
-use noyes::render::{Camera, Colour, Look, Pass, Renderer, Setting, Style};
+use noyes::render::{Blockers, Camera, Colour, Look, Pass, Renderer, Setting, Style};
 use noyes::scene::Source;
-use noyes::sim::{Backend, Simulation};
+use noyes::sim::{Backend, BodyView, Simulation};
 
 use crate::support::{assert_near, graphics, start, tank, try_model};
 
@@ -27,6 +28,27 @@ impl Shot {
     pub fn values(&mut self, pass: Pass) -> Vec<(Vec3, Vec4)> {
         self.studio.look.pass = pass;
         self.studio.draw(&mut self.simulation).unwrap();
+        self.read()
+    }
+
+    /// The same with these bodies, whose translations are points of the scene, in place of the simulation's.
+    fn values_with(&mut self, bodies: &[BodyView], pass: Pass) -> Vec<(Vec3, Vec4)> {
+        let place = |(index, body): (usize, &BodyView)| BodyView {
+            index,
+            translation: self.simulation.model().to_local(body.translation.as_dvec3()),
+            ..body.clone()
+        };
+        let frame = &mut self.studio.frame;
+        frame.bodies = bodies.iter().enumerate().map(place).collect();
+        frame.blockers = Blockers::default().follow(&frame.bodies);
+        frame.walls = self.simulation.walls().unwrap();
+        frame.sprites.write(&mut self.simulation).unwrap();
+        self.studio.look.pass = pass;
+        self.studio.draw_frame().unwrap();
+        self.read()
+    }
+
+    fn read(&self) -> Vec<(Vec3, Vec4)> {
         let (size, camera) = (self.studio.renderer.size(), self.studio.look.camera);
         let sight =
             |n: u32| camera.sight(uvec2(n % size.x, n / size.x).as_vec2() + 0.5, size.as_vec2());
@@ -46,6 +68,19 @@ impl Shot {
 fn looking(simulation: &Simulation, eye: Vec3, target: Vec3, field_of_view: f32) -> Camera {
     let [eye, target] = [eye, target].map(|point| simulation.model().to_local(point.as_dvec3()));
     Camera::looking(eye, target, field_of_view)
+}
+
+pub fn body_of(form: Form, cells: UVec3) -> BodyView {
+    let (field, _) =
+        DistanceField::of_shape(&Shape { form, placement: Placement::IDENTITY }, cells);
+    BodyView {
+        index: 0,
+        field: field.into(),
+        level: 0.0,
+        orientation: Quat::IDENTITY,
+        translation: Vec3::ZERO,
+        is_soluble: true,
+    }
 }
 
 const DEPTH: f32 = 0.06;
@@ -202,6 +237,75 @@ fn marched_depth_matches_exact_hits_on_a_scaled_sphere_a_box_and_their_joins() {
         }
         // Only rays that graze the surface may be off by over 0.1 mm.
         assert!(hits > 300 && wrong * 100 <= hits, "{wrong} of {hits} for {shape}");
+    }
+}
+
+/// A tank whose particles are coarser than any of the bodies' details, with one drop in a corner.
+fn dry_tank() -> String {
+    tank(10.0, 0.0, [200.0, 200.0, 120.0], 0.0)
+        + "[[fill]]\nshape.sphere.radius = 0.01\nposition = [-0.09, 0.09, 0.11]"
+}
+
+/// Each depth must lie between those of the boxes when they are `slack` larger and smaller.
+/// Returns the number of rays that must hit one.
+fn check_boxes(shot: &mut Shot, eye: Vec3, boxes: &[BodyView], half: Vec3, slack: Vec3) -> usize {
+    let is_hit = |(sight, depth): &(Vec3, Vec4)| {
+        let floor = if sight.z < 0.0 { -eye.z / sight.z } else { 1e30 };
+        let [near, far] = [half + slack, half - slack].map(|half| {
+            let spans = boxes.iter().map(|body| {
+                let turn = body.orientation.inverse();
+                box_span(turn * (eye - body.translation), turn * *sight, half)
+            });
+            spans.filter(|span| span.0 < span.1).map(|span| span.0).fold(floor, f32::min)
+        });
+        assert!((near * 0.9999..far * 1.0001).contains(&depth.x), "{near} {} {far}", depth.x);
+        far < floor
+    };
+    shot.values_with(boxes, Pass::SceneDepth).into_iter().filter(is_hit).count()
+}
+
+#[apply(test_case)]
+fn the_edges_of_a_box_a_thin_plate_and_many_grains_are_within_half_a_cell_of_their_places() {
+    let (eye, centre) = (vec3(0.06, -0.15, 0.14), vec3(0.0, 0.0, 0.06));
+    let Some(mut shot) = Shot::new(&dry_tank(), uvec2(96, 96), eye, centre) else { return };
+    // One renderer draws them all, so its buffers must grow and its fields be replaced.
+    for (half, cells, copies) in [
+        (vec3(0.03, 0.02, 0.00025), uvec3(40, 28, 2), 1),
+        (vec3(0.03, 0.02, 0.015), uvec3(40, 28, 20), 1),
+        (Vec3::splat(0.002), UVec3::splat(8), 300),
+    ] {
+        let body = body_of(Form::Box { half }, cells);
+        let copy = |n: u32| {
+            let spread = (vec3(0.819_17, 0.671_04, 0.549_7) * n as f32 + 0.5).fract() - 0.5;
+            let orientation = Quat::from_scaled_axis(vec3(0.3, -0.4, 0.5) + 6.0 * spread);
+            BodyView { orientation, translation: centre + 0.07 * spread, ..body.clone() }
+        };
+        let boxes: Vec<BodyView> = (0..copies).map(copy).collect();
+        let hits = check_boxes(&mut shot, eye, &boxes, half, half / cells.as_vec3());
+        assert!(hits > 1000, "{hits} hits on {half}");
+    }
+}
+
+#[apply(test_case)]
+fn a_ball_is_round_and_the_cut_away_leaves_it_a_flat_face() {
+    let (eye, centre, radius) = (vec3(0.0, -0.15, 0.1), vec3(0.0, 0.0, 0.06), 0.03);
+    let Some(mut shot) = Shot::new(&dry_tank(), uvec2(64, 64), eye, centre) else { return };
+    let ball = body_of(Form::Sphere { radius }, UVec3::splat(40));
+    let ball = [BodyView { translation: centre, ..ball }];
+    for cut_away in [false, true] {
+        shot.studio.look.cut_away = cut_away;
+        let values = shot.values_with(&ball, Pass::SceneDepth);
+        let offsets: Vec<Vec3> =
+            (values.iter().map(|(sight, depth)| eye + sight * depth.x - centre))
+                .filter(|offset| offset.length() < 1.5 * radius)
+                .collect();
+        let error = |offset: &Vec3| {
+            (offset.length() - radius).max(if cut_away { -offset.y } else { f32::MIN })
+        };
+        let worst = offsets.iter().map(|offset| error(offset).abs()).fold(0.0, f32::max);
+        println!("greatest error: {worst} m");
+        // A twentieth of a cell.
+        assert!(offsets.len() > 1000 && worst < radius / 400.0, "{worst} m");
     }
 }
 

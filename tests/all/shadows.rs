@@ -2,14 +2,15 @@
 
 use std::f64::consts::PI;
 
-use glam::{DVec2, DVec3, Vec3, Vec4, uvec2, vec3};
+use glam::{DVec2, DVec3, Quat, Vec3, Vec4, uvec2, uvec3, vec3};
+use noyes::geometry::{Bounds, Form, spread_points};
 use noyes::render::harmonics::{Harmonics, basis};
 use noyes::render::view::SKY_GRADIENT;
 use noyes::render::{Blockers, Pass};
-use noyes::sim::Backend;
+use noyes::sim::BodyView;
 
-use crate::pictures::Shot;
-use crate::support::{assert_near, start, tank};
+use crate::pictures::{Shot, body_of};
+use crate::support::{assert_near, tank};
 
 const RAYS: usize = 3000;
 
@@ -95,25 +96,25 @@ fn exponentiated_shadows_match_explicit_products_and_cast_rays() {
 }
 
 #[apply(test_case)]
-fn a_bodys_spheres_have_its_volume_and_follow_it_as_it_dissolves() {
-    let bar = "[dissolution]\ntransfer_coefficient = 2e-5\nspeedup = 2000\n[[body]]\nmaterial = 'sugar'\nshape.box.size = [0.05, 0.02, 0.02]\n\
-               position = [0, 0, 0.035]\nrotate_deg = [0, 0, 40]";
-    let mut simulation = start(&(tank(5.0, 1.0, [70.0, 70.0, 70.0], 50.0) + bar), &Backend::Cpu);
+fn a_bodys_spheres_have_its_volume_and_follow_it_as_it_moves_and_shrinks() {
     let mut blockers = Blockers::default();
-    for time in [0.0, 0.25] {
-        simulation.advance_to(time).unwrap();
-        let (bodies, particles) = (simulation.bodies().unwrap(), simulation.particles().unwrap());
-        let spheres: Vec<Vec4> =
-            blockers.follow(&simulation).unwrap().iter().map(|blocker| blocker.0).collect();
+    let bar = |half: Vec3| body_of(Form::Box { half }, uvec3(40, 16, 16));
+    let (large, small) = (vec3(0.025, 0.01, 0.01), vec3(0.02, 0.006, 0.006));
+    let first = bar(large);
+    let moved = BodyView {
+        orientation: Quat::from_rotation_z(0.7),
+        translation: vec3(0.1, 0.0, 0.03),
+        ..first.clone()
+    };
+    for (body, half) in [(first, large), (moved, large), (bar(small), small)] {
+        let spheres = blockers.follow(std::slice::from_ref(&body));
         let volume: f64 =
-            spheres.iter().map(|sphere| 4.0 / 3.0 * PI * f64::from(sphere.w).powi(3)).sum();
-        assert_near(volume, f64::from(bodies[0].particles) * 0.005_f64.powi(3), 1e-3);
-        let is_covered = |i: usize| {
-            spheres.iter().any(|sphere| {
-                sphere.truncate().distance(simulation.model().to_local(particles.position[i]))
-                    < sphere.w + 0.003
-            })
+            spheres.iter().map(|(sphere, _)| 4.0 / 3.0 * PI * f64::from(sphere.w).powi(3)).sum();
+        assert_near(volume, body.field.volume(), 1e-3);
+        let is_covered = |point: Vec3| {
+            let point = body.translation + body.orientation * point;
+            spheres.iter().any(|(sphere, _)| sphere.truncate().distance(point) < sphere.w + 0.003)
         };
-        assert!((0..particles.len()).filter(|&i| particles.body[i] == Some(0)).all(is_covered));
+        assert!(spread_points(Bounds::centred(half), 0..500).all(is_covered));
     }
 }

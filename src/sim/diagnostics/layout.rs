@@ -35,17 +35,14 @@ shared! {
         padding: f32,
     }
 
-    /// A particle as the renderer sees it.
+    /// A particle of liquid as the renderer sees it. A `Vec3` would have WGSL pad it to 32 bytes.
     struct Sprite {
-        position: Vec3,
-        /// How much of a particle a solid one is drawn as; -1 for liquid.
-        fill: f32,
+        x: f32,
+        y: f32,
+        z: f32,
         concentration: f32,
         speed: f32,
-        /// For a solid particle, the share of its solute that remains.
         pressure: f32,
-        /// 1 for a particle of an insoluble body.
-        inert: f32,
     }
 
     struct Diagnostics {
