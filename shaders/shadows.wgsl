@@ -83,7 +83,7 @@ fn sky_visibility(point: vec3f, normal: vec3f, own: u32) -> f32 {
     for (var n = 0u; n < view.blocker_count; n++) {
         let sphere = blocker_above(blockers[n].sphere, point, normal);
         let distance = max(length(sphere.xyz), 1e-12);
-        if sphere.w > 0.02 * distance && blockers[n].owner != own {
+        if sphere.w > 0.02 * distance && blockers[n].owner != own && beyond_cut(blockers[n].sphere.xyz) < 0 {
             logarithm += sh_zonal(sphere.xyz / distance, shadow_table(0, asin(saturate(sphere.w / distance)) / (PI / 2)));
         }
     }

@@ -35,7 +35,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 
     let front = bitcast<f32>(atomicLoad(&splats[index].front));
     let back = bitcast<f32>(atomicLoad(&splats[index_of(pixel & vec2i(~1))].back));
-    var raw = vec2f(select(max(front, near.depth), FAR, front > backdrop[index].w + view.spacing), max(back, front));
+    // Liquid that is hidden is kept, or the filter would round it off at the outline of what hides it.
+    var raw = vec2f(max(front, near.depth), max(back, front));
     // Liquid that lies against the glass has the glass's shape, and a negative depth says so.
     if near.depth < FAR && volume_at(view.eye + sight(pixel) * near.depth).x > LIQUID_LEVEL {
         raw.x = -1;

@@ -5,6 +5,7 @@ use std::path::Path;
 use glam::{Quat, UVec2, UVec3, Vec2, Vec3, Vec3Swizzles, Vec4, uvec2, uvec3, vec3};
 use noyes::geometry::{DistanceField, Form, Placement, Shape};
 use noyes::render::OffscreenRenderer;
+use noyes::render::interop::SpriteBuffer;
 use noyes::render::{Blockers, Camera, Colour, Look, Pass, Renderer, Setting, Style};
 use noyes::scene::Source;
 use noyes::sim::{Backend, BodyView, Simulation};
@@ -306,6 +307,21 @@ fn a_ball_is_round_and_the_cut_away_leaves_it_a_flat_face() {
         println!("greatest error: {worst} m");
         // A twentieth of a cell.
         assert!(offsets.len() > 1000 && worst < radius / 400.0, "{worst} m");
+    }
+}
+
+#[apply(test_case)]
+fn a_body_shows_in_both_styles_when_there_are_no_sprites() {
+    let (eye, centre) = (vec3(0.0, -0.15, 0.1), vec3(0.0, 0.0, 0.06));
+    let Some(mut shot) = Shot::new(&dry_tank(), uvec2(9, 9), eye, centre) else { return };
+    let ball = body_of(Form::Sphere { radius: 0.02 }, UVec3::splat(10));
+    shot.values_with(&[BodyView { translation: centre, ..ball }], Pass::Picture);
+    shot.studio.frame.sprites = SpriteBuffer::new(&graphics().unwrap(), 0).unwrap();
+    for style in [Style::Water, Style::Particles] {
+        shot.studio.look.style = style;
+        shot.studio.draw_frame().unwrap();
+        let light = shot.studio.renderer.read_values().unwrap();
+        assert!(light.iter().all(|light| light.is_finite()) && light[40].x > 2.0 * light[40].z);
     }
 }
 
