@@ -138,6 +138,18 @@ impl Columns {
         self.0.extend(other.0);
     }
 
+    /// Keeps only some rows of every column.
+    pub fn retain_rows(&mut self, is_kept: impl Fn(usize) -> bool) {
+        for Column { kind, data } in self.0.values_mut() {
+            let rows = data.chunks_exact(kind.bytes()).enumerate();
+            *data = rows
+                .filter(|&(row, _)| is_kept(row))
+                .flat_map(|(_, bytes)| bytes)
+                .copied()
+                .collect();
+        }
+    }
+
     /// Takes out the columns whose names start so.
     pub fn split_off(&mut self, prefix: &str) -> Self {
         Self(self.0.extract_if(.., |name, _| name.starts_with(prefix)).collect())

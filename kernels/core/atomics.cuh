@@ -32,7 +32,9 @@ INLINE u32 atomic_fetch_add(u32& total, u32 value) { return atomicAdd(&total, va
 INLINE u32 atomic_cas(u32& word, u32 expected, u32 value) {
     return atomicCAS(&word, expected, value);
 }
-INLINE u32 atomic_load(const u32& word) { return *(const volatile u32*)&word; }
+INLINE u32 atomic_exchange(u32& word, u32 value) { return atomicExch(&word, value); }
+INLINE u32 atomic_fetch_min(u32& word, u32 value) { return atomicMin(&word, value); }
+INLINE void atomic_or(u32& word, u32 bits) { atomicOr(&word, bits); }
 
 // Lanes that add to the same total first add among themselves, 24 bits at a time.
 INLINE void atomic_add(i64& total, i64 value) {
@@ -76,7 +78,16 @@ INLINE u32 atomic_fetch_add(u32& total, u32 value) {
 INLINE u32 atomic_cas(u32& word, u32 expected, u32 value) {
     return __sync_val_compare_and_swap(&word, expected, value);
 }
-INLINE u32 atomic_load(const u32& word) { return __atomic_load_n(&word, __ATOMIC_RELAXED); }
+INLINE u32 atomic_exchange(u32& word, u32 value) {
+    return __atomic_exchange_n(&word, value, __ATOMIC_RELAXED);
+}
+INLINE u32 atomic_fetch_min(u32& word, u32 value) {
+    u32 seen = __atomic_load_n(&word, __ATOMIC_RELAXED);
+    for (u32 before; value < seen && (before = atomic_cas(word, seen, value)) != seen;)
+        seen = before;
+    return seen;
+}
+INLINE void atomic_or(u32& word, u32 bits) { __atomic_fetch_or(&word, bits, __ATOMIC_RELAXED); }
 INLINE void atomic_add(i64& total, i64 value) {
     __atomic_fetch_add(&total, value, __ATOMIC_RELAXED);
 }

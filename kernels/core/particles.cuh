@@ -18,7 +18,6 @@ struct EachKeptParticle : EachParticle {
 
 INLINE void end_sort(ParticleCounts& counts) {
     counts.particles -= counts.removed;
-    counts.liquid -= counts.removed;
     counts.removed = 0;
     counts.added = 0;
 }
@@ -27,18 +26,15 @@ INLINE void end_sort(ParticleCounts& counts) {
 INLINE Vec3 position_of(const Particles& particles, u32 i) { return particles.position[i].xyz(); }
 INLINE Vec3 velocity_of(const Particles& particles, u32 i) { return particles.velocity[i].xyz(); }
 
-INLINE bool is_solid(const Particles& particles, u32 i) {
-    return particles.solid.size() > 0 && particles.solid[i] != NONE;
-}
-
 INLINE f32 particle_volume(const Settings& settings) {
     return settings.spacing * settings.spacing * settings.spacing;
 }
 
-// Adds a liquid particle, with every other field zero. Only one thread may do so at a time.
-INLINE void add_particle(Particles& particles, Vec3 position, Vec3 velocity, i64 solute) {
+// Adds a particle, with every other field zero. Only one thread may do so at a time. Its pressure,
+// over the solvent's density, waits in the padding of its position for the solver to adopt it.
+INLINE void add_particle(Particles& particles, Vec3 position, Vec3 velocity, f32 pressure,
+                         i64 solute) {
     const u32 i = particles.counts->particles++;
-    particles.counts->liquid++;
     particles.counts->added++;
     for (u32 n = 0; n < particles.arrays.size(); n++) {
         ParticleArray& array = particles.arrays[n];
@@ -46,10 +42,9 @@ INLINE void add_particle(Particles& particles, Vec3 position, Vec3 velocity, i64
             array.values[u64(i) * array.words + word] = 0;
     }
     particles.id[i] = particles.counts->next_id++;
-    particles.position[i] = extend(position, 0);
+    particles.position[i] = extend(position, pressure);
     particles.velocity[i] = extend(velocity, 0);
     particles.solute[i] = solute;
-    if (particles.solid.size() > 0) particles.solid[i] = NONE;
 }
 
 // Of 1, 2 or 4 words.

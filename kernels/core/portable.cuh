@@ -47,16 +47,23 @@ template <class T> struct Buffer {
 #ifdef __CUDACC__
 INLINE f32 saturate(f32 value) { return __saturatef(value); }
 INLINE u32 float_bits(f32 value) { return __float_as_uint(value); }
+INLINE u32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
 #else
 template <class T> INLINE T min(T a, T b) { return a < b ? a : b; }
 template <class T> INLINE T max(T a, T b) { return a > b ? a : b; }
 template <class T> INLINE T saturate(T value) { return max(value, T{}); }
 INLINE u32 float_bits(f32 value) { return __builtin_bit_cast(u32, value); }
+INLINE u32 lowest_bit(u32 bits) { return __builtin_ctz(bits); }
 #endif
 
 template <class T> INLINE T clamp(T value, T low, T high) { return min(max(value, low), high); }
 template <class T> INLINE T square(T value) { return value * value; }
 template <class T> INLINE T positive_part(T value) { return max(value, T{}); }
+
+// From 0 at `from` to 1 at `to`, and level beyond them.
+INLINE f32 ramp(f32 value, f32 from, f32 to) {
+    return clamp((value - from) / (to - from), 0.0f, 1.0f);
+}
 
 // The CPU back end overloads this for several values at once.
 INLINE f32 square_root(f32 value) { return sqrtf(value); }

@@ -68,10 +68,14 @@ struct Mat3 {
     INLINE Vec3 operator*(Vec3 a) const { return x * a.x + y * a.y + z * a.z; }
 };
 
-INLINE Mat3 invert_symmetric(const Mat3& m) {
+INLINE f32 trace(const Mat3& m) { return m.x.x + m.y.y + m.z.z; }
+
+// Of m + shift·I, for a symmetric m.
+INLINE Mat3 invert_shifted(const Mat3& m, f32 shift) {
     // Scaled first, because the determinant of a small grain's inertia underflows.
-    const f32 scale = 1 / (m.x.x + m.y.y + m.z.z);
-    const Vec3 x = m.x * scale, y = m.y * scale, z = m.z * scale;
+    const f32 scale = 1 / (trace(m) + shift);
+    const Vec3 x = (m.x + Vec3{shift, 0, 0}) * scale, y = (m.y + Vec3{0, shift, 0}) * scale,
+               z = (m.z + Vec3{0, 0, shift}) * scale;
     const f32 factor = scale / dot(x, cross(y, z));
     return {cross(y, z) * factor, cross(z, x) * factor, cross(x, y) * factor};
 }

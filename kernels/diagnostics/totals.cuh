@@ -8,15 +8,10 @@ STAGE(EachParticle) sum_diagnostics(u32 i, const Settings& settings, const Solut
                                     const Liquid& liquid, Diagnostics& diagnostics) {
     Totals& totals = diagnostics.totals[0];
     const Vec3 position = position_of(particles, i), velocity = velocity_of(particles, i);
-    const bool solid = is_solid(particles, i);
-    // A body's contacts yield a little.
-    const f32 min_distance = solid ? -settings.spacing : 0;
-    if (may_have_escaped(liquid, i) &&
-        wall_distance(walls, walls.all[0], position) < min_distance) {
+    if (may_have_escaped(liquid, i) && wall_distance(walls, walls.all[0], position) < 0) {
         atomic_add(totals.escaped, 1);
         atomic_max(totals.escapee, u64(i));
     }
-    if (solid) return;
     const i64 solute = solute_in(solution, particles, i);
     atomic_add_fixed(totals.position, position, settings.spacing * POSITION_QUANTUM);
     atomic_add_fixed(totals.compression, liquid_compression(liquid, i), 1);

@@ -12,7 +12,8 @@
 #include "geometry/walls.cuh"
 #include "layout/dissolution.h"
 #include "materials/solution.cuh"
-#include "solids/body.cuh"
+#include "solids/body_grid.cuh"
+#include "solids/buoyancy.cuh"
 
 constexpr f32 NEAR_LIQUID_WEIGHT = 1.0f / 64;
 
@@ -24,6 +25,8 @@ constexpr f32 MAX_WIDENING = 8;
 // than this. Both are in spacings.
 constexpr f32 MAX_TRANSFER_DEPTH = 0.25f;
 constexpr f32 MAX_RECESSION = 0.02f;
+// Nor further than this many of its own cells.
+constexpr f32 MAX_CELL_RECESSION = 0.04f;
 
 INLINE f32 max_transfer_depth(const Solution& solution) {
     return min(MAX_TRANSFER_DEPTH,
@@ -58,7 +61,13 @@ INLINE f32 stream_weight(const Dissolution& dissolution, const Walls& walls, con
 }
 
 INLINE bool has_stream(const Body& body) {
-    return body.stream.area_scale > 0 || body.in_transit > WHOLE / 1000000;
+    return body.stream.wetted_area > 0 || body.in_transit > TRACE;
+}
+
+// Its area now, over that at its last survey.
+INLINE f32 area_left(const Body& body) {
+    return 1 - body.shape.area_loss * f32(body.surveyed_solute - body.solute) /
+                   f32(body.surveyed_solute);
 }
 
 // A body that is dry or gone keeps its last stream, for the solute that is still in transit.
@@ -71,19 +80,14 @@ STAGE(EachBody) locate_streams(u32 b, const Settings& settings, const Walls& wal
     stream.widening = stream.starved ? min(stream.widening + settings.spacing / 8,
                                            MAX_WIDENING * settings.spacing)
                                      : stream.widening * 0.99f;
-    stream.area_scale = 0;
-    if (wetted < 1e-4f) return;
+    stream.wetted_area = 0;
+    if (!body.is_soluble || wetted < 1e-6f) return;
 
-    // Nothing has less surface than a sphere. For the exposed particles, this bound takes over when
-    // they are the last few.
-    const f32 sphere = cbrtf(36 * PI * square(from_fixed(sums.exposed_volume, 1)));
-    stream.area_scale =
-        max(from_fixed(sums.true_area, 1) / wetted, sphere / from_fixed(sums.exposed_area, 1));
-    stream.diameter = settings.spacing * sqrtf(wetted * stream.area_scale / PI);
-    const Vec3 lever = from_fixed(sums.area_moment, settings.spacing) / wetted;
-    const f32 spread =
-        from_fixed(sums.area_spread, square(settings.spacing)) / wetted - dot(lever, lever);
-    stream.radius = sqrtf(max(spread, 0.0f));
+    stream.wetted_area = wetted * body.shape.area * area_left(body);
+    stream.diameter = sqrtf(stream.wetted_area / PI);
+    const Vec3 mean = from_fixed(sums.area_moment, 1) / wetted, lever = mean * body.shape.radius;
+    const f32 spread = from_fixed(sums.area_spread, 1) / wetted - dot(mean, mean);
+    stream.radius = sqrtf(max(spread, 0.0f)) * body.shape.radius;
     stream.centre = body.centre.as<f32>() + lever;
     // The middle of a ring round a post is inside the post, from where nothing can be seen.
     for (u32 w = 0; w < walls.count; w++) {
@@ -92,31 +96,36 @@ STAGE(EachBody) locate_streams(u32 b, const Settings& settings, const Walls& wal
     }
 }
 
+STAGE(OneBlock) index_streams(u32, const Dissolution& dissolution, Bodies& bodies) {
+    fill_grid(bodies.streams, bodies.state->bodies, [&](u32 b) {
+        const Body& body = bodies.all[b];
+        return extend(body.stream.centre,
+                      has_stream(body) ? stream_reach(dissolution, body.stream) : 0);
+    });
+}
+
 STAGE(EachKeptParticle) sample_streams(u32 i, const Solution& solution,
                                        const Dissolution& dissolution, const Walls& walls,
                                        const Particles& particles, Bodies& bodies) {
-    if (is_solid(particles, i)) return;
     const Vec3 here = position_of(particles, i);
     const f32 undersaturation =
         f32(solution.saturation - particles.solute[i]) / f32(solution.saturation);
-    for (u32 b = 0; b < bodies.counts->bodies; b++) {
+    for_each_body_at(bodies.streams, bodies.state->bodies, here, [&](u32 b) {
         const Body& body = bodies.all[b];
-        const f32 weight =
-            has_stream(body) ? stream_weight(dissolution, walls, body.stream, here) : 0;
-        if (weight == 0) continue;
+        const f32 weight = stream_weight(dissolution, walls, body.stream, here);
+        if (weight == 0) return;
         BodySums& sums = bodies.sums[b];
-        const Vec3 slip =
-            (velocity_of(particles, i) - velocity_at(body, here)) / bodies.signal_speed;
+        const Vec3 slip = velocity_of(particles, i) - velocity_at(body, here);
         atomic_add_fixed(sums.stream_weight, weight, 1);
-        atomic_add_fixed(sums.stream_velocity, slip * weight, 1e-2f);
+        atomic_add_fixed(sums.stream_velocity, slip * weight, VELOCITY_UNIT);
         const Vec3 lever = (here - body.stream.centre) / stream_reach(dissolution, body.stream);
-        atomic_add_fixed(sums.stream_swirl, cross(lever, slip) * weight, 1e-2f);
+        atomic_add_fixed(sums.stream_swirl, cross(lever, slip) * weight, VELOCITY_UNIT);
         atomic_add_fixed(sums.stream_spread, dot(lever, lever) * weight, 1);
         atomic_add_fixed(sums.stream_offset, lever * weight, 1);
         atomic_add_fixed(sums.stream_undersaturation, undersaturation * weight, 1);
         // Rounded up, so that no more is delivered than there is.
         atomic_add(sums.nearby_undersaturation, i64(undersaturation * FIXED_ONE) + 1);
-    }
+    });
 }
 
 // `undersaturation` is 1 - C/C_sat. Viscosity is that of the film, halfway from the stream to
@@ -143,7 +152,7 @@ STAGE(EachBody) set_rates(u32 b, const Settings& settings, const Solution& solut
     Body& body = bodies.all[b];
     const BodySums& sums = bodies.sums[b];
     Stream& stream = body.stream;
-    stream.release = stream.delivery = 0;
+    stream.recession = stream.release = stream.delivery = 0;
     const f32 weight = from_fixed(sums.stream_weight, 1);
     if (weight == 0) return;
 
@@ -155,7 +164,7 @@ STAGE(EachBody) set_rates(u32 b, const Settings& settings, const Solution& solut
         from_fixed(sums.stream_undersaturation, 1) / weight * (1 - claimed);
     stream.starved = dissolution.speedup > 1 &&
                      undersaturation_left < 0.3f * dissolution.state->mean_undersaturation;
-    if (stream.area_scale == 0) return;
+    if (stream.wetted_area == 0) return;
     // A body makes the liquid near it richer than the rest in proportion to its rate. That rate is
     // `speedup` times too high and the flow that carries solute off is not, so the excess is scaled
     // back.
@@ -168,29 +177,33 @@ STAGE(EachBody) set_rates(u32 b, const Settings& settings, const Solution& solut
 
     // The liquid's motion relative to the body is fitted with a slip and a spin, which leaves out
     // the particles' own jitter. Both are then taken to the surface.
-    const Vec3 mean = from_fixed(sums.stream_velocity, 1e-2f) / weight,
+    const Vec3 mean = from_fixed(sums.stream_velocity, VELOCITY_UNIT) / weight,
                offset = from_fixed(sums.stream_offset, 1) / weight;
     const f32 spread = max(from_fixed(sums.stream_spread, 1) / weight - dot(offset, offset), 0.05f);
     const Vec3 spin =
-        (from_fixed(sums.stream_swirl, 1e-2f) / weight - cross(offset, mean)) * (1.5f / spread);
+        (from_fixed(sums.stream_swirl, VELOCITY_UNIT) / weight - cross(offset, mean)) *
+        (1.5f / spread);
     const Vec3 slip = mean - cross(spin, offset);
     const f32 surface = max(stream.radius, stream.diameter / 2) / stream_reach(dissolution, stream);
-    stream.speed = bodies.signal_speed * sqrtf(dot(slip, slip) + dot(spin, spin) * square(surface));
-    // The last speck of a particle is no smaller than this, so that k stays bounded.
-    const f32 diameter = max(stream.diameter, settings.spacing / 4);
+    stream.speed = sqrtf(dot(slip, slip) + dot(spin, spin) * square(surface));
+    // A wetted patch counts as no smaller than a cell, so that k stays bounded.
+    const f32 diameter = max(stream.diameter, finest_cell(body));
     stream.coefficient = transfer_coefficient(settings, solution, dissolution, diameter,
                                               stream.speed, undersaturation);
 
-    const f32 depth = stream.coefficient * dissolution.speedup *
-                      exchange_interval(dissolution, clock) / settings.spacing;
+    // In metres of saturated solution, and then of solid.
+    const f32 speed = stream.coefficient * dissolution.speedup;
+    const f32 depth = speed * exchange_interval(dissolution, clock);
+    const f32 solid_share = volume_fraction(solution.saturation);
+    const f32 usual_depth = max_transfer_depth(solution) * settings.spacing;
+    const f32 max_depth = min(usual_depth, MAX_CELL_RECESSION * finest_cell(body) / solid_share);
+    atomic_max(dissolution.state->max_transfer_coefficient, speed * usual_depth / max_depth);
     // The clock keeps to the limit once it knows k. These bounds are for the exchange before it
-    // does, and for a pocket of liquid that fills long before the rest.
-    const f32 max_depth = from_fixed(sums.nearby_undersaturation, 1) * max(1 - claimed, 0.0f) /
-                          (2 * from_fixed(sums.wetted_area, 1));
-    stream.release =
-        min(min(depth, 2 * max_transfer_depth(solution)) * stream.area_scale * undersaturation,
-            max_depth) *
-        f32(solution.saturation);
-    atomic_max(dissolution.state->max_transfer_coefficient,
-               stream.coefficient * dissolution.speedup);
+    // does, for a pocket of liquid that fills long before the rest, and for the last of a body.
+    const f32 room =
+        from_fixed(sums.nearby_undersaturation, 1) * max(1 - claimed, 0.0f) * solid_share;
+    const f32 max_volume = min(room, volume_fraction(body.solute)) / 2 * particle_volume(settings);
+    stream.recession = min(min(depth, 4 * max_depth) * undersaturation * solid_share,
+                           max_volume / stream.wetted_area);
+    stream.release = stream.recession * area_left(body) / particle_volume(settings) * f32(WHOLE);
 }

@@ -30,13 +30,12 @@ INLINE void follow_hand(const Settings& settings, const Solution& solution,
     const Quat wanted = compose(
         rotation_about(normalize(hold.angular_velocity), length(hold.angular_velocity) * since),
         hold.orientation);
-    const Vec3 rod = rotate(wanted, (body.centre_cell - hold.grip_cell) * body.cell_size);
+    const Vec3 rod = rotate(wanted, body.shape.centre - body.grip);
     const Vec3 stretch = lever_to(body, hold.position + hold.velocity * since + rod);
     const Vec3 twist =
         rotation_vector(compose(wanted, extend(-body.orientation.xyz(), body.orientation.w)));
 
-    const f32 volume = body.particles * particle_volume(settings),
-              displaced_ratio = solution.solvent_density * volume / body.mass;
+    const f32 volume = volume_of(body), displaced_ratio = solution.solvent_density / body.density;
     const f32 mass_ratio = max(displaced_ratio, 1.0f), stiffness = mass_ratio * square(HOLD_RATE);
     const f32 damping = mass_ratio * 2 * HOLD_RATE + stiffness * response;
     const Vec3 velocity = body.velocity + body.delta_v - settings.gravity * response,
@@ -50,8 +49,7 @@ INLINE void follow_hand(const Settings& settings, const Solution& solution,
 
     // Twice the root-mean-square distance from the centre, which is about that of the furthest
     // point.
-    const f32 reach =
-        sqrtf(2 * (body.inertia.x.x + body.inertia.y.y + body.inertia.z.z) / body.mass);
+    const f32 reach = sqrtf(2 * trace(body.shape.gyration));
     // The pull can always overcome buoyancy, but presses neither the liquid nor a contact harder
     // than it can bear. Force and torque are cut alike, which keeps them in the contacts'
     // proportion.

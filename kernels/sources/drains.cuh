@@ -9,8 +9,7 @@
 STAGE(EachParticle) drain_or_count(u32 i, const Walls& walls, Sources& sources,
                                    Particles& particles, Grid& grid) {
     const Vec3 position = position_of(particles, i);
-    for (u32 d = walls.count; d < walls.count + sources.drain_count && !is_solid(particles, i);
-         d++) {
+    for (u32 d = walls.count; d < walls.count + sources.drain_count; d++) {
         if (wall_distance(walls, walls.all[d], position) >= 0) continue;
         leave_out(grid, i);
         atomic_add(sources.totals->drained, particles.solute[i]);

@@ -32,12 +32,13 @@ STAGE(Once) emit_particles(u32, const Clock& clock, Sources& sources, Particles&
             const f64 due = emitter.start + (outflow.layers + 0.5) * emitter.pitch / emitter.speed;
             if (due > min(clock.time, emitter.stop)) break;
             outflow.is_choked =
-                particles.counts->particles + emitter.point_count > particles.capacity;
+                particles.counts->particles + particles.counts->reserved + emitter.point_count >
+                particles.capacity;
             for (u32 n = 0; n < emitter.point_count && !outflow.is_choked; n++) {
                 const Vec3 local = sources.nozzle_points[emitter.first_point + n];
                 const Vec3 position = emitter.position + rotate(emitter.rotation, local) +
                                       velocity * f32(clock.time - due);
-                add_particle(particles, position, velocity, emitter.solute);
+                add_particle(particles, position, velocity, 0, emitter.solute);
                 sources.totals->poured += emitter.solute;
             }
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::options::CheckOptions;
 use super::print;
 use super::resources;
+use crate::geometry::DistanceField;
 use crate::run::Setup;
 use crate::sim::Cost;
 use crate::stderr::say;
@@ -29,7 +30,9 @@ struct Report {
 struct BodyReport {
     name: String,
     particles: usize,
+    spacing_m: f64,
     volume_m3: f64,
+    area_m2: f64,
     mass_kg: f64,
 }
 
@@ -40,14 +43,14 @@ pub fn check(options: &CheckOptions) -> Result<()> {
     scene.notes.iter().for_each(|note| say!("{note}"));
     let (model, cost) = (&scene.model, Cost::of(&scene.model)?);
     let settings = &model.scene.simulation;
-    let bodies = model.bodies.iter().map(|body| {
-        let volume_m3 = body.cells.len() as f64 * settings.spacing.0.powi(3);
-        BodyReport {
-            name: body.name.clone(),
-            particles: body.cells.len(),
-            volume_m3,
-            mass_kg: volume_m3 * f64::from(body.density),
-        }
+    let areas: Vec<f64> = model.fields.iter().map(DistanceField::area).collect();
+    let bodies = model.bodies.iter().map(|body| BodyReport {
+        name: body.name.clone(),
+        particles: model.particles_of(body),
+        spacing_m: model.fields[body.field].lattice.cell_volume().cbrt(),
+        volume_m3: body.volume,
+        area_m2: areas[body.field],
+        mass_kg: body.mass(),
     });
     let report = Report {
         liquid_particles: model.liquid_particles(),
@@ -66,23 +69,25 @@ pub fn check(options: &CheckOptions) -> Result<()> {
     }
     let Report { duration_s, speedup, .. } = report;
     print(format_args!(
-        "particles  {} liquid and {} solid, {:.3} mm apart\n\
+        "particles  {} liquid, {:.3} mm apart, and {} solid\n\
          time       {duration_s} s, which at speedup {speedup} stands for {} s of dissolving\n\
          steps      about {} of {:.3e} s, at a sound speed of {:.2} m/s\n\
          memory     {}",
         HumanCount(report.liquid_particles as u64),
-        HumanCount(report.solid_particles as u64),
         report.spacing_m * 1e3,
+        HumanCount(report.solid_particles as u64),
         duration_s * speedup,
         HumanCount(report.steps),
         report.time_step_s,
         report.sound_speed_m_s,
         HumanBytes(report.device_bytes),
     ))?;
-    report.bodies.iter().try_for_each(|BodyReport { name, particles, volume_m3, mass_kg }| {
+    report.bodies.iter().try_for_each(|BodyReport { name, particles, spacing_m, volume_m3, area_m2, mass_kg }| {
         print(format_args!(
-            "body       {name}: {particles} particles, {:.4} cm³, {:.4} g",
+            "body       {name}: {particles} particles {:.3} mm apart, {:.4} cm³, {:.4} cm², {:.4} g",
+            spacing_m * 1e3,
             volume_m3 * 1e6,
+            area_m2 * 1e4,
             mass_kg * 1e3
         ))
     })

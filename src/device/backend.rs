@@ -90,6 +90,27 @@ impl Device {
         self.upload(buffer, values).map(|()| buffer)
     }
 
+    /// Makes a buffer at least this long, by doubling it, at the cost of its contents. It must be a
+    /// whole allocation, and no copy of it may be given to a stage afterwards.
+    pub fn reserve<T: Pod>(&mut self, buffer: &mut Buffer<T>, length: usize) -> Result<()> {
+        if buffer.len() >= length {
+            return Ok(());
+        }
+        let longer = self.zeros(length.max(2 * buffer.len()))?;
+        let old = std::mem::replace(buffer, longer);
+        if let (Some(address), Some(processor)) = (self.own_address(old), &mut self.processor) {
+            self.allocations.retain(|range| range.start != address);
+            processor.free(address);
+        }
+        Ok(())
+    }
+
+    /// Writes values to the start of a buffer, which grows as for `reserve`.
+    pub fn replace<T: Pod>(&mut self, buffer: &mut Buffer<T>, values: &[T]) -> Result<()> {
+        self.reserve(buffer, values.len())?;
+        self.upload(*buffer, values)
+    }
+
     /// Writes values to the start of a buffer, which must have room for them.
     pub fn upload<T: Pod>(&mut self, to: Buffer<T>, values: &[T]) -> Result<()> {
         let address = self.own_address(to.slice(0, values.len()));

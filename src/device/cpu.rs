@@ -39,6 +39,10 @@ impl Processor for Cpu {
         Ok(address)
     }
 
+    fn free(&mut self, address: u64) {
+        self.blocks.retain(|block| block.as_ptr() as u64 != address);
+    }
+
     unsafe fn write(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), address as *mut u8, bytes.len()) };

@@ -38,6 +38,10 @@ impl Processor for Cuda {
         Ok(address)
     }
 
+    fn free(&mut self, address: u64) {
+        self.blocks.retain(|block| block.device_ptr(&self.gpu.stream).0 != address);
+    }
+
     unsafe fn write(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
         self.gpu.stream.context().bind_to_thread()?;
         // SAFETY: the caller's promise, and the driver stages pageable memory before it returns.

@@ -8,8 +8,11 @@ use crate::error::Result;
 
 /// Memory, and the running of stages. A world that is given to it holds only its own buffers.
 pub trait Processor: Send {
-    /// Zeroed memory that lasts as long as the processor, aligned for any type.
+    /// Zeroed memory that lasts until it or the processor is freed, aligned for any type.
     fn allocate(&mut self, bytes: usize) -> Result<u64>;
+
+    /// Gives back an allocation, once all that has been queued is done with it.
+    fn free(&mut self, address: u64);
 
     /// # Safety
     /// The bytes must fit in one of its allocations, from `address`.

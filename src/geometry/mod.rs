@@ -3,6 +3,7 @@
 mod bounds;
 mod duplicates;
 mod edges;
+mod field;
 mod flush;
 mod lattice;
 mod mesh;
@@ -14,6 +15,7 @@ mod triangle_tree;
 mod winding;
 
 pub use bounds::Bounds;
+pub use field::{DistanceField, MARGIN, Moments, SurfaceSite};
 pub use lattice::{Lattice, spread_points, volume_within};
 pub use mesh::Mesh;
 pub use mesh_file::{MeshFormat, read_mesh};

@@ -35,7 +35,6 @@ pub struct Feel {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Grasp {
     pub body: usize,
-    grip_cell: Vec3,
     /// The orientation that the scene gave the body.
     placed: Quat,
     /// The time and the body's impulses at the last feel.
@@ -52,21 +51,13 @@ impl Grasp {
     pub fn new(simulation: &mut Simulation, index: usize) -> Result<Self> {
         let body = simulation.body_record(index)?;
         if body.hold.is_active == 0 {
+            simulation.set_grip(index, body.shape.centre)?;
             let (orientation, position) = (body.orientation, body.centre.as_vec3());
-            simulation.hold(
-                index,
-                Hold {
-                    orientation,
-                    position,
-                    grip_cell: body.centre_cell,
-                    is_active: 1,
-                    ..Zeroable::zeroed()
-                },
-            )?;
+            simulation
+                .hold(index, Hold { orientation, position, is_active: 1, ..Zeroable::zeroed() })?;
         }
         Ok(Self {
             body: index,
-            grip_cell: simulation.body_record(index)?.hold.grip_cell,
             placed: simulation.model().bodies[body.origin as usize].orientation,
             last: (simulation.time(), impulses(&body)),
             first_work: body.work,
@@ -99,9 +90,8 @@ impl Grasp {
             position: from.position,
             velocity: (to.position - from.position) * rate,
             angular_velocity: turn_between(from.turn, to.turn) * rate,
-            grip_cell: self.grip_cell,
             is_active: 1,
-            padding: Vec3::ZERO,
+            padding: [0; 2],
         };
         Ok(simulation.hold(self.body, hold)?)
     }
@@ -126,14 +116,10 @@ impl Grasp {
         let mean = |n: usize| ((self.last.1[n] - before[n]) / interval).as_vec3();
         Ok(Some(Feel {
             mass: body.mass,
-            inertia: body.inertia.diagonal().element_sum() / 3.0,
-            mass_ratio: (model.scene.liquid.density.f32()
-                * body.particles as f32
-                * model.spacing().powi(3)
-                / body.mass)
-                .max(1.0),
+            inertia: body.mass * body.shape.gyration.diagonal().element_sum() / 3.0,
+            mass_ratio: (model.scene.liquid.density.f32() / body.density).max(1.0),
             weight: model.gravity() * body.mass,
-            rod: self.placed * ((body.centre_cell - self.grip_cell) * body.cell_size),
+            rod: self.placed * (body.shape.centre - body.grip),
             pose: Pose {
                 position: body.centre.as_vec3(),
                 turn: body.orientation * self.placed.conjugate(),

@@ -1,23 +1,20 @@
 //! Grows a scene's bolts round its bodies and obstacles.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{IVec3, Vec3};
+use glam::Vec3;
 use rayon::prelude::*;
 
 use super::bolt::Bolt;
 use super::{BoltError, Settings};
 use crate::error::{Result, SceneError};
+use crate::geometry::{Bounds, DistanceField, Placement};
 use crate::model::Model;
 use crate::scene::units::exact_vector;
 use crate::scene::{Lightning, Solver, require};
-use crate::sim::Simulation;
 use crate::sim::geometry::WallField;
 use crate::sim::geometry::layout::Wall;
-
-/// The radius that covers a solid particle's cell, in spacings.
-const COVER: f32 = 0.9;
+use crate::sim::{BodyView, Simulation};
 
 /// What is closed to a bolt at one time: the obstacles and the bodies, but not the container.
 #[derive(Clone)]
@@ -26,49 +23,44 @@ pub struct Obstruction {
     /// The container, then the obstacles.
     walls: Vec<Wall>,
     spacing: f32,
-    /// Solid particles by the cube of one spacing that they are in, and the least and greatest cube.
-    solids: Arc<HashMap<IVec3, Vec<Vec3>>>,
-    extent: (IVec3, IVec3),
+    bodies: Vec<(Arc<DistanceField>, Placement)>,
+    /// The box round each body.
+    boxes: Vec<Bounds>,
 }
 
 impl Obstruction {
     pub fn at_start(model: &Model) -> Result<Self> {
         let field = WallField::new(model)?;
         let walls = field.at_start[..model.walls.len()].to_vec();
-        Ok(Self::new(
-            model,
-            field,
-            walls,
-            model.bodies.iter().flat_map(|body| body.positions.iter().copied()),
-        ))
+        let fields: Vec<_> = model.fields.iter().cloned().map(Arc::new).collect();
+        let present = model.bodies.iter().filter(|body| body.is_present());
+        let bodies = present.map(|body| (fields[body.field].clone(), body.placement()));
+        Ok(Self::new(model, field, walls, bodies.collect()))
     }
 
     pub fn now(simulation: &Simulation) -> Result<Self> {
-        let (model, particles) = (simulation.model(), simulation.particles()?);
-        let solid =
-            particles.position.iter().zip(&particles.body).filter(|(_, body)| body.is_some());
-        Ok(Self::new(
-            model,
-            WallField::new(model)?,
-            simulation.walls()?,
-            solid.map(|(&at, _)| model.to_local(at)),
-        ))
+        let model = simulation.model();
+        let placed = |view: BodyView| {
+            (
+                view.field,
+                Placement { position: view.translation, rotation: view.orientation, scale: 1.0 },
+            )
+        };
+        let bodies = simulation.body_views()?.into_iter().map(placed).collect();
+        Ok(Self::new(model, WallField::new(model)?, simulation.walls()?, bodies))
     }
 
     fn new(
         model: &Model,
         field: WallField,
         walls: Vec<Wall>,
-        points: impl Iterator<Item = Vec3>,
+        bodies: Vec<(Arc<DistanceField>, Placement)>,
     ) -> Self {
-        let (spacing, mut solids) = (model.spacing(), HashMap::<_, Vec<_>>::new());
-        points.for_each(|point| {
-            solids.entry((point / spacing).floor().as_ivec3()).or_default().push(point)
-        });
-        let extent = solids
-            .keys()
-            .fold((IVec3::MAX, IVec3::MIN), |(low, high), &cube| (low.min(cube), high.max(cube)));
-        Self { field: field.into(), walls, spacing, solids: solids.into(), extent }
+        let around = |(field, placement): &(Arc<DistanceField>, Placement)| {
+            Bounds::around(field.bounds().corners().map(|corner| placement.apply(corner)))
+        };
+        let boxes = bodies.iter().map(around).collect();
+        Self { field: field.into(), walls, spacing: model.spacing(), bodies, boxes }
     }
 
     /// With the walls that have a path where they will be at some time.
@@ -93,21 +85,13 @@ impl Obstruction {
     }
 
     pub fn is_near_body(&self, point: Vec3, reach: f32) -> bool {
-        let reach = reach + COVER * self.spacing;
-        let [low, high] =
-            [-reach, reach].map(|offset| ((point + offset) / self.spacing).floor().as_ivec3());
-        let (low, high) = (low.max(self.extent.0), high.min(self.extent.1));
-        let cubes = (low.z..=high.z).flat_map(|z| {
-            (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec3::new(x, y, z)))
-        });
-        low.cmple(high).all()
-            && cubes
-                .filter_map(|cube| self.solids.get(&cube))
-                .flatten()
-                .any(|solid| solid.distance(point) < reach)
+        self.bodies.iter().zip(&self.boxes).any(|((field, placement), bounds)| {
+            bounds.distance_squared(point) <= reach * reach
+                && field.distance(placement.undo(point)) < reach
+        })
     }
 
-    /// A body's particles stand a little proud of its shape, so they give way round a target on it.
+    /// A body gives way round a target that is on it, or just in it.
     pub fn towards(&self, target: Vec3) -> impl Fn(Vec3, f32) -> bool {
         move |point, reach| {
             self.is_near_obstacle(point, reach)

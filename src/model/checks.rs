@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::trajectory::check_drive;
 use crate::scene::units::vector;
-use crate::scene::{Scale, Scene, SceneError, require};
+use crate::scene::{Drive, Motion, Scale, Scene, SceneError, require};
 
 const MAX_CFL: f64 = 0.4;
 
@@ -68,7 +68,55 @@ pub fn check_settings(scene: &Scene) -> Result<(), SceneError> {
         "camera.fov_deg",
         "it must be from 0.001 to 150"
     );
-    check_walls(scene).and(check_fills(scene))
+    check_walls(scene).and(check_fills(scene)).and(check_bodies(scene))
+}
+
+fn check_bodies(scene: &Scene) -> Result<(), SceneError> {
+    for (index, body) in scene.body.iter().enumerate() {
+        require!(
+            body.mass.is_none_or(|mass| mass.0 > 0.0),
+            "body.{index}.mass",
+            "it must be more than zero"
+        );
+        let (moves, spins) = (vector(body.velocity) != Vec3::ZERO, vector(body.spin) != Vec3::ZERO);
+        let (has_path, shakes) = (body.path.is_some(), body.oscillate.is_some());
+        for (key, is_given) in
+            [("path", has_path), ("oscillate", shakes), ("stop", body.stop.is_some())]
+        {
+            require!(
+                !is_given || body.motion == Motion::Driven,
+                "body.{index}.{key}",
+                "it is for a body with `motion = \"driven\"`"
+            );
+        }
+        for (key, is_given) in [("velocity", moves), ("spin", spins)] {
+            require!(
+                !is_given || body.motion != Motion::Fixed,
+                "body.{index}.{key}",
+                "a fixed body is at rest; give it `motion = \"driven\"`"
+            );
+        }
+        require!(
+            !(moves && (has_path || shakes)),
+            "body.{index}.velocity",
+            "a body with a path or an oscillation gets its velocity from them"
+        );
+        let start = body.start.unwrap_or_default().0;
+        require!(start >= 0.0, "body.{index}.start", "it must be zero or more");
+        require!(
+            start == 0.0 || body.motion != Motion::Held,
+            "body.{index}.start",
+            "a held body is in the hand from the start"
+        );
+        require!(
+            body.stop.is_none_or(|stop| stop.0 > start),
+            "body.{index}.stop",
+            "it must be later than the start, which is at {start} s"
+        );
+        let name = body.name.clone().unwrap_or(format!("body-{index}"));
+        check_drive(Drive { start: None, ..body.drive() }, &format!("body.{index}"), &name)?;
+    }
+    Ok(())
 }
 
 fn check_walls(scene: &Scene) -> Result<(), SceneError> {

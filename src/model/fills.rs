@@ -72,7 +72,7 @@ struct Region<'a> {
     fills: Vec<usize>,
     bounds: Bounds,
     geometry: &'a Geometry,
-    bodies: Vec<&'a Footprint>,
+    bodies: Vec<&'a Footprint<'a>>,
     spacing: f32,
 }
 

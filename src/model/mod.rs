@@ -5,6 +5,7 @@ mod bodies;
 mod checks;
 mod emitters;
 mod fills;
+mod lattices;
 mod levels;
 mod plan;
 mod probes;
@@ -29,7 +30,7 @@ pub use substances::{Solute, WHOLE};
 pub use trajectory::{Trajectory, Waypoint};
 pub use walls::{DistanceGrid, Node, Primitive, Wall};
 
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, DistanceField};
 use crate::scene::units::{Time, vector};
 use crate::scene::{Motion, Scene};
 
@@ -52,6 +53,8 @@ pub struct Model {
     pub walls: Vec<Wall>,
     pub drains: Vec<Wall>,
     pub bodies: Vec<Body>,
+    /// The shapes that the bodies start with.
+    pub fields: Vec<DistanceField>,
     pub emitters: Vec<Emitter>,
     pub probes: Vec<Probe>,
     pub is_container_convex: bool,
@@ -61,7 +64,9 @@ pub struct Model {
     pub wall_speed: f32,
     /// Gravity times the depth of the deepest liquid that starts with nowhere to fall.
     pub pool_pressure: f32,
-    /// The particles at the start, and the mean solute in one.
+    /// The liquid's particles at the start.
+    pub(crate) liquid_particles: usize,
+    /// Those, and as many more as would fill the bodies; and the mean solute in one.
     pub starting_particles: usize,
     pub mean_solute: i64,
     /// The most particles that there will be by the scene's end.
@@ -87,11 +92,21 @@ impl Model {
     }
 
     pub fn solid_particles(&self) -> usize {
-        self.bodies.iter().map(|body| body.cells.len()).sum()
+        self.bodies.iter().map(|body| self.particles_of(body)).sum()
+    }
+
+    /// A body's volume at the start, in cells of its own lattice.
+    pub fn particles_of(&self, body: &Body) -> usize {
+        (body.volume / self.fields[body.field].lattice.cell_volume()).round() as usize
     }
 
     pub fn liquid_particles(&self) -> usize {
-        self.starting_particles - self.solid_particles()
+        self.liquid_particles
+    }
+
+    /// Whether it never has any liquid.
+    pub(crate) fn is_dry(&self) -> bool {
+        self.liquid_particles == 0 && self.emitters.is_empty()
     }
 
     /// The index of the body whose motion is `held`.
@@ -156,7 +171,12 @@ impl Model {
         amount as f64 / WHOLE as f64 * f64::from(self.solute_density())
     }
 
-    /// The reverse.
+    /// The solute in a volume of solid.
+    pub(crate) fn amount_in(&self, volume: f64) -> i64 {
+        (volume / self.scene.simulation.spacing.0.powi(3) * WHOLE as f64).round() as i64
+    }
+
+    /// The reverse of `concentration`.
     pub(crate) fn nearest_amount(&self, concentration: f64) -> i64 {
         (concentration / f64::from(self.solute_density()) * WHOLE as f64).round() as i64
     }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::bodies::{Body, Footprint};
 use super::emitters::Emitter;
 use super::shapes::Geometry;
 use super::substances::{self, Solute, WHOLE};
@@ -51,7 +52,9 @@ impl Plan {
         scene.simulation.sound_speed.get_or_insert(Speed(MACH_FACTOR * fastest));
         scene.simulation.cfl.get_or_insert(DEFAULT_CFL);
 
-        let (bodies, footprints) = bodies::sample(&scene, geometry)?;
+        let (bodies, fields) = bodies::sample(&scene, geometry)?;
+        let present = bodies.iter().filter(|body| body.is_present());
+        let footprints: Vec<_> = present.map(|body| Footprint::new(body, &fields)).collect();
         let measure = |trial: &Geometry| fills::volume(&scene, trial, &footprints);
         let geometry = &geometry.with_exact_levels(&scene, measure)?;
         let filled = fills::pour(&scene, geometry, &footprints, solute)?;
@@ -61,14 +64,12 @@ impl Plan {
         let walls = walls::compile_walls(&scene, geometry)?;
         let bounds = walls[0].trajectory.swept_bounds(&geometry.container);
 
+        let in_particles = |body: &Body| body.volume / scene.simulation.spacing.0.powi(3);
         let particles =
-            filled.particles.len() + bodies.iter().map(|body| body.cells.len()).sum::<usize>();
-        let in_bodies = bodies
-            .iter()
-            .filter(|body| body.is_soluble)
-            .map(|body| body.cells.len() as i64 * WHOLE);
-        let all_solute: i64 =
-            filled.particles.iter().map(|particle| particle.solute).chain(in_bodies).sum();
+            filled.particles.len() + bodies.iter().map(in_particles).sum::<f64>().ceil() as usize;
+        let soluble: f64 = bodies.iter().filter(|body| body.is_soluble).map(in_particles).sum();
+        let dissolved: i64 = filled.particles.iter().map(|particle| particle.solute).sum();
+        let all_solute = dissolved + (soluble * WHOLE as f64) as i64;
         let mut model = Model {
             origin: geometry.origin,
             solute: self.solute.clone(),
@@ -76,12 +77,14 @@ impl Plan {
             walls,
             drains: walls::compile_drains(&scene, geometry, bounds)?,
             bodies,
+            fields,
             emitters,
             probes,
             is_container_convex: geometry.container.form.is_convex(),
             open_volume: geometry.open_volume,
             wall_speed: wall_speed as f32,
             pool_pressure: filled.pool_pressure,
+            liquid_particles: filled.particles.len(),
             starting_particles: particles,
             mean_solute: all_solute / particles.max(1) as i64,
             particle_capacity: 0,

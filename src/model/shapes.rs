@@ -8,8 +8,8 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3, Quat, UVec3, Vec3};
 
 use super::levels::{self, Profile};
-use super::millimetres;
 use super::trajectory::{Trajectory, euler_rotation};
+use super::{lattices, millimetres};
 use crate::geometry::{Bounds, Form, Mesh, MeshFormat, Placement, Shape, read_mesh, volume_within};
 use crate::scene::units::{Length, exact_vector, vector};
 use crate::scene::{self, Axis, MeshFile, Origin, Placed, Scene, SceneError, require};
@@ -46,6 +46,7 @@ pub struct BodyShape {
     pub shape: Shape,
     /// Where each copy is, relative to the shape.
     pub offsets: Vec<Vec3>,
+    pub trajectory: Trajectory,
 }
 
 impl Geometry {
@@ -74,7 +75,14 @@ impl Geometry {
         let drains = reader.shapes(scene.drain.iter().map(scene::Part::placed), "drain", origin)?;
         let mut bodies: Vec<BodyShape> = Vec::new();
         for (index, body) in scene.body.iter().enumerate() {
-            let shape = reader.shape(body.placed(), &format!("body.{index}"), origin)?;
+            let mut shape = reader.shape(body.pivoted(), &format!("body.{index}"), origin)?;
+            if let Some(mass) = body.mass {
+                let placement = Placement { scale: shape.placement.scale, ..Placement::IDENTITY };
+                let volume = lattices::volume(&Shape { placement, ..shape.clone() });
+                require!(volume > 0.0, "body.{index}.shape", "it encloses no volume");
+                let density = scene.materials[&body.material].density.0;
+                shape.placement.scale *= (mass.0 / density / volume).cbrt() as f32;
+            }
             let [size, room] =
                 [&shape, &container].map(|shape| shape.bounds().size().max_element());
             require!(
@@ -99,7 +107,12 @@ impl Geometry {
                 let at = UVec3::new(n % count.x, n / count.x % count.y, n / count.x / count.y);
                 (at.as_vec3() - (count - 1).as_vec3() / 2.0) * pitch
             };
-            bodies.push(BodyShape { shape, offsets: (0..copies as u32).map(offset).collect() });
+            let trajectory = Trajectory::new(body.drive(), shape.placement.position, origin);
+            bodies.push(BodyShape {
+                shape,
+                trajectory,
+                offsets: (0..copies as u32).map(offset).collect(),
+            });
         }
         let mut geometry = Self {
             origin,
@@ -146,7 +159,8 @@ impl Geometry {
 
     /// Of the room that the walls, the bodies and the fills so far leave for more liquid.
     fn profile(&self, scene: &Scene) -> Profile {
-        let bodies: Vec<_> = self.bodies.iter().map(|body| (body, body.shape.bounds())).collect();
+        let present = self.bodies.iter().filter(|body| body.trajectory.start == 0.0);
+        let bodies: Vec<_> = present.map(|body| (body, body.shape.bounds())).collect();
         let is_in_body = |point: Vec3| {
             bodies.iter().any(|(body, bounds)| {
                 let mut own = body.offsets.iter().map(|&offset| point - offset);
@@ -218,9 +232,11 @@ impl Geometry {
             })
         });
         // The fills have counted the sunk part of each body. Copies are taken to be like the first.
-        let dry = self.bodies.iter().map(|BodyShape { shape, offsets }| {
-            let is_dry =
-                |point| shape.contains(point) && !is_filled(&self.fills, point + offsets[0]);
+        let dry = self.bodies.iter().map(|BodyShape { shape, offsets, trajectory }| {
+            let is_dry = |point| {
+                shape.contains(point)
+                    && (trajectory.start > 0.0 || !is_filled(&self.fills, point + offsets[0]))
+            };
             volume_within(shape.bounds(), is_dry) * offsets.len() as f64
         });
         liquid.chain(dry).sum()

@@ -1,12 +1,12 @@
 //! What the kernels take for granted of a model. A plan builds only such models, but one may also
 //! come from a checkpoint, or have been changed by a program.
 
-use super::bodies::{Body, MAX_SITES};
-use super::shapes::MAX_NESTING;
+use super::bodies::Body;
+use super::shapes::{MAX_BODIES, MAX_NESTING};
 use super::walls::{Node, Primitive, Wall};
 use super::{MAX_PARTICLES, Model, checks};
 use crate::error::{BadInput, check};
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, DistanceField};
 
 impl Model {
     pub(crate) fn check(&self) -> Result<(), BadInput> {
@@ -27,15 +27,16 @@ impl Model {
             "the container's bounds are out of range"
         );
         self.walls.iter().chain(&self.drains).try_for_each(check_wall)?;
-        self.bodies.iter().try_for_each(check_body)?;
         check!(
-            self.bodies.iter().map(Body::max_sites).sum::<f64>() <= MAX_SITES as f64,
-            "the bodies' lattices are too large"
+            self.fields.iter().all(DistanceField::is_sound),
+            "a body's distance field is malformed"
         );
+        self.bodies.iter().try_for_each(|body| self.check_body(body))?;
+        check!(self.bodies.len() <= MAX_BODIES, "there are too many bodies");
         let capacity = self.particle_capacity as usize;
         // A plan's estimate may be a little under the count.
         check!(
-            (self.solid_particles()..=capacity).contains(&self.starting_particles)
+            (self.liquid_particles..=capacity).contains(&self.starting_particles)
                 && (1.0..1.03 * MAX_PARTICLES).contains(&(capacity as f64)),
             "the numbers of particles do not agree"
         );
@@ -55,14 +56,25 @@ impl Model {
         Ok(())
     }
 
+    fn check_body(&self, body: &Body) -> Result<(), BadInput> {
+        let particles = body.volume / self.scene.simulation.spacing.0.powi(3);
+        check!(
+            body.field < self.fields.len()
+                && particles > 0.0
+                && particles <= self.starting_particles as f64 + 1.0
+                && body.trajectory.is_sound(),
+            "the shape or motion of `{}` is malformed",
+            body.name
+        );
+        Ok(())
+    }
+
     /// Also that it has the particles to start from.
     pub(crate) fn check_start(&self) -> Result<(), BadInput> {
         self.check()?;
         let pooled = self.pools.iter().map(|pool| pool.particles).fold(0, usize::saturating_add);
         check!(
-            self.liquid.len() == self.liquid_particles()
-                && pooled <= self.liquid.len()
-                && self.bodies.iter().all(|body| body.positions.len() == body.cells.len()),
+            self.liquid.len() == self.liquid_particles() && pooled <= self.liquid.len(),
             "this model lacks the particles to start from, as a checkpoint's does; restore its state instead"
         );
         Ok(())
@@ -94,17 +106,5 @@ fn check_wall(wall: &Wall) -> Result<(), BadInput> {
         }
     }
     check!(depth == 1, "a wall's shape is malformed");
-    Ok(())
-}
-
-fn check_body(body: &Body) -> Result<(), BadInput> {
-    let is_site = |cell: &glam::Vec3| cell.abs().max_element() < 1e6 && cell.round() == *cell;
-    check!(
-        !body.cells.is_empty()
-            && body.cells.len() == body.radii.len()
-            && body.cells.iter().all(is_site),
-        "the lattice of `{}` is malformed",
-        body.name
-    );
     Ok(())
 }

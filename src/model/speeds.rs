@@ -37,7 +37,8 @@ pub fn flow_speed(scene: &Scene, geometry: &Geometry, solute: Option<&Solute>) -
         after_fall(vector(fill.velocity).length(), bottom + lift).max(wave)
     });
     let bodies = scene.body.iter().zip(&geometry.bodies).map(|(body, placed)| {
-        let speed = vector(body.velocity).length() + placed.shape.tip_speed(vector(body.spin));
+        let speed =
+            vector(body.velocity).length() + placed.trajectory.max_speed(&placed.shape) as f32;
         let highest_copy = placed.offsets.iter().map(|offset| offset.dot(up)).fold(0.0, f32::max);
         let bottom = placed.shape.bounds().extent_along(up).0 + highest_copy;
         // In liquid it falls with its weight less its buoyancy.
@@ -57,12 +58,10 @@ pub fn flow_speed(scene: &Scene, geometry: &Geometry, solute: Option<&Solute>) -
         let buoyed =
             (scene.liquid.density.0 / scene.materials[&body.material].density.0).min(1.0) as f32;
         let fallen = after_fall(speed, bottom - buoyed * (surface.min(bottom) - floor));
-        // With no liquid, the body's own height sets how firmly its contacts must hold it.
-        let standing = (g * placed.shape.bounds().size().dot(up.abs())).sqrt();
         match body.motion {
-            Motion::Free => fallen.max(standing),
-            Motion::Driven => speed,
-            Motion::Held => fallen.max(standing).max(HAND_SPEED),
+            Motion::Free => fallen,
+            Motion::Driven | Motion::Fixed => speed,
+            Motion::Held => fallen.max(HAND_SPEED),
         }
     });
     let emitters = scene

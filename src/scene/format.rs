@@ -6,11 +6,13 @@ use std::f64::consts::PI;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::body::{BodySpacing, Copies, Motion};
 use super::motion::{Drive, Oscillation, Waypoint};
 use super::placing::{MeshFile, Scale};
 use super::scenery::{Camera, Lightning};
 use super::units::{
-    Acceleration, Angle, Density, Diffusivity, Length, Speed, Spin, Time, Viscosity, Volume, vector,
+    Acceleration, Angle, Density, Diffusivity, Length, Mass, Speed, Spin, Time, Viscosity, Volume,
+    vector,
 };
 
 /// A scene file. z is up.
@@ -312,6 +314,10 @@ shaped! {
         pub name: Option<String>,
     /// Built in, or a table under `[materials]`.
         pub material: String,
+        /// Scales the shape to have this mass.
+        pub mass: Option<Mass>,
+        /// Of its own particles. By default it follows from the shape.
+        pub spacing: Option<BodySpacing>,
     /// At the start.
         #[serde(default)]
         pub velocity: [Speed; 3],
@@ -326,28 +332,30 @@ shaped! {
         pub grip: [Length; 3],
     /// Makes it many.
         pub copies: Option<Copies>,
+        /// When it enters the scene. By default, at once.
+        pub start: Option<Time>,
+        /// When a driven body's velocity, spin and oscillation end.
+        pub stop: Option<Time>,
+        /// Poses that a driven body moves through. It then spins about `position`.
+        pub path: Option<Vec<Waypoint>>,
+        /// A driven body's shaking to and fro. It then spins about `position`.
+        pub oscillate: Option<Oscillation>,
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Motion {
-    #[default]
-    Free,
-    /// It keeps its velocity and spin.
-    Driven,
-    /// It follows the hand.
-    Held,
-}
+impl Body {
+    pub fn drive(&self) -> Drive<'_> {
+        let Self { position, rotate_deg, spin, start, stop, .. } = *self;
+        let (path, oscillate) = (self.path.as_deref(), self.oscillate.as_ref());
+        Drive { position, rotate_deg, path, spin, oscillate, start, stop }
+    }
 
-/// A grid of like bodies, centred on `position`.
-#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Copies {
-    /// Along x, y and z.
-    pub count: [u16; 3],
-    /// The distance between them.
-    pub pitch: [Length; 3],
+    /// Where it is as it enters the scene.
+    pub fn pivoted(&self) -> Placed<'_> {
+        let (position, rotate_deg) = self.drive().starting_pose();
+        let is_pivot = self.path.is_some() || self.oscillate.is_some();
+        Placed { position, rotate_deg, is_pivot, ..self.placed() }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]

@@ -1,5 +1,6 @@
 //! Scene files: their format, their units, the built-in ones, and errors that show the line.
 
+mod body;
 mod builtin;
 mod format;
 mod motion;
@@ -13,6 +14,7 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
+pub use body::{BodySpacing, Copies, Motion};
 pub use builtin::{BUILT_IN_SCENES, built_in_materials, example_scenes};
 pub use format::*;
 pub use motion::{Drive, Oscillation, Waypoint};

@@ -7,14 +7,17 @@ use bytemuck::Zeroable;
 use super::core::ParticleFields;
 use super::core::layout::{Clock, FAULT_HALTED, Status};
 use super::layout::World;
+use super::solids::{Member, Roster};
 use crate::columns::Columns;
 use crate::device::{Device, Schedule, Stage};
 use crate::error::Result;
+use crate::model::Model;
 
 pub struct Engine {
     pub device: Device,
     pub world: World,
     pub fields: ParticleFields,
+    pub roster: Roster,
     /// As of the last pause.
     pub status: Status,
 }
@@ -34,7 +37,8 @@ impl Engine {
     pub fn halt(&mut self) -> Result<()> {
         let mut status = Status::zeroed();
         status.fault.cause = FAULT_HALTED;
-        self.world.bodies.upload(&mut self.device, &Default::default())?;
+        self.roster.shapes.clear();
+        self.device.upload(self.world.bodies.state, &[Zeroable::zeroed()])?;
         self.set_status(status)
     }
 
@@ -61,6 +65,16 @@ impl Engine {
     pub fn rebuild(&mut self, schedule: &Schedule, phase: u32) -> Result<()> {
         self.status.clock.next_phase = phase;
         self.resume(schedule, f64::INFINITY, self.status.clock.steps)
+    }
+
+    pub fn members(&self) -> Result<Vec<Member>> {
+        self.roster.download(&self.device, &self.world.bodies)
+    }
+
+    /// A rebuild must come before the next step.
+    pub fn set_members(&mut self, model: &Model, members: &[Member]) -> Result<()> {
+        self.roster.upload(&mut self.device, &mut self.world.bodies, model, members)?;
+        self.run(&[Stage::PairBodies])
     }
 
     pub fn particle_count(&self) -> usize {

@@ -2,13 +2,13 @@
 
 use glam::{DVec3, Vec3};
 
-use super::core::layout::NONE;
-use super::core::{ID, POSITION, PRESSURE, SOLID, SOLUTE, VELOCITY};
+use super::core::{ID, POSITION, PRESSURE, SOLUTE, VELOCITY};
 use super::simulation::Simulation;
 use crate::columns::Element;
 use crate::error::{Result, check};
 
-/// A copy of the particles. Their order changes as they are sorted, and `id` tells which is which.
+/// A copy of the particles: the liquid's, and then those of each body's own lattice. Their order
+/// changes as they are sorted, and `id` tells which is which.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Particles {
@@ -22,6 +22,8 @@ pub struct Particles {
     pub pressure: Vec<f32>,
     /// In kg/m³. For a solid particle, the solute that remains.
     pub concentration: Vec<f64>,
+    /// In m³. A solid particle has the volume of its cell, however little of that is still solid.
+    pub volume: Vec<f64>,
     /// The index of the body that it is part of, or `None` for liquid.
     pub body: Vec<Option<u32>>,
 }
@@ -43,50 +45,90 @@ impl Particles {
 
 impl Simulation {
     pub fn particles(&self) -> Result<Particles> {
-        let fields = self
-            .engine
-            .download_fields(|name| [ID, POSITION, VELOCITY, SOLUTE, SOLID].contains(&name))?;
-        let solids = self.solids()?;
-        let body = |solid: u32| solids.get(solid as usize).map(|solid| solid.body);
-        let solid = fields.get(SOLID).unwrap_or(vec![NONE; self.particle_count()]);
-        Ok(Particles {
+        let fields =
+            self.engine.download_fields(|name| [ID, POSITION, VELOCITY, SOLUTE].contains(&name))?;
+        let (model, count) = (&self.model, self.particle_count());
+        let mut particles = Particles {
             id: fields.get(ID)?,
-            position: fields.get(POSITION)?.into_iter().map(|at| self.model.to_scene(at)).collect(),
+            position: fields.get(POSITION)?.into_iter().map(|at| model.to_scene(at)).collect(),
             velocity: fields.get(VELOCITY)?,
             pressure: self.solver.pressures(&self.engine)?,
             concentration: fields
                 .get(SOLUTE)?
                 .into_iter()
-                .map(|amount| self.model.concentration(amount))
+                .map(|amount| model.concentration(amount))
                 .collect(),
-            body: solid.into_iter().map(body).collect(),
-        })
+            volume: vec![model.scene.simulation.spacing.0.powi(3); count],
+            body: vec![None; count],
+        };
+        self.add_solids(&mut particles).map(|()| particles)
     }
 
-    /// Any registered field as it is stored, such as `sph.compression`, in the order of
+    /// Each holds its share of its body's solute. Their ids count down from the greatest, through
+    /// the sites of the lattices that the bodies started with.
+    fn add_solids(&self, particles: &mut Particles) -> Result<()> {
+        let model = &self.model;
+        let first_lattice = |origin: usize| model.fields[model.bodies[origin].field].lattice;
+        let first_ids: Vec<u32> = (0..model.bodies.len())
+            .scan(u32::MAX, |id, origin| {
+                Some(std::mem::replace(
+                    id,
+                    id.wrapping_sub(first_lattice(origin).site_count() as u32),
+                ))
+            })
+            .collect();
+        for (index, (body, shape)) in
+            (0..).zip(self.body_records()?.into_iter().zip(&self.engine.roster.shapes))
+        {
+            let Some(shape) = shape else { continue };
+            let (lattice, origin) = (shape.field.lattice, body.origin as usize);
+            let full = model.solute_mass(body.solute) / shape.volume;
+            for (site, fill) in
+                shape.field.fills().into_iter().enumerate().filter(|site| site.1 > 0.0)
+            {
+                let own = lattice.site(site);
+                let lever = body.orientation * (own - body.shape.centre);
+                let number = first_lattice(origin).index_at(own).unwrap_or(site);
+                particles.id.push(first_ids[origin].wrapping_sub(number as u32));
+                particles.position.push(model.origin + body.centre + lever.as_dvec3());
+                particles.velocity.push(body.velocity + body.angular_velocity.cross(lever));
+                particles.pressure.push(0.0);
+                particles.concentration.push(full * f64::from(fill));
+                particles.volume.push(lattice.cell_volume());
+                particles.body.push(Some(index));
+            }
+        }
+        Ok(())
+    }
+
+    /// Any registered field as it is stored, such as `sph.compression`, in the order of the liquid's
     /// [`particles`](Self::particles).
     pub fn particle_field<T: Element>(&self, name: &str) -> Result<Vec<T>> {
         Ok(self.engine.download_fields(|field| field == name)?.get(name)?)
     }
 
-    /// Changes the position, velocity, pressure or concentration of what
+    /// Changes the position, velocity, pressure or concentration of the liquid in what
     /// [`particles`](Self::particles) has just given. The solver starts afresh from them.
     pub fn edit_particles(&mut self, particles: &Particles) -> Result<()> {
         let mut state = self.state()?;
+        let (now, count) = (self.particles()?, self.particle_count());
         let Particles { id, position, velocity, pressure, concentration, .. } = particles;
-        check!(
-            state.columns.get::<u32>(ID)? == *id,
-            "these are not the simulation's particles as they are now"
-        );
+        check!(now.id == *id, "these are not the simulation's particles as they are now");
         let lengths = [position.len(), velocity.len(), pressure.len(), concentration.len()];
         check!(lengths == [id.len(); 4], "each field must have a value for each particle");
+        check!(
+            position[count..] == now.position[count..]
+                && velocity[count..] == now.velocity[count..]
+                && concentration[count..] == now.concentration[count..],
+            "a body's particles follow from its shape, and cannot be edited"
+        );
         let (model, before) = (self.model.clone(), state.clone());
-        let local: Vec<Vec3> = position.iter().map(|&at| model.to_local(at)).collect();
+        let local: Vec<Vec3> = position[..count].iter().map(|&at| model.to_local(at)).collect();
         let solute: Vec<i64> =
-            concentration.iter().map(|&value| model.nearest_amount(value)).collect();
+            concentration[..count].iter().map(|&value| model.nearest_amount(value)).collect();
         state.columns.put(POSITION, &local);
-        state.columns.put(VELOCITY, velocity);
-        state.columns.put(PRESSURE, pressure);
+        state.columns.put(VELOCITY, &velocity[..count]);
+        state.columns.put(PRESSURE, &pressure[..count]);
         state.columns.put(SOLUTE, &solute);
         state.solver = None;
         self.set_state(&state).or_else(|error| self.set_state(&before).and(Err(error)))

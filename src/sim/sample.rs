@@ -1,7 +1,5 @@
 //! The state of a run at one time, summed up in SI.
 
-use std::f64::consts::PI;
-
 use glam::{DVec3, Mat3, Quat, Vec3};
 
 use super::core::layout::{FIXED_ONE, FixedVec3};
@@ -48,6 +46,7 @@ pub struct Sample {
 #[non_exhaustive]
 pub struct BodySample {
     pub name: String,
+    /// Its volume in cells of its own lattice. It is zero before it enters the scene, and when it has gone.
     pub particles: u32,
     /// Undissolved.
     pub mass: f64,
@@ -55,8 +54,6 @@ pub struct BodySample {
     pub velocity: Vec3,
     pub orientation: Quat,
     pub angular_velocity: Vec3,
-    /// What moves with it, which includes the solvent in its partly spent particles.
-    pub inertial_mass: f64,
     /// About the centre of mass, in the body's own frame.
     pub inertia: Mat3,
     /// The liquid's force and its torque about the centre, summed over time from the start.
@@ -70,7 +67,7 @@ pub struct BodySample {
 impl Sample {
     /// A particle outside the container is a fault.
     pub fn check_contained(&self) -> Result<(), Fault> {
-        let cause = "a particle left the container; is a body driven into a wall, or liquid squeezed with no way out?";
+        let cause = "a particle left the container; is liquid squeezed with no way out?";
         if self.escaped_particles == 0 {
             Ok(())
         } else {
@@ -86,24 +83,23 @@ impl Sample {
 
 impl BodySample {
     fn new(model: &Model, name: String, body: &Body) -> Self {
-        let is_wetted = body.stream.area_scale > 0.0;
+        let is_wetted = body.stream.wetted_area > 0.0 && body.shape.particles > 0;
         Self {
             name,
-            particles: body.particles,
+            particles: body.shape.particles,
             mass: if body.is_soluble != 0 {
                 model.solute_mass(body.solute)
             } else {
-                body.mass.into()
+                model.bodies[body.origin as usize].mass()
             },
             centre: model.origin + body.centre,
             velocity: body.velocity,
             orientation: body.orientation,
             angular_velocity: body.angular_velocity,
-            inertial_mass: body.mass.into(),
-            inertia: body.inertia,
+            inertia: body.shape.gyration * body.mass,
             impulse: body.impulse,
             angular_impulse: body.angular_impulse,
-            wetted_area: if is_wetted { PI * f64::from(body.stream.diameter).powi(2) } else { 0.0 },
+            wetted_area: if is_wetted { body.stream.wetted_area.into() } else { 0.0 },
             transfer_coefficient: if is_wetted { body.stream.coefficient } else { 0.0 },
         }
     }
@@ -111,16 +107,14 @@ impl BodySample {
 
 /// A piece that breaks off `name` is `name/2`, `name/3` and so on.
 fn body_samples(model: &Model, bodies: &[Body]) -> Vec<BodySample> {
-    let mut pieces = vec![0; model.bodies.len()];
     let sample = |body: &Body| {
-        let (origin, piece) =
-            (&model.bodies[body.origin as usize].name, &mut pieces[body.origin as usize]);
-        *piece += 1;
-        BodySample::new(
-            model,
-            if *piece == 1 { origin.clone() } else { format!("{origin}/{piece}") },
-            body,
-        )
+        let origin = &model.bodies[body.origin as usize].name;
+        let name = if body.piece == 0 {
+            origin.clone()
+        } else {
+            format!("{origin}/{}", u64::from(body.piece) + 1)
+        };
+        BodySample::new(model, name, body)
     };
     bodies.iter().map(sample).collect()
 }
@@ -145,7 +139,7 @@ impl Simulation {
         let sources = device.download_one(world.sources.totals, 0)?;
         let bodies = self.body_records()?;
 
-        let liquid = f64::from(counts.liquid);
+        let liquid = f64::from(counts.particles);
         let positions =
             from_fixed(totals.position) * f64::from(POSITION_QUANTUM) * f64::from(model.spacing());
         let sum = |amount: fn(&Body) -> i64| bodies.iter().map(amount).fold(0, i64::saturating_add);
@@ -165,7 +159,7 @@ impl Simulation {
             drained: model.solute_mass(sources.drained),
             mean_concentration: model.concentration(totals.dissolved) / liquid.max(1.0),
             max_concentration: model.concentration(totals.max_solute as i64),
-            liquid_particles: counts.liquid,
+            liquid_particles: counts.particles,
             liquid_centre: model.origin + positions / liquid,
             max_speed: totals.max_speed_squared.sqrt(),
             mean_compression: totals.compression as f64 / liquid.max(1.0) / f64::from(FIXED_ONE),

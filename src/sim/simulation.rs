@@ -1,26 +1,31 @@
 //! A model in a back end's memory, and its stepping.
 
 use std::mem::offset_of;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use bytemuck::Zeroable;
+use glam::Vec3;
 
-use super::core::layout::{FAULT_HALTED, FAULT_PIECES, Settings};
+use super::core::layout::{EXCHANGING, FAULT_HALTED, FAULT_RAMMED, REBUILDING, Settings};
 use super::core::{ParticleFields, register_common_fields};
 use super::diagnostics::layout::{Diagnostics, Sprite};
 use super::dissolution::layout::Dissolution;
 use super::engine::Engine;
-use super::geometry::WallTables;
 use super::geometry::layout::Wall;
+use super::geometry::{WallField, WallTables};
 use super::layout::World;
 use super::liquid::{LiquidSolver, solver_for};
-use super::solids::layout::{Bodies, Body, Hold, Solid};
+use super::solids::layout::{Bodies, Body, Hold};
+use super::solids::{Roster, Survey};
 use super::sources::layout::Sources;
 use super::{materials, step};
 use crate::device::{Backend, Buffer, Device, Stage};
 use crate::error::{Fault, Result, check};
 use crate::model::Model;
+
+/// The group that `profile` reports the host's surveys under.
+const SURVEY: &str = "survey";
 
 /// The state of a run, in a back end's memory.
 pub struct Simulation {
@@ -59,11 +64,16 @@ fn allocate(mut device: Device, model: &Model, solver: &dyn LiquidSolver) -> Res
     let status = device.zeros(1)?;
     let mut world = World {
         status,
-        settings: Settings { gravity: model.gravity(), spacing: model.spacing() },
+        settings: Settings {
+            gravity: model.gravity(),
+            spacing: model.spacing(),
+            extent: model.bounds.size().length(),
+            padding: 0.0,
+        },
         particles: register_common_fields(&mut device, &mut fields, model, status)?,
         walls: WallTables::of(model).upload(&mut device, model)?,
         solution: materials::allocate(&mut device, model)?,
-        bodies: Bodies::allocate(&mut device, model, limits.hand, limits.signal_speed)?,
+        bodies: Bodies::allocate(&mut device, model, limits.hand, limits.time_step)?,
         dissolution: Dissolution::allocate(&mut device, model)?,
         sources: Sources::allocate(&mut device, model)?,
         diagnostics: Diagnostics::allocate(&mut device, model)?,
@@ -71,7 +81,9 @@ fn allocate(mut device: Device, model: &Model, solver: &dyn LiquidSolver) -> Res
     };
     let scratch = solver.allocate(&mut device, &mut fields, &mut world)?;
     world.particles.arrays = fields.table(&mut device, scratch)?;
-    Ok(Engine { device, world, fields, status: Zeroable::zeroed() })
+    let mut roster = Roster::new(model);
+    roster.upload(&mut device, &mut world.bodies, model, &roster.at_start(model))?;
+    Ok(Engine { device, world, fields, roster, status: Zeroable::zeroed() })
 }
 
 impl Simulation {
@@ -115,6 +127,7 @@ impl Simulation {
         self.engine.status.clock.time_step
     }
 
+    /// Of the liquid.
     pub fn particle_count(&self) -> usize {
         self.engine.particle_count()
     }
@@ -122,10 +135,36 @@ impl Simulation {
     /// Steps until the time is at least `time`, or `max_steps` have been taken. Where a run
     /// pauses never changes its course.
     pub fn advance(&mut self, time: f64, max_steps: u64) -> Result<()> {
-        if self.time() < time && max_steps > 0 {
+        let last_step = self.steps().saturating_add(max_steps);
+        while self.time() < time && self.steps() < last_step {
             self.check_fault()?;
             let schedule = step::schedule(&self.engine.world, &*self.solver);
-            self.engine.resume(&schedule, time, self.steps().saturating_add(max_steps))?;
+            self.engine.resume(&schedule, time, last_step)?;
+            self.survey()?;
+        }
+        Ok(())
+    }
+
+    /// Reports any fault, and brings the bodies' shapes up to date if the kernels have asked for it.
+    pub(super) fn survey(&mut self) -> Result<()> {
+        self.check_fault()?;
+        while self.engine.status.clock.wants_survey != 0 {
+            let (model, poses, mut members) = (&*self.model, self.walls()?, self.engine.members()?);
+            // Only a driven body that breaks needs the walls.
+            let field = LazyLock::new(|| WallField::new(model).ok());
+            let clearance = |point: Vec3| {
+                let distances = poses
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(index, pose)| Some(field.as_ref()?.distance(index, pose, point)));
+                distances.fold(f32::MAX, f32::min)
+            };
+            Survey { model, roster: &self.engine.roster, time: self.time(), clearance: &clearance }
+                .run(&mut members);
+            self.engine.set_members(model, &members)?;
+            self.engine.status.clock.wants_survey = 0;
+            let schedule = step::schedule(&self.engine.world, &*self.solver);
+            self.engine.rebuild(&schedule, REBUILDING | EXCHANGING)?;
             self.check_fault()?;
         }
         Ok(())
@@ -147,14 +186,23 @@ impl Simulation {
         let schedule = step::schedule(&self.engine.world, &*self.solver);
         let mut spent: Vec<_> =
             schedule.groups().into_iter().map(|group| (group, Duration::ZERO)).collect();
-        self.engine.unpause(f64::INFINITY, self.steps() + steps)?;
-        let (mut phase, engine) = (self.engine.status.clock.phase, &mut self.engine);
-        schedule.walk(&mut phase, &mut |stage, group| {
-            let time = engine.device.time(&engine.world, stage)?;
+        let last_step = self.steps() + steps;
+        spent.extend(self.engine.world.is_dissolving().then_some((SURVEY, Duration::ZERO)));
+        let mut add = |group: &str, time: Duration| {
             spent.iter_mut().filter(|entry| entry.0 == group).for_each(|entry| entry.1 += time);
-            engine.read_status().map(|()| engine.status.clock.phase)
-        })?;
-        self.check_fault().map(|()| spent)
+        };
+        while self.steps() < last_step {
+            self.engine.unpause(f64::INFINITY, last_step)?;
+            let (mut phase, engine) = (self.engine.status.clock.phase, &mut self.engine);
+            schedule.walk(&mut phase, &mut |stage, group| {
+                add(group, engine.device.time(&engine.world, stage)?);
+                engine.read_status().map(|()| engine.status.clock.phase)
+            })?;
+            let start = Instant::now();
+            self.survey()?;
+            add(SURVEY, start.elapsed());
+        }
+        Ok(spent)
     }
 
     /// Figures of the solver's own, by name, such as SPH's mean number of `neighbours`.
@@ -166,41 +214,39 @@ impl Simulation {
         let fault = self.engine.status.fault;
         let cause = match fault.cause {
             0 => return Ok(()),
-            FAULT_PIECES => {
-                "bodies broke into more pieces than a run can hold; try a coarser `simulation.spacing`"
-            }
-            FAULT_HALTED => "it was given a state that does not fit its scene",
-            cause => self.solver.explain(cause),
+            FAULT_RAMMED => format!(
+                "the driven body `{}` went into the wall `{}`, and nothing can stop it",
+                self.bodies()?[fault.body as usize].name,
+                self.model.scene.wall_names()[fault.wall as usize]
+            ),
+            FAULT_HALTED => "it was given a state that does not fit its scene".into(),
+            cause => self.solver.explain(cause).into(),
         };
-        Err(Fault {
-            time: self.time(),
-            place: self.model.to_scene(fault.place),
-            cause: cause.into(),
-        }
-        .into())
+        Err(Fault { time: self.time(), place: self.model.to_scene(fault.place), cause }.into())
     }
 
-    /// The scene's bodies, then the pieces that have broken off them. Some may have no particles left.
+    /// The scene's bodies, then the pieces that have broken off them. Some may not be in the scene.
     pub(crate) fn body_records(&self) -> Result<Vec<Body>> {
         self.engine.world.bodies.download(&self.engine.device)
     }
 
     pub(crate) fn body_record(&self, index: usize) -> Result<Body> {
-        check!(index < self.engine.world.bodies.all.len(), "there is no body {index}");
+        check!(index < self.engine.roster.shapes.len(), "there is no body {index}");
         self.engine.device.download_one(self.engine.world.bodies.all, index)
     }
 
     /// Puts a body in a hand, moves the hand, or lets go. A driven body is driven no longer.
     pub(crate) fn hold(&mut self, index: usize, hold: Hold) -> Result<()> {
         let (bodies, device) = (self.engine.world.bodies.all, &mut self.engine.device);
-        check!(index < bodies.len(), "there is no body {index}");
+        check!(index < self.engine.roster.shapes.len(), "there is no body {index}");
         device.upload(bodies.member(index, offset_of!(Body, is_driven)), &[0_u32])?;
         device.upload(bodies.member(index, offset_of!(Body, hold)), &[hold])
     }
 
-    /// Every particle that started solid, in the model's order.
-    pub(crate) fn solids(&self) -> Result<Vec<Solid>> {
-        self.engine.device.download(self.engine.world.bodies.solids)
+    /// Moves the point at which a body is held, which is in its own frame.
+    pub(crate) fn set_grip(&mut self, index: usize, grip: Vec3) -> Result<()> {
+        let bodies = self.engine.world.bodies.all;
+        self.engine.device.upload(bodies.member(index, offset_of!(Body, grip)), &[grip])
     }
 
     /// The container, then the obstacles, where they are now, about the model's origin.

@@ -7,12 +7,13 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::core::layout::{Clock, NONE, ParticleCounts, Status, WHOLE};
-use super::core::{ID, POSITION, PRESSURE, SOLID, SOLUTE, VELOCITY};
+use super::core::layout::{Clock, ParticleCounts, Status};
+use super::core::{ID, POSITION, PRESSURE, SOLUTE, VELOCITY};
 use super::engine::Engine;
 use super::geometry::LOADS;
 use super::liquid::Start;
 use super::simulation::Simulation;
+use super::solids::layout::BodyState;
 use super::step;
 use crate::columns::Columns;
 use crate::device::{Backend, Stage};
@@ -20,8 +21,11 @@ use crate::error::{Result, check};
 use crate::model::Model;
 
 /// Members of the clock that belong to the solver, or to one call of `advance`.
-const DERIVED_OF_CLOCK: &[&str] = &["phase", "next_phase", "stop_time", "stop_step"];
+const DERIVED_OF_CLOCK: &[&str] =
+    &["phase", "next_phase", "stop_time", "stop_step", "wants_survey"];
 const NEXT_ID: &str = "particles.next_id";
+const RESERVED: &str = "particles.reserved";
+const BUOYANT_GRAVITY: &str = "liquid.buoyant_gravity";
 
 /// A simulation at one time. It goes back into any simulation of the same model.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -46,7 +50,10 @@ impl Simulation {
         columns.put(NEXT_ID, &[status.counts.next_id]);
         columns.put_records("clock", DERIVED_OF_CLOCK, &[status.clock]);
         world.walls.store(device, &mut columns)?;
-        world.bodies.store(device, &mut columns)?;
+        columns.put(RESERVED, &[status.counts.reserved]);
+        columns
+            .put(BUOYANT_GRAVITY, &[device.download_one(world.bodies.state, 0)?.buoyant_gravity]);
+        self.engine.roster.store(&self.model, &self.engine.members()?, &mut columns);
         world.dissolution.store(device, &mut columns)?;
         world.sources.store(device, &mut columns)?;
         self.solver.store(&self.engine, &mut columns)?;
@@ -66,7 +73,7 @@ impl Simulation {
     /// leaves the simulation stopped until it is given one that does.
     pub fn set_state(&mut self, state: &State) -> Result<()> {
         self.load(state).or_else(|error| self.engine.halt().and(Err(error)))?;
-        self.check_fault()
+        self.survey()
     }
 
     fn load(&mut self, state: &State) -> Result<()> {
@@ -93,9 +100,12 @@ impl Simulation {
         engine.upload_fields(&columns)?;
         let (world, device) = (engine.world, &mut engine.device);
         world.walls.load(device, &columns)?;
-        world.bodies.load(device, model, &columns)?;
+        let buoyant_gravity = columns.single(BUOYANT_GRAVITY)?;
+        device
+            .upload(world.bodies.state, &[BodyState { buoyant_gravity, ..Zeroable::zeroed() }])?;
         world.dissolution.load(device, &columns)?;
         world.sources.load(device, &columns)?;
+        engine.set_members(model, &engine.roster.load(model, &columns)?)?;
         engine.run(&[Stage::PoseWallsNow])?;
 
         let pressures: Vec<f32> = columns.get(PRESSURE)?;
@@ -135,19 +145,13 @@ fn count_particles(model: &Model, columns: &Columns) -> Result<ParticleCounts> {
     );
     check!(columns.get::<u32>(ID)?.len() == count, "`{ID}` must have {count} rows");
 
-    let solids: Vec<u32> =
-        if model.bodies.is_empty() { vec![NONE; count] } else { columns.get(SOLID)? };
-    let fits = |(&solute, &solid): (&i64, &u32)| {
-        (0..=if solid == NONE { model.saturation() } else { WHOLE }).contains(&solute)
-    };
     check!(
-        columns.get::<i64>(SOLUTE)?.iter().zip(&solids).all(fits),
+        columns.get::<i64>(SOLUTE)?.iter().all(|solute| (0..=model.saturation()).contains(solute)),
         "a particle has less solute than none, or more than it can hold"
     );
-    let liquid = solids.iter().filter(|&&solid| solid == NONE).count();
     Ok(ParticleCounts {
         particles: count as u32,
-        liquid: liquid as u32,
+        reserved: columns.single::<u32>(RESERVED)?.min(capacity),
         next_id: columns.single(NEXT_ID)?,
         ..Zeroable::zeroed()
     })

@@ -2,11 +2,12 @@
 //!
 //! A run alternates between *steps*, which move things, and *rebuilds*, which sort the particles.
 //! Some rebuilds also *exchange* solute. The solver sets the clock's phase to say which is next.
+//! Now and then a run pauses for the host to *survey* the bodies' shapes.
 
 use super::core::layout::{EXCHANGING, REBUILDING, STEPPING};
 use super::layout::World;
 use super::liquid::LiquidSolver;
-use super::{dissolution, search, solids};
+use super::{dissolution, search};
 use crate::device::{Schedule, Stage};
 
 /// The steps in one turn of the inner loop. On a GPU a turn costs about as much as an idle step.
@@ -16,25 +17,24 @@ pub fn schedule(world: &World, solver: &dyn LiquidSolver) -> Schedule {
     let liquid = solver.stages(world);
     let (has_bodies, is_dissolving) = (!world.bodies.all.is_empty(), world.is_dissolving());
 
+    let exchange = Schedule::sequence([
+        liquid.wet,
+        dissolution::transfer_rates().only_if(is_dissolving),
+        liquid.exchange,
+        Schedule::of("dissolution", &[Stage::WeighBodies]).only_if(has_bodies),
+    ]);
+
     let rebuild = Schedule::sequence([
-        liquid.release.in_phase(EXCHANGING),
-        solids::fracture().only_if(is_dissolving).in_phase(EXCHANGING),
+        dissolution::births().only_if(is_dissolving).in_phase(EXCHANGING),
         world.sources.emit(),
         liquid.adopt,
         search::sort(),
         liquid.rebuild,
-        liquid.wet.in_phase(EXCHANGING),
-        dissolution::transfer_rates().only_if(is_dissolving).in_phase(EXCHANGING),
-        liquid.exchange.in_phase(EXCHANGING),
-        Schedule::of("dissolution", &solids::WEIGH).only_if(is_dissolving).in_phase(EXCHANGING),
+        exchange.in_phase(EXCHANGING),
         liquid.end_rebuild,
     ]);
 
-    let step = Schedule::sequence([
-        liquid.forces,
-        Schedule::of("bodies", &[Stage::MoveBodies]).only_if(has_bodies),
-        liquid.advance,
-    ]);
+    let step = Schedule::sequence([liquid.advance, world.bodies.advance(), liquid.end_step]);
 
     let steps = Schedule::sequence(vec![step.in_phase(STEPPING); STEPS_IN_A_TURN]);
     Schedule::sequence([rebuild.in_phase(REBUILDING), steps.repeat_while(STEPPING)])

@@ -140,7 +140,7 @@ fn momenta(simulation: &Simulation) -> Result<[[DVec3; 2]; 2]> {
         let momentum = velocities[i].as_dvec3() * mass;
         [linear + momentum, angular + particles.position[i].cross(momentum)]
     });
-    let linear = body.velocity.as_dvec3() * body.inertial_mass;
+    let linear = body.velocity.as_dvec3() * body.mass;
     let own =
         body.orientation * (body.inertia * (body.orientation.inverse() * body.angular_velocity));
     Ok([liquid, [linear, body.centre.cross(linear) + own.as_dvec3()]])

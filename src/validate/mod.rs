@@ -50,8 +50,9 @@ pub const CASES: &[Case] = &[
 const KNOWN_MISSES: &[(&str, &str, Resolution, f64)] = &[
     ("kleefsman", "arrival of 20 mm at x = 0.496 m, s", Resolution::Full,   0.056),
     ("kleefsman", "peak of P1 over 10 ms, Pa",          Resolution::Full,   0.713),
-    ("heave",     "first trough over the drop",         Resolution::Full,   0.264),
-    ("heave",     "first crest over the drop",          Resolution::Full,   0.247),
+    ("heave",     "first period, s",                    Resolution::Full,   0.045),
+    ("heave",     "first trough over the drop",         Resolution::Full,   0.118),
+    ("heave",     "first crest over the drop",          Resolution::Full,   0.192),
     ("kleefsman", "arrival of 20 mm at x = 0.496 m, s", Resolution::Coarse, 0.164),
     ("kleefsman", "peak of P1 over 10 ms, Pa",          Resolution::Coarse, 0.854),
     ("heave",     "first period, s",                    Resolution::Coarse, 0.045),

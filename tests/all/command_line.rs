@@ -135,15 +135,17 @@ fn check_reports_a_users_mesh_and_material_at_the_size_asked_for() {
         "check --mesh gem.OBJ --material sugar --particles 30k --json",
     ));
     let number = |value: &Value| value.as_f64().unwrap();
-    assert_near(
-        number(&report["liquid_particles"]) + number(&report["solid_particles"]),
-        30_000.0,
-        0.02,
-    );
     let body = &report["bodies"][0];
+    let in_body = number(&body["volume_m3"]) / number(&report["spacing_m"]).powi(3);
+    assert_near(number(&report["liquid_particles"]) + in_body, 30_000.0, 0.02);
     assert_eq!(body["name"], "gem");
     assert_near(number(&body["mass_kg"]) / number(&body["volume_m3"]), 1580.5, 1e-6);
     assert_near(number(&body["volume_m3"]), 0.06_f64.powi(3) / 6.0, 0.15);
+    assert_near(
+        number(&body["area_m2"]),
+        3_f64.sqrt() * (6.0 * number(&body["volume_m3"])).powf(2.0 / 3.0),
+        0.03,
+    );
 }
 
 #[apply(test_case)]

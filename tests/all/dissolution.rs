@@ -46,7 +46,8 @@ fn a_small_body_vanishes_and_the_run_goes_on(backend: &Backend) {
     );
     let samples = run(&mut simulation);
     assert_eq!((samples[40].undissolved, samples[40].bodies[0].particles), (0.0, 0));
-    assert_eq!(samples[50].liquid_particles as usize, simulation.particle_count());
+    let born = samples[50].liquid_particles - samples[0].liquid_particles;
+    assert_eq!(f64::from(born), (simulation.model().bodies[0].volume / 0.005_f64.powi(3)).round());
     let in_particles = samples[50].mean_concentration
         * f64::from(samples[50].liquid_particles)
         * 0.005_f64.powi(3);
@@ -86,7 +87,7 @@ fn a_plate_keeps_its_area_as_it_wears_thin(backend: &Backend) {
         let left = |x: f64| (1.0 - 2.0 * x / SIDE).powi(2) * (1.0 - wet_faces * x / thickness);
         let found = samples[end].undissolved / samples[0].undissolved;
         let exact = (0..).map(|n| f64::from(n) * 1e-6).find(|&x| left(x) <= found).unwrap();
-        assert_near(worn, exact, 0.25);
+        assert_near(worn, exact, 0.05);
     }
 }
 

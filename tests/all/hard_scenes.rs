@@ -28,7 +28,7 @@ fn overlapping_fills_round_a_sunk_mesh_start_calm(backend: &Backend) {
         (noyes::geometry::read_mesh(&file).unwrap(), simulation.particles().unwrap());
     let depth = |at: Vec3| -0.05 * mesh.distance(Vec3::new(at.x, at.z - 0.03, -at.y) / 0.05);
     assert!(particles.liquid().all(|i| depth(particles.position[i].as_vec3()) < 0.002));
-    assert_near(particles.len() as f64 * 64.0, 80.0 * 64.0 * 64.0, 0.01);
+    assert_near(simulation.model().starting_particles as f64 * 64.0, 80.0 * 64.0 * 64.0, 0.01);
     assert!(
         run(&mut simulation)
             .iter()
@@ -71,10 +71,16 @@ fn random_scene() -> impl Strategy<Value = String> {
 fn random_small_scenes_keep_their_solute_and_particles(backend: &Backend) {
     let check = |scene: String| {
         let mut simulation = start(&scene, backend);
-        run(&mut simulation);
+        let last = run(&mut simulation).pop().unwrap();
+        // Liquid takes the place of what has dissolved.
+        let (model, liquid) = (simulation.model(), f64::from(last.liquid_particles));
+        let lost = (model.bodies[0].mass() - last.bodies.iter().map(|body| body.mass).sum::<f64>())
+            / f64::from(model.bodies[0].density);
+        let expected =
+            model.liquid_particles() as f64 + lost / model.scene.simulation.spacing.0.powi(3);
         prop_assert!(
-            scene.contains("drain")
-                || simulation.particle_count() == simulation.model().starting_particles
+            scene.contains("drain") || (liquid - expected).abs() < 2.0,
+            "{liquid} for {expected}"
         );
         Ok(())
     };
@@ -82,7 +88,7 @@ fn random_small_scenes_keep_their_solute_and_particles(backend: &Backend) {
 }
 
 #[apply(test_case)]
-fn a_body_thinner_than_the_spacing_has_its_mass_or_is_told_a_spacing_that_works() {
+fn a_body_far_smaller_than_the_spacing_has_its_mass_or_is_told_a_spacing_that_works() {
     let with = |spacing: f64, size: &str| {
         let scene = tank(spacing, 1.0, [100.0; 3], 0.0)
             + &format!(
@@ -90,19 +96,17 @@ fn a_body_thinner_than_the_spacing_has_its_mass_or_is_told_a_spacing_that_works(
             );
         try_model(&Source::from_text("thin.toml", &scene))
     };
-    let sheet =
-        Simulation::new(with(5.0, "[0.05, 0.05, 0.001]").unwrap().into(), &Backend::Cpu).unwrap();
-    assert_near(sheet.bodies().unwrap()[0].mass, 2170.0 * 0.05 * 0.05 * 0.001, 0.02);
-    let said = with(5.0, "[0.01, 0.01, 0.0001]").err().unwrap();
+    let foil =
+        Simulation::new(with(5.0, "[0.05, 0.05, 0.00002]").unwrap().into(), &Backend::Cpu).unwrap();
+    assert_near(foil.bodies().unwrap()[0].mass, 2170.0 * 0.05 * 0.05 * 0.00002, 1e-4);
+    let speck = "[0.00003, 0.00003, 0.00003]";
+    let said = with(5.0, speck).err().unwrap();
     let advised = said.split("spacing of ").nth(1).and_then(|rest| rest.split(' ').next()).unwrap();
-    assert_eq!(
-        with(advised.parse().unwrap(), "[0.01, 0.01, 0.0001]").unwrap().solid_particles(),
-        1
-    );
+    assert_near(with(advised.parse().unwrap(), speck).unwrap().bodies[0].volume, 2.7e-14, 1e-4);
 }
 
 #[apply(test_case)]
-fn a_lost_particle_ends_the_run_with_its_time_place_and_cause() {
+fn a_fault_ends_the_run_with_its_time_place_and_cause() {
     let folder = tempdir().unwrap();
     let ram = "[[body]]\nmaterial = 'stone'\nshape.sphere.radius = 0.012\nposition = [0, 0, 0.03]\nmotion = 'driven'\nvelocity = [0.5, 0, 0]";
     std::fs::write(folder.path().join("ram.toml"), tank(5.0, 1.0, [60.0; 3], 0.0) + ram).unwrap();
@@ -110,7 +114,7 @@ fn a_lost_particle_ends_the_run_with_its_time_place_and_cause() {
     assert!(
         said.contains("failed at t = 0.0")
             && said.contains("near [0.03")
-            && said.contains("driven into a wall"),
+            && said.contains("`body-0` went into the wall `container`"),
         "{said}"
     );
     assert!(!folder.path().join("o/summary.json").exists());

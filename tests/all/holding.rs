@@ -72,7 +72,7 @@ fn the_hand_feels_weight_less_buoyancy_and_the_torque_of_its_grip(backend: &Back
         assert!(ticks.len() == 3001 && ticks[0].wrench == Wrench::ZERO);
         for (times, liquid) in [(1.0..1.2, first_liquid), (2.5..3.0, 998.2)] {
             let weight = (density - liquid) * VOLUME * 9.81;
-            assert_near(mean(&ticks, times.clone(), |wrench| wrench.force).z, -weight, 0.05);
+            assert_near(mean(&ticks, times.clone(), |wrench| wrench.force).z, -weight, 0.03);
             assert_near(mean(&ticks, times, |wrench| wrench.torque).y, -0.01 * weight, 0.05);
         }
         assert!(

@@ -23,7 +23,10 @@ fn a_hundred_frames_arrive_whole(backend: &Backend) {
     let ((to_simulation, blanks), (to_reader, filled)) = (channel::<SpriteBuffer>(), channel());
     for _ in 0..2 {
         to_simulation
-            .send(SpriteBuffer::new(&graphics, simulation.particle_count()).unwrap())
+            .send(
+                SpriteBuffer::new(&graphics, simulation.model().particle_capacity as usize)
+                    .unwrap(),
+            )
             .unwrap();
     }
     let writer = std::thread::spawn(move || {

@@ -41,9 +41,9 @@ fn a_particle_keeps_its_id_and_no_other_is_given_it(backend: &Backend) {
     for _ in 0..200 {
         simulation.step(3).unwrap();
         let particles = simulation.particles().unwrap();
+        assert_eq!(BTreeSet::from_iter(&particles.id).len(), particles.len());
         let now: HashMap<u32, DVec3> =
-            particles.id.iter().copied().zip(particles.position).collect();
-        assert_eq!(now.len(), particles.id.len());
+            particles.liquid().map(|i| (particles.id[i], particles.position[i])).collect();
         for (id, position) in &now {
             assert!(
                 !gone.contains(id)
@@ -55,7 +55,7 @@ fn a_particle_keeps_its_id_and_no_other_is_given_it(backend: &Backend) {
     }
     assert!(
         !gone.is_empty()
-            && last.keys().any(|&id| id as usize >= simulation.model().starting_particles)
+            && last.keys().any(|&id| id as usize >= simulation.model().liquid_particles())
     );
 }
 
@@ -67,7 +67,7 @@ fn a_state_without_the_solvers_section_goes_on_from_its_common_fields(backend: &
     let mut common = Simulation::restore(whole.model().clone(), &state, backend).unwrap();
     let [whole, common] =
         [&mut whole, &mut common].map(|simulation| run(simulation).pop().unwrap());
-    assert!((common.dissolved / whole.dissolved - 1.0).abs() < 0.02);
+    crate::support::assert_near(common.dissolved, whole.dissolved, 0.02);
     assert!(common.liquid_centre.distance(whole.liquid_centre) < 5e-4);
 }
 
@@ -90,7 +90,12 @@ fn a_scene_gives_the_same_results_wherever_it_is(backend: &Backend) {
     });
     let shift = DVec3::new(1000.0, 1000.0, 0.0);
     for (sample, particles) in [far, nested] {
-        assert!(near.0.dissolved > 0.0 && sample.dissolved == near.0.dissolved);
+        assert!(
+            near.0.dissolved > 0.0 && sample.dissolved == near.0.dissolved,
+            "{} for {}",
+            sample.dissolved,
+            near.0.dissolved
+        );
         assert!(sample.bodies[1].centre.distance(near.0.bodies[1].centre + shift) < 1e-9);
         assert!(sample.liquid_centre.distance(near.0.liquid_centre + shift) < 1e-9);
         assert!(

@@ -2,38 +2,115 @@
 
 use std::f64::consts::PI;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use noyes::geometry::{Bounds, Mesh, spread_points};
 use noyes::scene::Source;
+use noyes::sim::Backend;
 use proptest::prelude::*;
 
-use crate::support::{assert_near, mesh_file, model, seeded, tank, try_model};
+use crate::support::{assert_near, mesh_file, model, seeded, start, tank, try_model};
+
+fn body_scene(shape: &str, spacing: f64) -> String {
+    format!(
+        "simulation = {{ spacing = {spacing}, duration = 1 }}\ncontainer.shape.sphere.radius = 1000\n[[body]]\nmaterial = 'salt'\n{shape}"
+    )
+}
 
 /// In cubic metres.
 fn body_volume(shape: &str, spacing: f64) -> f64 {
-    let scene = format!(
-        "simulation = {{ spacing = {spacing}, duration = 1 }}\ncontainer.shape.sphere.radius = 1000\n[[body]]\nmaterial = 'salt'\n{shape}"
-    );
-    model(&scene).solid_particles() as f64 * spacing.powi(3)
+    model(&body_scene(shape, spacing)).bodies[0].volume
+}
+
+/// A shape with its volume, area, centre, and inertia over mass about x, y and z.
+type Known = (String, f64, f64, DVec3, Option<DVec3>);
+
+fn known_shapes(a: f64, b: f64, c: f64) -> [Known; 8] {
+    let round = |across: f64, along: f64| Some(DVec3::new(across, across, along));
+    let (r, ball) = (a + b, 4.0 / 3.0 * PI * a.powi(3));
+    let block = format!("shape.box.size = [{a}, {b}, {c}]");
+    let (block_volume, block_area) = (a * b * c, 2.0 * (a * b + b * c + c * a));
+    let shell = 0.4 * (r.powi(5) - a.powi(5)) / (r.powi(3) - a.powi(3));
+    [
+        (
+            format!("shape.sphere.radius = {a}"),
+            ball,
+            4.0 * PI * a * a,
+            DVec3::ZERO,
+            round(0.4 * a * a, 0.4 * a * a),
+        ),
+        (
+            format!("{block}\nrotate_deg = [10, 20, 30]"),
+            block_volume,
+            block_area,
+            DVec3::ZERO,
+            Some(DVec3::new(b * b + c * c, a * a + c * c, a * a + b * b) / 12.0),
+        ),
+        (
+            format!(
+                "shape.union = [{{ {block}, rotate_deg = [{}, {}, {}] }}]",
+                40.0 * a,
+                40.0 * b,
+                40.0 * c
+            ),
+            block_volume,
+            block_area,
+            DVec3::ZERO,
+            None,
+        ),
+        (
+            format!("shape.cylinder = {{ radius = {a}, height = {c} }}"),
+            PI * a * a * c,
+            2.0 * PI * a * (a + c),
+            DVec3::ZERO,
+            round(a * a / 4.0 + c * c / 12.0, a * a / 2.0),
+        ),
+        (
+            format!("shape.capsule = {{ radius = {a}, height = {} }}", 2.0 * a + b),
+            ball + PI * a * a * b,
+            2.0 * PI * a * (2.0 * a + b),
+            DVec3::ZERO,
+            None,
+        ),
+        (
+            format!("shape.torus = {{ major_radius = {r}, minor_radius = {a} }}"),
+            2.0 * PI * PI * r * a * a,
+            4.0 * PI * PI * r * a,
+            DVec3::ZERO,
+            round(r * r / 2.0 + 0.625 * a * a, r * r + 0.75 * a * a),
+        ),
+        (
+            format!(
+                "shape.difference = [{{ shape.sphere.radius = 1, scale = {r} }}, {{ shape.sphere.radius = {a} }}]"
+            ),
+            4.0 / 3.0 * PI * r.powi(3) - ball,
+            4.0 * PI * (r * r + a * a),
+            DVec3::ZERO,
+            round(shell, shell),
+        ),
+        (
+            format!(
+                "shape.intersection = [{{ shape.sphere.radius = {a} }}, {{ shape.box.size = [20, 20, 20], position = [0, 0, 10] }}]"
+            ),
+            ball / 2.0,
+            3.0 * PI * a * a,
+            DVec3::Z * 0.375 * a,
+            round(83.0 / 320.0 * a * a, 0.4 * a * a),
+        ),
+    ]
 }
 
 proptest! {
-    #![proptest_config(seeded(12))]
+    #![proptest_config(seeded(8))]
 
     #[apply(test_case)]
-    fn a_body_has_its_shapes_volume(a in 1.0..7.0_f64, b in 1.0..7.0_f64, c in 0.4..7.0_f64) {
-        let shapes = [
-            (format!("shape.sphere.radius = {a}"), 4.0 / 3.0 * PI * a.powi(3)),
-            (format!("shape.box.size = [{}, {}, {c}]\nrotate_deg = [10, 20, 30]", 2.0 * a, 2.0 * b), 4.0 * a * b * c),
-            (format!("shape.cylinder = {{ radius = {a}, height = {b} }}"), PI * a * a * b),
-            (format!("shape.capsule = {{ radius = {a}, height = {} }}", 2.0 * a + b), PI * a * a * (b + 4.0 / 3.0 * a)),
-            (format!("shape.torus = {{ major_radius = {}, minor_radius = {a} }}", a + b), 2.0 * PI * PI * (a + b) * a * a),
-            (format!("shape.difference = [{{ shape.sphere.radius = 1, scale = {} }}, {{ shape.sphere.radius = {a} }}]", a + b), 4.0 / 3.0 * PI * ((a + b).powi(3) - a.powi(3))),
-            (format!("shape.intersection = [{{ shape.sphere.radius = {a} }}, {{ shape.box.size = [20, 20, 20], position = [10, 0, 0] }}]"), 2.0 / 3.0 * PI * a.powi(3)),
-        ];
-        for (shape, volume) in shapes {
-            let sampled = body_volume(&shape, 1.0);
-            prop_assert!((sampled - volume).abs() <= (0.02 * volume).max(1.0), "{shape}: {sampled} for {volume}");
+    fn a_body_has_its_shapes_mass_area_centre_and_inertia(a in 1.0..7.0_f64, b in 1.0..7.0_f64, c in 0.4..7.0_f64, spacing in 0.0..3.5_f64) {
+        for (shape, volume, area, centre, gyration) in known_shapes(a, b, c) {
+            let simulation = start(&body_scene(&shape, spacing.exp()), &Backend::Cpu);
+            let (body, found_area) = (simulation.bodies().unwrap().remove(0), simulation.model().fields[0].area());
+            let inertia = gyration.map_or(DVec3::ONE, |gyration| body.inertia.diagonal().as_dvec3() / (gyration * body.mass));
+            let errors = [body.mass / (2170.0 * volume) - 1.0, found_area / area - 1.0, body.centre.distance(centre) / volume.cbrt(), (inertia - 1.0).abs().max_element()];
+            println!("{errors:+.4?} {}", shape.replace('\n', " "));
+            prop_assert!(errors.iter().zip([0.005, 0.03, 0.005, 0.02]).all(|(error, limit)| error.abs() < limit), "{shape}: {errors:?}");
         }
     }
 
@@ -112,18 +189,18 @@ fn real_meshes_sample_to_their_volume() {
     // Volumes of the closed meshes are from trimesh. The open bunny is compared with the closed one.
     // The teapot and the two solids are summed as cones from inside, which counts the teapot's overlaps twice.
     let meshes = [
-        ("bunny_watertight.obj", 0.004, 7.539_34e-4, 0.02),
+        ("bunny_watertight.obj", 0.004, 7.539_34e-4, 0.005),
         ("bunny_stanford_open.obj", 0.004, 7.539_34e-4, 0.03),
-        ("mug_hollow.obj", 0.25, 133.298, 0.02),
-        ("knot_quads_crlf_missing_mtl.obj", 6.0, 1.057_31e6, 0.02),
-        ("cube_negative_indices.obj", 0.23, 8.0, 0.02),
+        ("mug_hollow.obj", 0.25, 133.298, 0.005),
+        ("knot_quads_crlf_missing_mtl.obj", 6.0, 1.057_31e6, 0.005),
+        ("cube_negative_indices.obj", 0.23, 8.0, 0.005),
         ("bunny_open_ascii.ply", 0.004, 7.539_34e-4, 0.03),
-        ("bottle_binary_le.ply", 0.004, 6.066_89e-4, 0.02),
-        ("duck.glb", 0.05, 1.1958, 0.02),
+        ("bottle_binary_le.ply", 0.004, 6.066_89e-4, 0.005),
+        ("duck.glb", 0.05, 1.1958, 0.005),
         ("teapot_utah.obj", 0.15, 26.23, 0.03),
-        ("two_solids_bad_winding_ascii.stl", 0.01, 7.423e-3, 0.02),
-        ("xyz_cube_20mm_binary.stl", 1.3, 7938.68, 0.02),
-        ("plate_holes_mm_binary_solid_header.STL", 5.0, 767_362.0, 0.02),
+        ("two_solids_bad_winding_ascii.stl", 0.01, 7.423e-3, 0.005),
+        ("xyz_cube_20mm_binary.stl", 1.3, 7938.68, 0.005),
+        ("plate_holes_mm_binary_solid_header.STL", 5.0, 767_362.0, 0.005),
     ];
     for (name, spacing, volume, share) in meshes {
         let Some(file) = mesh_file(name) else { return };

@@ -48,7 +48,7 @@ fn a_bad_scene_is_refused_with_its_file_line_and_cause() {
         ("\"salt\"", "\"slat\"", 13, "the nearest is `salt`"),
         ("shape.sphere", "shape.sphear", 14, "the nearest is `sphere`"),
         ("\"12 mm\"", "0", 14, "more than zero"),
-        ("\"12 mm\"", "\"1 mm\"", 14, "smaller than a particle"),
+        ("\"12 mm\"", "\"0.01 mm\"", 14, "under a hundredth of the liquid's spacing"),
         ("\"12 mm\"", "12", 14, "24000 mm long and the container only 100 mm"),
         ("[0, 0, 0]", "[0, 0, 0.05]", 15, "`lump` starts partly outside the container"),
         ("[0, 0, 0]", "[0, 0]", 15, "a list of 3 values, not a list of 2"),

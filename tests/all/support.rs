@@ -149,3 +149,8 @@ pub fn damage(bytes: &[u8], seed: u64) -> Vec<u8> {
     }
     bytes
 }
+
+/// A scene of `tests/cases`, such as `solids/thin-boat`.
+pub fn case(name: &str) -> String {
+    std::fs::read_to_string(format!("tests/cases/{name}.toml")).unwrap()
+}

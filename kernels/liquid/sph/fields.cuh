@@ -17,10 +17,7 @@ template <class Real> struct Neighbour {
     Vector3<Real> position;
     Real pressure;  // p/ρ₀, which may be negative
     Vector3<Real> velocity;
-    Real
-        viscosity;  // μ/ρ₀ with the artificial part; for a solid particle, -1 less its body's index
-
-    INLINE auto is_solid() const { return viscosity < 0; }
+    Real viscosity;  // μ/ρ₀ with the artificial part
 };
 
 INLINE Neighbour<f32> unpack_neighbour(Vec4 position, Vec4 velocity) {
@@ -41,14 +38,6 @@ INLINE void set_pressure(Particles& particles, u32 i, f32 pressure) {
 }
 INLINE void set_viscosity(Particles& particles, u32 i, f32 viscosity) {
     particles.velocity[i].w = viscosity;
-}
-
-INLINE f32 body_marker(u32 body) { return -1 - f32(body); }
-
-// NONE for liquid.
-INLINE u32 packed_body(const Particles& particles, u32 i) {
-    const f32 marker = particles.velocity[i].w;
-    return marker < 0 ? u32(-1 - marker) : NONE;
 }
 
 // What leapfrog integrates.

@@ -12,22 +12,30 @@
 #include "geometry/walls.cuh"
 #include "liquid/sph/fields.cuh"
 #include "search/grid.cuh"
-#include "solids/body.cuh"
+#include "solids/body_grid.cuh"
+#include "solids/field.cuh"
 
 // A particle's flags, which hold from one rebuild to the next. The index of its nearest occluding
-// wall is in the bits above them.
+// wall is in the bits above them, and near a body, the top byte has the share of its support that
+// liquid fills.
 constexpr u32 NEAR_CONTAINER = 1;
 constexpr u32 NEAR_OBSTACLE = 2;
-constexpr u32 MIXED = 4;  // its ranges hold a particle of another kind: liquid, or another body's
-constexpr u32 MEETS_BODY = 8;
-constexpr u32 OCCLUDED = 16;  // a wall stands between it and some neighbour
-constexpr u32 FLAG_BITS = 5;
+constexpr u32 NEAR_BODY = 4;
+constexpr u32 OCCLUDED = 8;  // a wall stands between it and some neighbour
+constexpr u32 FLAG_BITS = 4, FILLED_SHIFT = 24;
+constexpr f32 FILLED_STEPS = 200;
 
 INLINE bool has_flag(const Sph& sph, u32 i, u32 flags) { return sph.references[i].flags & flags; }
-INLINE u32 nearest_occluder(const Reference& reference) { return reference.flags >> FLAG_BITS; }
+INLINE u32 nearest_occluder(const Reference& reference) {
+    return (reference.flags & ((1u << FILLED_SHIFT) - 1)) >> FLAG_BITS;
+}
+INLINE f32 filled_share(u32 flags) { return f32(flags >> FILLED_SHIFT) / FILLED_STEPS; }
 
-// As of the last rebuild, in a scene with bodies. It reads far less memory than `is_solid`.
-INLINE bool was_solid(const Sph& sph, u32 i) { return sph.solid_bits[i / 32] >> i % 32 & 1; }
+// V·W(0).
+INLINE f32 kernel_peak(const Sph& sph) {
+    const f32 ratio = sph.spacing / sph.support;
+    return 21 / (2 * PI) * ratio * square(ratio);
+}
 
 // A warp's 32 particles keep their words for one row together.
 INLINE u64 range_slot(u32 i, u32 row) { return u64(i / 32) * (ROWS * 32) + (row * 32 + i % 32); }
@@ -57,12 +65,14 @@ INLINE void for_each_neighbour(const Sph& sph, u32 i, Team team, Visit visit) {
     }
 }
 
-// Ends the sort, and notes where each particle is and which walls it is near.
-STAGE(EachKeptParticle) set_references(u32 i, const Settings& settings, const Grid& grid,
-                                       const Walls& walls, Particles& particles, Bodies& bodies,
-                                       Sph& sph) {
+// Ends the sort, and notes where each particle is and which solids it is near.
+STAGE(EachKeptParticle) set_references(u32 i, const Grid& grid, const Walls& walls,
+                                       const Bodies& bodies, Particles& particles, Sph& sph) {
     adopt_sorted(particles, i);
-    if (sph.previous_solute.size() > 0) sph.previous_solute[i] = particles.solute[i];
+    if (sph.previous_solute.size() > 0) {
+        sph.previous_solute[i] = particles.solute[i];
+        sph.offers[i] = 0;
+    }
     const Vec3 here = position_of(particles, i);
     const f32 to_container = wall_distance(walls, walls.all[0], here);
     f32 to_obstacle = FAR;
@@ -82,23 +92,17 @@ STAGE(EachKeptParticle) set_references(u32 i, const Settings& settings, const Gr
         nearest = 0;
     }
     sph.clearances[i] = to_occluder;
-    if (is_solid(particles, i)) {
-        bodies.solids[particles.solid[i]].is_on_wall =
-            min(to_container, to_obstacle) < settings.spacing;
-    }
 
-    // Neither a particle nor a wall moves further than the skin between rebuilds.
+    // Neither a particle nor a solid moves further than the skin between rebuilds.
     const f32 near = sph.support + 2 * sph.skin;
-    const u32 flags =
+    u32 flags =
         (to_container < near ? NEAR_CONTAINER : 0) | (to_obstacle < near ? NEAR_OBSTACLE : 0);
+    for_each_body_at(bodies.wetting, bodies.state->bodies, here, [&](u32 b) {
+        const Body& body = bodies.all[b];
+        if (!(flags & NEAR_BODY) && body_face(bodies, body, lever_to(body, here)).distance < near)
+            flags |= NEAR_BODY;
+    });
     sph.references[i] = {here, flags | nearest << FLAG_BITS};
-}
-
-STAGE(EachKeptParticle) mark_solids(u32 i, const Particles& particles, Sph& sph) {
-    if (i % 32 != 0) return;
-    u32 bits = 0;
-    for (u32 n = 0; n < 32; n++) bits |= u32(is_solid(particles, i + n)) << n;
-    sph.solid_bits[i / 32] = bits;
 }
 
 // Both ends work this out the same way, so that they agree.
@@ -107,22 +111,6 @@ INLINE bool is_pair_occluded(const Sph& sph, const Walls& walls, const Particles
     const u32 first = min(i, j), second = max(i, j);
     return is_occluded(walls, position_of(particles, first), position_of(particles, second),
                        sph.clearances[first], sph.clearances[second]);
-}
-
-// The flags that the kinds of particle in a range earn its owner.
-INLINE u32 inspect_range(const Sph& sph, const Particles& particles, u32 own_body, bool many_bodies,
-                         Range range) {
-    u32 others = 0, flags = 0;
-    for (u32 j = range.begin; j < range.end; j += 32) {
-        const u32 solid =
-            u32((sph.solid_bits[j / 32] | u64(sph.solid_bits[j / 32 + 1]) << 32) >> j % 32);
-        others |= (own_body != NONE ? ~solid : solid) & ~0u >> (32 - min(range.end - j, 32u));
-    }
-    for (u32 j = range.begin; j < range.end && own_body != NONE && many_bodies; j++) {
-        const u32 body = packed_body(particles, j);
-        if (body != NONE && body != own_body) flags = MIXED | MEETS_BODY;
-    }
-    return others ? flags | MIXED : flags;
 }
 
 struct Ball {
@@ -142,7 +130,7 @@ INLINE Ball open_ball(const Settings& settings, const Sph& sph, const Walls& wal
 
 // Writes a range's occlusion bits, and returns OCCLUDED if any is set.
 INLINE u32 occlude_range(Sph& sph, const Grid& grid, const Walls& walls, const Particles& particles,
-                         u32 i, u32 own_body, Ball open, u32 row, Range range) {
+                         u32 i, Ball open, u32 row, Range range) {
     const Vec3 here = position_of(particles, i);
     u32 flags = 0, bits = 0;
     for (u32 j = range.begin; j < range.end; j++) {
@@ -152,8 +140,7 @@ INLINE u32 occlude_range(Sph& sph, const Grid& grid, const Walls& walls, const P
         const bool doubtful = (distance < grid.radius) &
                               (length(there - open.centre) >= open.radius) &
                               (distance > sph.clearances[i] + sph.clearances[j]);
-        if (doubtful && !(own_body != NONE && packed_body(particles, j) == own_body) &&
-            is_pair_occluded(sph, walls, particles, i, j)) {
+        if (doubtful && is_pair_occluded(sph, walls, particles, i, j)) {
             bits |= 1u << place % 32;
             flags = OCCLUDED;
         }
@@ -167,19 +154,17 @@ INLINE u32 occlude_range(Sph& sph, const Grid& grid, const Walls& walls, const P
 
 STAGE(EachParticleTeam) list_neighbours(u32 i, Team team, const Settings& settings,
                                         const Grid& grid, const Walls& walls,
-                                        const Particles& particles, Bodies& bodies, Sph& sph,
-                                        Fault& fault) {
+                                        const Particles& particles, Sph& sph, Fault& fault) {
     const Reference reference = sph.references[i];
     const Vec3 here = reference.position;
-    const bool has_bodies = bodies.solids.size() > 0,
-               near_occluder = sph.clearances[i] < grid.radius;
-    const u32 own_body = has_bodies ? packed_body(particles, i) : NONE;
+    const bool near_occluder = sph.clearances[i] < grid.radius;
     const Ball open = near_occluder ? open_ball(settings, sph, walls, reference) : Ball{};
     const auto is_far = [&](u32 j) {
         const Vec3 offset = position_of(particles, j) - here;
         return dot(offset, offset) >= square(grid.radius);
     };
     u32 flags = 0;
+    f32 weights = 0;
     for (u32 row = team.lane; row < ROWS; row += team.size) {
         Range range = search_row(grid, particles, here, row);
         while (range.begin < range.end && is_far(range.begin)) range.begin++;
@@ -189,15 +174,15 @@ STAGE(EachParticleTeam) list_neighbours(u32 i, Team team, const Settings& settin
             range.end = range.begin;
         }
         sph.neighbour_ranges[range_slot(i, row)] = range.begin << sph.range_bits | range.size();
-        if (has_bodies)
-            flags |= inspect_range(sph, particles, own_body, bodies.counts->bodies > 1, range);
-        if (near_occluder)
-            flags |= occlude_range(sph, grid, walls, particles, i, own_body, open, row, range);
+        for (u32 j = range.begin; j < range.end && reference.flags & NEAR_BODY; j++)
+            weights += kernel_weight(position_of(particles, j) - here, sph.support);
+        if (near_occluder) flags |= occlude_range(sph, grid, walls, particles, i, open, row, range);
     }
     flags = team.bitwise_or(flags);
+    flags |= u32(min(team.sum(weights) * kernel_peak(sph) * FILLED_STEPS + 0.5f, 255.0f))
+             << FILLED_SHIFT;
     if (team.lane != 0) return;
     if (flags != 0) sph.references[i].flags = reference.flags | flags;
-    if (!(flags & MIXED) && own_body != NONE) bodies.solids[particles.solid[i]].liquid_weight = 0;
 }
 
 // No two particles have closed in by more than the diagonal of the box round all displacements,
@@ -216,12 +201,13 @@ INLINE bool is_list_stale(const Sph& sph, const Walls& walls, f64 time) {
     const SphState& state = sph.state[0];
     const f32 diagonal = length(state.max_displacement + state.max_negative_displacement);
     const f32 closing = min(diagonal, 2 * sqrtf(state.max_displacement_squared));
-    return max(closing, walls.max_speed * f32(time - state.rebuild_time)) > sph.skin;
+    const f32 solid_travel =
+        max(walls.max_speed * f32(time - state.rebuild_time), state.body_travel);
+    return max(closing, solid_travel) > sph.skin;
 }
 
-// Sums the neighbours within the support of each liquid particle, for `bench`.
+// Sums the neighbours within the support of each particle, for `bench`.
 STAGE(EachParticle) count_neighbours(u32 i, const Particles& particles, Sph& sph) {
-    if (is_solid(particles, i)) return;
     const Vec3 here = position_of(particles, i);
     u32 found = 0;
     for_each_neighbour(sph, i, Team{}, [&](u32 j, bool occluded) {

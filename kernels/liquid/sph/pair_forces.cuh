@@ -8,8 +8,8 @@
 //            ds_i/dt = Σ V·F·(-v·r + 2δh/c·(P_j - P_i + g·r))
 //
 // The term in β is Monaghan's, and takes the energy of impacts that are finer than a particle.
-// A solid neighbour mirrors the liquid particle. Every force acts along r and has its opposite,
-// so linear and angular momentum are conserved, but for the `Relief` in a pool.
+// Every force acts along r and has its opposite, so linear and angular momentum are conserved, but
+// for the `Relief` in a pool.
 //
 // Nothing in a pair's terms branches, so that the CPU can take several neighbours at once.
 #pragma once
@@ -64,11 +64,6 @@ INLINE Subject<f32> load_subject(const Sph& sph, const Walls& walls, const Parti
 template <class Real> struct PairSums {
     Vector3<Real> force;
     Real density_rate;
-    // For a solid particle, over its liquid neighbours: Σ F/F(0); that times P, taken to the
-    // particle's own height; and times r.
-    Real liquid_weight;
-    Real liquid_pressure;
-    Vector3<Real> facing;
 };
 
 template <class Real> struct Pair {
@@ -111,19 +106,7 @@ INLINE Real liquid_density_term(const Sph& sph, const Subject<Real>& i, const Ne
     return diffusion - pair.v_dot_r;
 }
 
-// Here r is from the solid to the liquid. Within a spacing a solid also repels, so that liquid
-// with no pressure cannot seep in.
-template <class Real>
-INLINE Real solid_force_term(const Sph& sph, const Neighbour<Real>& liquid, Real g_dot_r,
-                             const Pair<Real>& pair) {
-    const Real overlap = positive_part(1 - pair.distance * (1 / sph.spacing));
-    const Real pressure = positive_part(2 * positive_part(liquid.pressure) - g_dot_r);
-    const Real repulsion = square(overlap * (sph.equation.sound_speed / 2));
-    const Real laminar = 20 * without_artificial(sph, liquid.viscosity) * pair.strain_rate;
-    return pressure + repulsion - laminar;
-}
-
-// The three kinds of particle. Each adds one neighbour, for which `occluded` is 1 or 0.
+// The two kinds of particle. Each adds one neighbour, for which `occluded` is 1 or 0.
 struct OpenLiquid {
     template <class Real>
     INLINE static void add(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j, Real,
@@ -141,43 +124,17 @@ struct BoundedLiquid {
     INLINE static void add(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j,
                            Real occluded, PairSums<Real>& sums) {
         const Pair<Real> pair(sph, i, j);
-        const Real relief =
-            positive_part(i.pressure) - i.relieved_pressure - i.relief_share * pair.g_dot_r;
-        const Real force = j.is_solid()
-                               ? solid_force_term<Real>(sph, i, pair.g_dot_r, pair) - relief
-                               : liquid_force_term<Real>(i, j, pair);
-        const Real density_rate =
-            j.is_solid() ? -2 * pair.v_dot_r : liquid_density_term<Real>(sph, i, j, pair);
-        const Real gradient = (j.is_solid() ? occluded : Real{}) > 0 ? Real{} : pair.gradient;
-        sums.force +=
-            pair.offset *
-            (gradient * (occluded > 0 ? positive_part(i.pressure) + i.relieved_pressure : force));
-        sums.density_rate +=
-            gradient * (occluded > 0 ? -2 * dot(i.slip, pair.offset) : density_rate);
+        const Real force = occluded > 0 ? positive_part(i.pressure) + i.relieved_pressure
+                                        : liquid_force_term<Real>(i, j, pair);
+        const Real density_rate = occluded > 0 ? -2 * dot(i.slip, pair.offset)
+                                               : liquid_density_term<Real>(sph, i, j, pair);
+        sums.force += pair.offset * (pair.gradient * force);
+        sums.density_rate += pair.gradient * density_rate;
     }
 };
 
-struct WettedSolid {
-    template <class Real>
-    INLINE static void add(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j,
-                           Real occluded, PairSums<Real>& sums) {
-        const Pair<Real> pair(sph, i, j);
-        const Real gradient = j.is_solid() ? Real{} : pair.gradient * (1 - occluded);
-        sums.force += pair.offset * (gradient * solid_force_term(sph, j, -pair.g_dot_r, pair));
-        sums.liquid_weight += gradient;
-        sums.facing += pair.offset * gradient;
-        sums.liquid_pressure += gradient * (positive_part(j.pressure) + pair.g_dot_r);
-    }
-};
-
-INLINE void store_rates(Sph& sph, const Particles& particles, Bodies& bodies, u32 i,
-                        const PairSums<f32>& sums, bool is_solid) {
+INLINE void store_rates(Sph& sph, u32 i, const PairSums<f32>& sums) {
     sph.rates[i] = {sums.force * sph.gradient_scale, sums.density_rate * sph.gradient_scale};
-    if (!is_solid) return;
-    Solid& solid = bodies.solids[particles.solid[i]];
-    solid.facing = sums.facing;
-    solid.liquid_weight = sums.liquid_weight;
-    solid.liquid_pressure = sums.liquid_pressure / max(sums.liquid_weight, 1e-12f);
 }
 
 // A block of threads takes this many particles.

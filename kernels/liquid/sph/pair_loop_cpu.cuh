@@ -54,32 +54,27 @@ INLINE PairSums<f32> sum_rows(const Sph& sph, const Walls& walls, const Particle
             any_occluded ? *(const UnalignedWide*)&candidates.occluded[k] : Wide{};
         Kind::add(sph, self, others, occluded, sums);
     }
-    return {sum_lanes(sums.force), sum_lanes(sums.density_rate), sum_lanes(sums.liquid_weight),
-            sum_lanes(sums.liquid_pressure), sum_lanes(sums.facing)};
+    return {sum_lanes(sums.force), sum_lanes(sums.density_rate)};
 }
 
 INLINE void sum_particles(u32 begin, u32 end, const Walls& walls, const Particles& particles,
-                          Bodies& bodies, Sph& sph) {
+                          Sph& sph) {
     for (u32 i = begin; i < min(end, particles.counts->particles); i++) {
-        const bool occluded = has_flag(sph, i, OCCLUDED), mixed = has_flag(sph, i, MIXED);
-        const bool solid = is_solid(particles, i);
-        if (solid && !mixed) continue;
-        const PairSums<f32> sums =
-            solid               ? sum_rows<WettedSolid>(sph, walls, particles, i, {}, occluded)
-            : mixed || occluded ? sum_rows<BoundedLiquid>(sph, walls, particles, i, {}, occluded)
-                                : sum_rows<OpenLiquid>(sph, walls, particles, i, {}, false);
-        store_rates(sph, particles, bodies, i, sums, solid);
+        store_rates(sph, i,
+                    has_flag(sph, i, OCCLUDED)
+                        ? sum_rows<BoundedLiquid>(sph, walls, particles, i, {}, true)
+                        : sum_rows<OpenLiquid>(sph, walls, particles, i, {}, false));
     }
 }
 
 STAGE(EachPairBlock) sum_pairs(u32 block, const Walls& walls, const Particles& particles,
-                               Bodies& bodies, Sph& sph) {
-    sum_particles(block * BLOCK, (block + 1) * BLOCK, walls, particles, bodies, sph);
+                               Sph& sph) {
+    sum_particles(block * BLOCK, (block + 1) * BLOCK, walls, particles, sph);
 }
 
 STAGE(EachSharedPairBlock) sum_few_pairs(u32 block, const Walls& walls, const Particles& particles,
-                                         Bodies& bodies, Sph& sph) {
-    sum_particles(block * 32, (block + 1) * 32, walls, particles, bodies, sph);
+                                         Sph& sph) {
+    sum_particles(block * 32, (block + 1) * 32, walls, particles, sph);
 }
 
 #endif

@@ -31,20 +31,16 @@ INLINE PairSums<f32> sum_rows(const Sph& sph, const Walls& walls, const Particle
 
 template <u32 WARPS>
 INLINE void sum_particle(u32 i, u32 warp, const Walls& walls, const Particles& particles,
-                         Bodies& bodies, Sph& sph) {
-    const bool exists = i < particles.counts->particles, has_bodies = bodies.solids.size() > 0;
-    const u32 flags =
-        exists && (has_bodies || sph.occlusion_words > 0) ? sph.references[i].flags : 0;
-    const bool solid = exists && has_bodies && was_solid(sph, i);
-    const bool wanted = solid ? flags & MIXED : exists;
-    // One loop for all of a warp's liquid is quicker than two in turn.
-    const bool bounded = __any_sync(~0u, !solid && (flags & (MIXED | OCCLUDED)));
+                         Sph& sph) {
+    const bool exists = i < particles.counts->particles;
+    const bool occluded = exists && sph.occlusion_words > 0 && has_flag(sph, i, OCCLUDED);
+    // One loop for all of a warp is quicker than two in turn.
+    const bool bounded = __any_sync(~0u, occluded);
     const Team rows = {warp, WARPS};
     PairSums<f32> sums{};
-    if (wanted) {
-        sums = solid     ? sum_rows<WettedSolid>(sph, walls, particles, i, rows, flags & OCCLUDED)
-               : bounded ? sum_rows<BoundedLiquid>(sph, walls, particles, i, rows, flags & OCCLUDED)
-                         : sum_rows<OpenLiquid>(sph, walls, particles, i, rows, false);
+    if (exists) {
+        sums = bounded ? sum_rows<BoundedLiquid>(sph, walls, particles, i, rows, occluded)
+                       : sum_rows<OpenLiquid>(sph, walls, particles, i, rows, false);
     }
     if constexpr (WARPS > 1) {
         __shared__ PairSums<f32> parts[WARPS][32];
@@ -55,23 +51,19 @@ INLINE void sum_particle(u32 i, u32 warp, const Walls& walls, const Particles& p
             const PairSums<f32>& part = parts[other][threadIdx.x];
             sums.force += part.force;
             sums.density_rate += part.density_rate;
-            sums.liquid_weight += part.liquid_weight;
-            sums.liquid_pressure += part.liquid_pressure;
-            sums.facing += part.facing;
         }
     }
-    if (wanted) store_rates(sph, particles, bodies, i, sums, solid);
+    if (exists) store_rates(sph, i, sums);
 }
 
 STAGE(EachPairBlock) sum_pairs(u32 block, const Walls& walls, const Particles& particles,
-                               Bodies& bodies, Sph& sph) {
-    sum_particle<1>(block * BLOCK + threadIdx.x, 0, walls, particles, bodies, sph);
+                               Sph& sph) {
+    sum_particle<1>(block * BLOCK + threadIdx.x, 0, walls, particles, sph);
 }
 
 STAGE(EachSharedPairBlock) sum_few_pairs(u32 block, const Walls& walls, const Particles& particles,
-                                         Bodies& bodies, Sph& sph) {
-    sum_particle<ROW_WARPS>(block * 32 + threadIdx.x % 32, threadIdx.x / 32, walls, particles,
-                            bodies, sph);
+                                         Sph& sph) {
+    sum_particle<ROW_WARPS>(block * 32 + threadIdx.x % 32, threadIdx.x / 32, walls, particles, sph);
 }
 
 #endif

@@ -1,7 +1,7 @@
 // The exchange of solute (Kim & Park 2017, section 2.1): from solid to liquid, and on through it.
 //
-// A solid particle gives up its wetted area's share of the body's rate (dissolution/stream.cuh). As
-// in the paper, its liquid neighbours take that in proportion to (C_sat - C_j)·W_ij. What they
+// An element of a body's surface gives up its share of the body's rate (dissolution/recession.cuh).
+// As in the paper, its liquid neighbours take that in proportion to (C_sat - C_j)·W_ij. What they
 // cannot take stays in transit, and goes to the liquid further out at the next exchange. Between
 // liquid particles (Cleary & Monaghan 1999),
 //
@@ -11,9 +11,9 @@
 // exactly, no solid goes below zero, and no liquid above saturation.
 #pragma once
 
-#include "dissolution/stream.cuh"
-#include "liquid/sph/neighbours.cuh"
+#include "dissolution/recession.cuh"
 #include "liquid/sph/viscosity.cuh"
+#include "liquid/sph/wetting.cuh"
 
 // Sub-grid mixing is zero in rigid motion. In shear it equals Smagorinsky's with a constant near
 // 0.19 and a Schmidt number of 0.7.
@@ -22,33 +22,51 @@ constexpr f32 SUBGRID_MIXING = 0.1f;
 // Rounding cannot hand out more than there is, when this much of it is held back.
 constexpr f32 ALMOST_ALL = 0.9999f;
 
-// The solute that a particle lacked of saturation before this exchange.
-INLINE f32 deficit_of(const Solution& solution, const Sph& sph, u32 j) {
-    return f32(solution.saturation - sph.previous_solute[j]);
+// Of its deficit, a particle takes no more than this from solids at once. That leaves room for
+// diffusion. Offers are summed in steps of OFFER_UNIT of the deficit.
+constexpr f32 MAX_UPTAKE = 0.5f;
+constexpr f32 OFFER_UNIT = 1.0f / (1 << 20);
+
+// Calls `visit(j, share)` with the share of its deficit that an element offers each particle.
+template <class Visit>
+INLINE void for_each_offer(const Settings& settings, const Sph& sph, const Grid& grid,
+                           const Walls& walls, const Particles& particles, const Bodies& bodies,
+                           const Element& element, Team team, Visit visit) {
+    const i64 released = solute_released(bodies.all[element.body], element);
+    if (released == 0 || !(element.deficit > 1)) return;
+    const f32 offer = ALMOST_ALL * f32(released) / element.deficit;
+    Outlook(settings, sph, walls, bodies, element)
+        .for_each_particle(grid, particles, team, [&](u32 j, Vec3, f32 q, f32 seen) {
+            visit(j, min(offer * (seen * kernel_shape(q)), MAX_UPTAKE));
+        });
 }
 
-STAGE(EachParticleTeam) offer_solute(u32 i, Team team, const Solution& solution, const Sph& sph,
-                                     Particles& particles, Bodies& bodies) {
-    if (!is_solid(particles, i)) return;
-    Solid& solid = bodies.solids[particles.solid[i]];
-    Body& body = bodies.all[solid.body];
-    const i64 stock = sph.previous_solute[i];
-    const i64 given = min(llrintf(min(solid.area * body.stream.release, f32(WHOLE))), stock);
-    if (team.lane == 0) solid.offer = 0;
-    if (given == 0) return;
+STAGE(EachElementTeam) offer_solute(u32 e, Team team, const Settings& settings, const Grid& grid,
+                                    const Walls& walls, const Particles& particles,
+                                    const Bodies& bodies, Sph& sph) {
+    for_each_offer(
+        settings, sph, grid, walls, particles, bodies, bodies.elements[e], team,
+        [&](u32 j, f32 share) { atomic_fetch_add(sph.offers[j], u32(share / OFFER_UNIT) + 1); });
+}
 
-    const Vec3 here = position_of(particles, i);
-    f32 deficit = 0;
-    for_each_neighbour(sph, i, team, [&](u32 j, bool occluded) {
-        if (occluded || is_solid(particles, j)) return;
-        deficit += kernel_weight(position_of(particles, j) - here, sph.support) *
-                   deficit_of(solution, sph, j);
-    });
-    deficit = team.sum(deficit);
-    if (team.lane != 0) return;
-    if (deficit > 1) solid.offer = ALMOST_ALL * f32(given) / deficit;
-    particles.solute[i] = stock - given;
-    atomic_add(body.in_transit, given);
+STAGE(EachElementTeam) give_solute(u32 e, Team team, const Settings& settings,
+                                   const Solution& solution, const Sph& sph, const Grid& grid,
+                                   const Walls& walls, Clock& clock, Particles& particles,
+                                   Bodies& bodies) {
+    Element& element = bodies.elements[e];
+    Body& body = bodies.all[element.body];
+    i64 given = 0;
+    for_each_offer(
+        settings, sph, grid, walls, particles, bodies, element, team, [&](u32 j, f32 share) {
+            const f32 accepted = min(MAX_UPTAKE / (f32(sph.offers[j]) * OFFER_UNIT), 1.0f);
+            const i64 amount = i64(share * accepted * deficit_of(solution, sph, j));
+            atomic_add(particles.solute[j], amount);
+            given += amount;
+        });
+    given = team.sum(given);
+    if (team.lane != 0 || body.stream.release == 0) return;
+    atomic_add(body.in_transit, solute_released(body, element) - given);
+    recede_element(body, element, clock);
 }
 
 // What diffuses from j to i in an interval. It is the exact opposite of what diffuses from i to j.
@@ -60,95 +78,49 @@ INLINE i64 diffusion(const Sph& sph, f32 molecular_diffusivity, f32 speedup, f32
     return i64(share * gradient_shape(length(offset) / sph.support) * f32(difference));
 }
 
-// Takes `deficit` times each offer from the solid neighbours' bodies, and returns the sum.
-INLINE i64 take_offers(const Sph& sph, const Particles& particles, Bodies& bodies, u32 i, Team team,
-                       f32 deficit) {
-    const Vec3 here = position_of(particles, i);
-    i64 taken = 0, owed = 0;
-    u32 creditor = NONE;
-    const auto settle = [&] {
-        if (owed > 0) atomic_add(bodies.all[creditor].in_transit, -owed);
-        taken += owed;
-        owed = 0;
-    };
-    for_each_neighbour(sph, i, team, [&](u32 j, bool occluded) {
-        if (occluded || !is_solid(particles, j)) return;
-        const Solid& solid = bodies.solids[particles.solid[j]];
-        if (solid.body != creditor) settle();
-        creditor = solid.body;
-        owed += i64(deficit * solid.offer *
-                    kernel_weight(position_of(particles, j) - here, sph.support));
-    });
-    settle();
-    return team.sum(taken);
-}
-
-STAGE(EachParticleTeam) absorb_solute(u32 i, Team team, const Solution& solution,
-                                      const Dissolution& dissolution, const Clock& clock,
-                                      const Sph& sph, Particles& particles, Bodies& bodies) {
+STAGE(EachParticleTeam) diffuse_solute(u32 i, Team team, const Solution& solution,
+                                       const Dissolution& dissolution, const Clock& clock,
+                                       const Sph& sph, Particles& particles) {
     const Neighbour<f32> self = load_neighbour(particles, i);
-    if (self.is_solid()) return;
     const f32 interval = exchange_interval(dissolution, clock);
     i64 diffused = 0;
-    f32 offered = 0;
     for_each_neighbour(sph, i, team, [&](u32 j, bool occluded) {
         if (occluded) return;
         const Neighbour<f32> other = load_neighbour(particles, j);
-        const Vec3 offset = self.position - other.position;
-        if (other.is_solid()) {
-            offered += bodies.solids[particles.solid[j]].offer * kernel_weight(offset, sph.support);
-        } else {
-            const i64 difference = sph.previous_solute[j] - sph.previous_solute[i];
-            diffused += diffusion(sph, solution.diffusivity, dissolution.speedup, interval,
-                                  difference, offset, self.velocity - other.velocity);
-        }
+        diffused += diffusion(sph, solution.diffusivity, dissolution.speedup, interval,
+                              sph.previous_solute[j] - sph.previous_solute[i],
+                              self.position - other.position, self.velocity - other.velocity);
     });
-    i64 solute = sph.previous_solute[i] + team.sum(diffused);
-    offered = team.sum(offered);
-    if (offered > 0) {
-        const f32 deficit = min(deficit_of(solution, sph, i),
-                                ALMOST_ALL * f32(solution.saturation - solute) / offered);
-        solute += take_offers(sph, particles, bodies, i, team, deficit);
-    }
-    if (team.lane == 0) particles.solute[i] = solute;
+    diffused = team.sum(diffused);
+    if (team.lane == 0) particles.solute[i] += diffused;
 }
 
 // Takes in the solute that nearer liquid could not.
 STAGE(EachKeptParticle) receive_solute(u32 i, const Solution& solution, const Walls& walls,
                                        const Sph& sph, Dissolution& dissolution,
                                        Particles& particles, Bodies& bodies) {
-    if (is_solid(particles, i)) return;
     const Vec3 here = position_of(particles, i);
-    i64 solute = particles.solute[i];
-    for (u32 b = 0; b < bodies.counts->bodies; b++) {
-        Body& body = bodies.all[b];
-        const i64 amount = min(i64(body.stream.delivery * deficit_of(solution, sph, i)),
-                               solution.saturation - solute);
-        if (amount <= 0 || stream_weight(dissolution, walls, body.stream, here) == 0) continue;
-        solute += amount;
-        atomic_add(body.in_transit, -amount);
+    const auto for_each_delivery = [&](auto visit) {
+        for_each_body_at(
+            bodies.streams, bodies.any_soluble ? bodies.state->bodies : 0, here, [&](u32 b) {
+                Body& body = bodies.all[b];
+                const i64 amount = i64(body.stream.delivery * deficit_of(solution, sph, i));
+                if (amount > 0 && stream_weight(dissolution, walls, body.stream, here) > 0)
+                    visit(body, amount);
+            });
+    };
+    i64 solute = particles.solute[i], offered = 0;
+    for_each_delivery([&](Body&, i64 amount) { offered += amount; });
+    if (offered > 0) {
+        const f32 room = ALMOST_ALL * f32(solution.saturation - solute);
+        const f32 accepted = min(room / f32(offered), 1.0f);
+        for_each_delivery([&](Body& body, i64 amount) {
+            const i64 taken = min(i64(f32(amount) * accepted), amount);
+            solute += taken;
+            atomic_add(body.in_transit, -taken);
+        });
     }
     particles.solute[i] = solute;
     set_viscosity(particles, i, working_viscosity(sph, solution, solute));
     atomic_add(dissolution.state->dissolved, solute);
-}
-
-// A spent particle leaves its body, with the velocity it had and the pressure round it.
-STAGE(EachParticle) release_spent(u32 i, const Solution& solution, Sph& sph, Particles& particles,
-                                  Bodies& bodies) {
-    if (!is_solid(particles, i) || particles.solute[i] > 0) return;
-    Solid& solid = bodies.solids[particles.solid[i]];
-    const Body& body = bodies.all[solid.body];
-    if (!body.is_soluble) return;
-    const f32 pressure = max(solid.liquid_pressure, 0.0f);
-    set_pressure(particles, i, pressure);
-    set_viscosity(particles, i, working_viscosity(sph, solution, 0));
-    store_half_step(sph, i,
-                    {velocity_at(body, position_of(particles, i)),
-                     pressure / square(sph.equation.sound_speed)});
-    particles.solid[i] = NONE;
-    solid.body = NONE;
-    bodies.sites[solid.site].solid = NONE;
-    atomic_increment(particles.counts->liquid);
-    atomic_increment(bodies.counts->released);
 }

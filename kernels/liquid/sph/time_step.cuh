@@ -8,8 +8,8 @@
 #include "layout/sources.h"
 #include "liquid/sph/neighbours.cuh"
 
-// With solute or a flow through the scene, an exchange comes at least this often. It needs a fresh
-// list, so it joins any rebuild that comes when half of the wait is over.
+// With solute, bodies or a flow through the scene, an exchange comes at least this often. It needs
+// a fresh list, so it joins any rebuild that comes when half of the wait is over.
 constexpr f32 MAX_STEPS_BETWEEN_EXCHANGES = 48;
 constexpr f32 EARLY_EXCHANGE = 0.5f;
 
@@ -27,22 +27,28 @@ INLINE void choose_time_step(const Settings& settings, const Walls& walls, f32 m
     sph.state->kept_pressure = (length(settings.gravity) * settings.spacing + square(fastest)) / 2 +
                                square(square(fastest / 0.3f)) / max(sph.pool_pressure, 1e-6f);
     const f32 acoustic = sph.cfl * (sph.support / 2) / (sph.equation.sound_speed + fastest);
-    clock.time_step = min(min(acoustic, sph.max_time_step), max_interval);
+    clock.time_step =
+        sph.is_dry ? sph.max_time_step : min(min(acoustic, sph.max_time_step), max_interval);
 }
 
 STAGE(Once) end_step(u32, const Settings& settings, const Solution& solution,
                      const Dissolution& dissolution, const Sources& sources, const Fault& fault,
-                     Clock& clock, Walls& walls, Sph& sph) {
+                     Clock& clock, Walls& walls, Bodies& bodies, Sph& sph) {
     const f32 max_interval = max_exchange_interval(settings, solution, dissolution, sph);
     integrate_wall_loads(walls, clock);
+    const f32 body_speed = bodies.state->max_speed;
+    bodies.state->max_speed = 0;
+    sph.state->body_travel += body_speed * clock.time_step;
+    sph.state->max_speed_squared = max(sph.state->max_speed_squared, square(body_speed));
     advance_clock(clock);
     choose_time_step(settings, walls, max_interval, sph, clock);
     // Letting the bound sink, and not resetting it, spares most particles an atomic operation.
     sph.state->max_speed_squared *= 0.99f;
     pose_walls(walls, clock.time);
+    if (sph.is_dry) return enter_phase(clock, fault, STEPPING);
 
-    const bool exchanges =
-        solution.saturation > 0 || sources.emitters.size() + sources.drain_count > 0;
+    const bool exchanges = solution.saturation > 0 ||
+                           sources.emitters.size() + sources.drain_count + bodies.state->bodies > 0;
     const f32 waited =
         max((clock.steps - sph.state->exchange_step) / MAX_STEPS_BETWEEN_EXCHANGES,
             (exchange_interval(dissolution, clock) + clock.time_step) / max_interval);
@@ -60,8 +66,9 @@ STAGE(Once) end_rebuild(u32, const Settings& settings, const Solution& solution,
     SphState& state = sph.state[0];
     end_sort(particles.counts[0]);
     if (clock.phase & EXCHANGING) {
-        const i64 mean = dissolution.state->dissolved / max(particles.counts->liquid, 1u);
+        const i64 mean = dissolution.state->dissolved / max(particles.counts->particles, 1u);
         state.buoyant_gravity = settings.gravity * relative_density(solution, mean);
+        bodies.state->buoyant_gravity = state.buoyant_gravity;
         state.exchange_step = clock.steps;
         choose_time_step(settings, walls,
                          max_exchange_interval(settings, solution, dissolution, sph), sph, clock);
@@ -70,12 +77,11 @@ STAGE(Once) end_rebuild(u32, const Settings& settings, const Solution& solution,
         dissolution.state->dissolved = 0;
         dissolution.state->exchange_time = clock.time;
         dissolution.state->max_transfer_coefficient *= 0.9f;
-        bodies.counts->released = 0;
-        bodies.counts->pieces = 0;
     }
     state.max_displacement = {};
     state.max_negative_displacement = {};
     state.max_displacement_squared = 0;
+    state.body_travel = 0;
     state.rebuild_time = clock.time;
     enter_phase(clock, fault, STEPPING);
 }

@@ -1,9 +1,9 @@
 // The reaction to what walls do to the liquid.
 //
-// Whatever changes a particle's momentum, and is neither gravity nor a force whose opposite acts on
-// a neighbour, comes from the walls:
+// Whatever changes a particle's momentum, and is not gravity, a body or a force whose opposite acts
+// on a neighbour, comes from the walls:
 //
-//     f = ρ/ρ₀·(Δv/Δt - g) - Σ mutual pair forces
+//     f = ρ/ρ₀·(Δv/Δt - g) - Σ mutual pair forces - the bodies' forces
 //
 // That takes in their pressure, friction and constraint, the division by the open share Φ, the
 // neighbours that they occlude, and the `Relief` of a pool, which is pressure that the walls bear.
@@ -25,8 +25,7 @@ struct MutualForces {
         const Pair<Real> pair(sph, i, j);
         const Real relief =
             positive_part(i.pressure) - i.relieved_pressure - i.relief_share * pair.g_dot_r;
-        const Real force = j.is_solid() ? solid_force_term<Real>(sph, i, pair.g_dot_r, pair)
-                                        : liquid_force_term<Real>(i, j, pair) + relief;
+        const Real force = liquid_force_term<Real>(i, j, pair) + relief;
         sums.force += pair.offset * (pair.gradient * (1 - occluded) * force);
     }
 };
@@ -86,13 +85,14 @@ INLINE void share_wall_load(const Sph& sph, Walls& walls, u32 flags, u32 nearest
 // It tries the step that `move_particles` is about to take.
 STAGE(EachParticle) load_walls(u32 i, const Settings& settings, const Solution& solution,
                                const Clock& clock, const Sources& sources,
-                               const Particles& particles, const Sph& sph, Walls& walls) {
+                               const Particles& particles, const Sph& sph, const Bodies& bodies,
+                               Walls& walls) {
     if (!are_wall_loads_due(clock)) return;
     const ParticleState before = {load_neighbour(particles, i), load_half_step(sph, i)};
     const Neighbour<f32>& self = before.now;
     const u32 flags = sph.references[i].flags;
     const bool is_relieved = relief_of(sph, self.pressure).pressure > 0;
-    if (self.is_solid() || !(is_relieved || flags & (NEAR_CONTAINER | NEAR_OBSTACLE))) return;
+    if (!(is_relieved || flags & (NEAR_CONTAINER | NEAR_OBSTACLE))) return;
     const Nearest nearest = nearest_wall(walls, self.position);
     if (!is_relieved && !(flags & OCCLUDED) && nearest.distance >= sph.support) return;
     for (u32 e = 0; e < sources.emitters.size(); e++) {
@@ -106,11 +106,14 @@ STAGE(EachParticle) load_walls(u32 i, const Settings& settings, const Solution& 
     }
     const i64 solute = solute_in(solution, particles, i);
     const f32 density = relative_density(solution, solute);
-    const Vec3 velocity =
-        step_liquid(settings, solution, clock, sph, walls, before, sph.rates[i], solute, flags)
-            .half_step.velocity;
+    NearBodies near;
+    if (flags & NEAR_BODY)
+        find_bodies(settings, sph, bodies, self.position, near, [](u32, Vec3, f32) {});
+    const Vec3 velocity = step_liquid(settings, solution, clock, sph, walls, bodies, before,
+                                      sph.rates[i], solute, flags, near)
+                              .half_step.velocity;
     const Vec3 acceleration = (velocity - before.half_step.velocity) / kick_interval(clock);
     share_wall_load(sph, walls, flags, nearest.wall, self, velocity, density,
                     physical_viscosity(solution, solute),
-                    (acceleration - settings.gravity) * density - mutual);
+                    (acceleration - settings.gravity) * density - mutual - near.force);
 }

@@ -1,145 +1,200 @@
-// The wetted area of each solid particle.
+// How much of each element of a body's surface the liquid touches.
 //
-// By Crofton's formula, a surface's area is proportional to the number of lattice offsets that
-// cross it. So a particle's exposed area is the kernel-weighted count of vacant sites around it,
-// over the count that a unit of flat surface with the same normal would give.
+// The liquid in front of an element fills a share of its half of the support:
+//
+//     share = Σ V·w/(½·Φ),   w = 15/(8πH³)·(1 - q²),   wetness = clamp(3·share - 1, 0, 1)
+//
+// That weight is flatter than the kernel, so a surface that has receded from the particles stays
+// wet. The ramp is even about a half, so that a waterline is unbiased, and flat at its ends, so
+// that disorder in the liquid does not count. Well under the surface any liquid in sight wets it,
+// which serves in hollows. No particle fits into the gap where a body meets a wall or another body,
+// but real liquid does, so a gap is flooded and a body on the floor keeps its buoyancy.
 #pragma once
 
-#include <initializer_list>
+#include "dissolution/births.cuh"
+#include "liquid/sph/body_boundaries.cuh"
 
-#include "liquid/sph/neighbours.cuh"
+constexpr u32 MAX_SIGHT_STEPS = 24;
 
-// Calls `visit(offset, q, fill there, fill opposite)` for this lane's share of the sites around.
-template <class Visit>
-INLINE void for_each_site(const Settings& settings, const Sph& sph, const Bodies& bodies,
-                          const Body& body, const Solid& solid, Team team, Visit visit) {
-    const int reach = int(sph.support / settings.spacing), side = 2 * reach + 1;
-    for (int row = team.lane; row < side * side; row += team.size) {
-        const int y = row % side - reach, z = row / side - reach;
-        for (int x = -reach; x <= reach; x++) {
-            const Vec3 offset = Vec3{f32(x), f32(y), f32(z)} * body.cell_size / settings.spacing;
-            const f32 q = length(offset) * (settings.spacing / sph.support);
-            const int step = x + y * int(body.row) + z * int(body.layer);
-            if (q >= 1 || step == 0) continue;
-            visit(offset, q, bodies.sites[solid.site + step].fill,
-                  bodies.sites[solid.site - step].fill);
+// An element where it is now, and what it can see.
+struct Outlook {
+    const Sph& sph;
+    const Walls& walls;
+    const Bodies& bodies;
+    const Body& body;
+    Vec3 lever, point, normal;
+    // The weight of the liquid that the body hides, which is not zero if that passes through it.
+    f32 hidden_weight;
+    f32 wall_clearance;
+    // The radius of a ball that touches the element and holds none of its body.
+    f32 open_radius;
+    // Where it looks past walls from, which is clear of any that it touches.
+    Vec3 eye;
+
+    INLINE Outlook(const Settings& settings, const Sph& sph, const Walls& walls,
+                   const Bodies& bodies, const Element& element)
+        : sph(sph), walls(walls), bodies(bodies), body(bodies.all[element.body]),
+          lever(rotate(body.orientation, element.position)), point(point_at(body, lever)),
+          normal(normalize(rotate(body.orientation, element.normal))),
+          hidden_weight(1 - solidity(settings, body)),
+          wall_clearance(clearance(walls, point, sph.support)),
+          open_radius(body.shape.size < sph.support
+                          ? FAR
+                          : body_face(bodies, body, lever + normal * (3 * sph.support)).distance),
+          eye(point) {
+        const f32 standoff = sph.spacing / 20;
+        for (u32 w = walls.first_occluder; w < walls.count && wall_clearance < standoff; w++) {
+            const Face face = wall_face(walls, walls.all[w], eye);
+            eye += face.normal * positive_part(standoff - face.distance);
         }
     }
-}
 
-// A particle's exposure changes only where there is something for the body to dissolve into.
-STAGE(EachParticleTeam) expose_particles(u32 i, Team team, const Settings& settings,
-                                         const Clock& clock, const Sph& sph,
-                                         const Particles& particles, Bodies& bodies) {
-    if (!is_solid(particles, i)) return;
-    if (clock.steps > 0 && (bodies.counts->released == 0 || !has_flag(sph, i, MIXED))) return;
-    Solid& solid = bodies.solids[particles.solid[i]];
-    Vec3 sum{};
-    for_each_site(settings, sph, bodies, bodies.all[solid.body], solid, team,
-                  [&](Vec3 offset, f32 q, f32 there, f32) {
-                      if (there == 0) sum -= offset * (gradient_shape(q) * settings.spacing);
-                  });
-    sum = {team.sum(sum.x), team.sum(sum.y), team.sum(sum.z)};
-    if (team.lane == 0) solid.exposure = sum;
-}
-
-// Crossings are counted by their fill, so a part with no whole particle would lose area as it loses
-// mass. But it shrinks only in the n directions in which it is thin, and its area goes as
-// fill^(1 - 1/n): a sheet keeps all of it. Returns the true area over the counted one.
-INLINE f32 thin_gain(const Settings& settings, const Sph& sph, const Bodies& bodies,
-                     const Body& body, const Solid& solid, Team team, f32 fullest) {
-    if (fullest >= 1) return 1;
-    f32 weights = 0, squares = 0;
-    Vec3 moment{};
-    for_each_site(settings, sph, bodies, body, solid, team,
-                  [&](Vec3 offset, f32 q, f32 there, f32) {
-                      const f32 weight = there > 0 ? 1 - q * q : 0;
-                      weights += weight;
-                      squares += weight * q * q;
-                      moment += offset * (weight * settings.spacing / sph.support);
-                  });
-    for (f32* sum : {&weights, &squares, &moment.x, &moment.y, &moment.z}) *sum = team.sum(*sum);
-    // The particle itself weighs 1. With these weights, what extends in e directions has a variance
-    // of e/(e + 4).
-    const f32 variance = squares / (weights + 1) - dot(moment, moment) / square(weights + 1);
-    const f32 thin_directions = clamp(3 - 4 * variance / (1 - variance), 1.0f, 3.0f);
-    return powf(fullest, -1 / thin_directions);
-}
-
-// A particle with nothing on either side along one, two or three axes has no less area than a
-// sheet, a round rod or a ball of its volume. Long offsets step over it, and so count less.
-INLINE f32 min_area(const Bodies& bodies, const Body& body, const Solid& solid, f32 fill) {
-    u32 axes = 0;
-    for (u32 step : {1u, body.row, body.layer}) {
-        axes += bodies.sites[solid.site + step].fill + bodies.sites[solid.site - step].fill == 0;
+    INLINE bool is_behind_body(Vec3 offset) const {
+        if (dot(offset, normal) <= 0) return true;
+        if (open_radius > 2.9f * sph.support ||
+            length(offset - normal * (3 * sph.support)) < open_radius)
+            return false;
+        const Vec3 from = normal * (sph.spacing / 4), way = offset - from;
+        const f32 span = length(way);
+        for (f32 along = 0; along < span;) {
+            const f32 free = body_face(bodies, body, lever + from + way * (along / span)).distance;
+            if (free < 0) return true;
+            along += max(free, sph.support / MAX_SIGHT_STEPS);
+        }
+        return false;
     }
-    return axes == 0   ? 0
-           : axes == 1 ? 2
-           : axes == 2 ? sqrtf(4 * PI * fill)
-                       : cbrtf(36 * PI * fill * fill);
+
+    // Calls `visit(j, offset, q, seen)` for this lane's share of the liquid within the support.
+    template <class Visit>
+    INLINE void for_each_particle(const Grid& grid, const Particles& particles, Team team,
+                                  Visit visit) const {
+        for (u32 row = team.lane; row < ROWS; row += team.size) {
+            const Range range = search_row(grid, particles, point, row);
+            for (u32 j = range.begin; j < range.end; j++) {
+                const Vec3 offset = position_of(particles, j) - point;
+                const f32 distance = length(offset);
+                if (distance >= sph.support) continue;
+                if (distance > wall_clearance && is_occluded(walls, eye, point + offset)) continue;
+                const f32 seen = is_behind_body(offset) ? hidden_weight : 1;
+                if (seen > 0) visit(j, offset, distance / sph.support, seen);
+            }
+        }
+    }
+};
+
+// The solute that a particle lacked of saturation before this exchange.
+INLINE f32 deficit_of(const Solution& solution, const Sph& sph, u32 j) {
+    return f32(solution.saturation - sph.previous_solute[j]);
 }
 
-STAGE(EachParticleTeam) wet_particles(u32 i, Team team, const Settings& settings, const Sph& sph,
-                                      const Particles& particles, Bodies& bodies) {
-    if (!is_solid(particles, i)) return;
-    Solid& solid = bodies.solids[particles.solid[i]];
-    const Body& body = bodies.all[solid.body];
-    const f32 fill = bodies.sites[solid.site].fill;
-    if (team.lane == 0) solid.area = 0;
-    if (!body.is_soluble || fill == 0 || solid.liquid_weight == 0) return;
+// The other solids round an element.
+struct Surroundings {
+    // To the nearest that faces it, and to the nearest such whose gap is flooded.
+    f32 gap = FAR, flooded_gap = FAR;
+    Face wall = {FAR, {}};
 
-    // `clipped` counts offsets with both ends vacant; `hollowed`, what fuller neighbours expose;
-    // `flooded`, the `liquid_weight` that the particle would have with every vacant site filled.
-    f32 vacant = 0, clipped = 0, hollowed = 0, flooded = 0, all = 0, fullest = fill;
-    Vec3 outward{};
-    for_each_site(settings, sph, bodies, body, solid, team,
-                  [&](Vec3 offset, f32 q, f32 there, f32 opposite) {
-                      const f32 weight = kernel_shape(q);
-                      all += weight * q * (sph.support / settings.spacing);
-                      hollowed += weight * max(there - fill, 0.0f);
-                      fullest = max(fullest, there);
-                      if (there > 0) return;
-                      vacant += weight;
-                      clipped += opposite > 0 ? 0 : weight;
-                      flooded += gradient_shape(q);
-                      outward += offset * weight;
-                  });
-    for (f32* sum :
-         {&vacant, &clipped, &hollowed, &flooded, &all, &outward.x, &outward.y, &outward.z}) {
-        *sum = team.sum(*sum);
+    INLINE Surroundings(const Outlook& outlook, u32 own) {
+        const auto meet = [&](Face face, bool is_flooded) {
+            if (dot(face.normal, outlook.normal) > -0.5f) return;
+            gap = min(gap, face.distance);
+            if (is_flooded) flooded_gap = min(flooded_gap, face.distance);
+        };
+        for (u32 w = 0; w < outlook.walls.count; w++) {
+            const Wall& other = outlook.walls.all[w];
+            if (w > 0 &&
+                length(outlook.point - other.position) > other.radius + outlook.sph.support)
+                continue;
+            const Face face = wall_face(outlook.walls, other, outlook.point);
+            wall = NearestFace::csg_min(wall, face);
+            meet(face, outlook.body.has_flooded_rim);
+        }
+        const Bodies& bodies = outlook.bodies;
+        for_each_body_at(bodies.wetting, bodies.state->bodies, outlook.point, [&](u32 b) {
+            const Body& other = bodies.all[b];
+            const Vec3 lever = lever_to(other, outlook.point);
+            if (b != own && length(lever) - other.shape.radius < 2 * outlook.sph.spacing)
+                meet(body_face(bodies, other, lever), other.is_wet);
+        });
     }
-    if (vacant == 0) return;
-    const Vec3 normal = normalize(outward);
-    f32 flat = 0;
-    for_each_site(settings, sph, bodies, body, solid, team, [&](Vec3 offset, f32 q, f32, f32) {
-        flat += kernel_shape(q) * fabsf(dot(offset, normal)) / 2;
+};
+
+// Whether liquid at an element can reach the wall beside it, which it cannot from inside a cup.
+INLINE bool is_on_rim(const Outlook& outlook, Face wall) {
+    const f32 spacing = outlook.sph.spacing;
+    const Vec3 out = outlook.normal * (spacing / 2);
+    const f32 height = wall.distance + dot(out, wall.normal) - finest_cell(outlook.body);
+    return wall.distance < 2 * spacing &&
+           body_face(outlook.bodies, outlook.body, outlook.lever + out - wall.normal * height)
+                   .distance > 0;
+}
+
+STAGE(EachElementTeam) wet_elements(u32 e, Team team, const Settings& settings,
+                                    const Solution& solution, const Sph& sph, const Grid& grid,
+                                    const Walls& walls, const Particles& particles,
+                                    Bodies& bodies) {
+    Element& element = bodies.elements[e];
+    const Outlook outlook(settings, sph, walls, bodies, element);
+    const Body& body = outlook.body;
+    const Vec3 gravity = bodies.state->buoyant_gravity,
+               birth = outlook.normal * (BIRTH_OFFSET * sph.spacing);
+    f32 filled = 0, weights = 0, pressure = 0, deficit = 0, closeness = 0;
+    outlook.for_each_particle(grid, particles, team, [&](u32 j, Vec3 offset, f32 q, f32 seen) {
+        const f32 weight = seen * kernel_shape(q);
+        filled += seen * (1 - q * q);
+        weights += weight;
+        pressure +=
+            weight * (positive_part(load_neighbour(particles, j).pressure) - dot(gravity, offset));
+        if (solution.saturation > 0) deficit += weight * deficit_of(solution, sph, j);
+        closeness = max(closeness, sph.support - length(offset - birth));
     });
-    flat = team.sum(flat);
-    const f32 gain = thin_gain(settings, sph, bodies, body, solid, team, team.maximum(fullest));
+    filled = team.sum(filled);
+    weights = team.sum(weights);
+    pressure = team.sum(pressure) / max(weights, 1e-12f);
+    deficit = team.sum(deficit);
+    closeness = team.maximum(closeness);
     if (team.lane != 0) return;
+    element.wetness = element.flooding = element.unborne = element.vacancy = 0;
+    if (weights == 0 && !body.is_wet) return;
 
-    // Grains and sheets one particle thick have no normal, and take the mean over all normals.
-    const f32 sidedness = min(2 * length(outward) / vacant, 1.0f);
-    const f32 per_area = all / 4 + (flat - all / 4) * sidedness;
-    // At an edge, some lines pass between lattice sites: about as many as clip a single one.
-    const f32 crossings = vacant + clipped * sidedness;
+    const Surroundings around(outlook, element.body);
+    const f32 open =
+        1 - half_space(sph.spacing, sph.support, sph.gradient_scale,
+                       max(around.wall.distance +
+                               dot(outlook.normal, around.wall.normal) * sph.spacing / 2,
+                           sph.spacing / 2))
+                .share;
+    const f32 peak =
+        15 / (8 * PI) * particle_volume(settings) / (sph.support * square(sph.support));
+    const f32 share = filled * peak / (open * (1 + outlook.hidden_weight) / 2);
+    const f32 layer = length(gravity) * sph.spacing;
+    const f32 sunk = layer > 0 ? ramp(pressure / layer, 0.5f, 1.5f) * ramp(share, 0.05f, 0.2f) : 0;
+    element.wetness = max(ramp(share, 1.0f / 3, 2.0f / 3), sunk) *
+                      ramp(around.gap, 0, min(sph.spacing / 2, body.shape.size / 10));
+    element.flooding = max(element.wetness, ramp(around.flooded_gap / sph.spacing, 2, MAX_GAP));
+    element.unborne = ramp(around.flooded_gap / sph.spacing, MAX_GAP, JAMMED_GAP);
+    // Nor can a particle creep over a top that is only just awash.
+    if (element.is_outermost && body.is_wet &&
+        dot(outlook.normal, gravity) < -0.7f * length(gravity)) {
+        const f32 awash = ramp(linear_pressure(bodies, body, outlook.lever) / layer, 2, 1.5f);
+        element.flooding = max(element.flooding, awash);
+        element.unborne = max(element.unborne, awash - element.wetness);
+    }
+    element.pressure = positive_part(pressure);
+    element.deficit = deficit;
+    const f32 room = around.wall.distance + dot(birth, around.wall.normal);
+    const bool has_room =
+        room > 0 && (around.gap > JAMMED_GAP * sph.spacing || outlook.hidden_weight > 0.5f);
+    // The emptiest place would be in the air, so what is above the liquid comes last.
+    if (has_room && weights > 0)
+        element.vacancy =
+            (pressure < 0 ? 0.1f * element.wetness : 1) * (1.01f * sph.support - closeness);
 
-    // The share of the vacant sites that liquid fills. The ramp is even about a half, so that a
-    // waterline is unbiased, and flat at its ends, so that disorder in the liquid does not count.
-    // A grain or a sheet on the floor has liquid on less than half its sides, so takes the share as
-    // it is.
-    const f32 share = min(solid.liquid_weight / flooded, 1.0f);
-    const f32 wet = share + (clamp(3 * share - 1, 0.0f, 1.0f) - share) * sidedness;
-    solid.area = wet * crossings / per_area;
-    const f32 counted = gain * (crossings * fill + hollowed) / per_area;
-
-    BodySums& sums = bodies.sums[solid.body];
-    const Vec3 lever = lever_to(body, position_of(particles, i));
-    atomic_add_fixed(sums.exposed_volume, fill, 1);
-    atomic_add_fixed(sums.exposed_area, crossings / per_area, 1);
-    atomic_add_fixed(sums.wetted_area, solid.area, 1);
-    atomic_add_fixed(sums.true_area,
-                     wet * max(counted, (1 - sidedness) * min_area(bodies, body, solid, fill)), 1);
-    atomic_add_fixed(sums.area_moment, lever * solid.area, settings.spacing);
-    atomic_add_fixed(sums.area_spread, dot(lever, lever) * solid.area, square(settings.spacing));
+    BodySums& sums = bodies.sums[element.body];
+    const f32 area = element.area / body.shape.area, wetted = area * element.wetness;
+    const Vec3 lever = outlook.lever / body.shape.radius;
+    atomic_add_fixed(sums.flooded_area, area * element.flooding, 1);
+    if (element.wetness > 0.5f && is_on_rim(outlook, around.wall)) atomic_add(sums.rim_elements, 1);
+    atomic_add_fixed(sums.wetted_area, wetted, 1);
+    atomic_add_fixed(sums.area_moment, lever * wetted, 1);
+    atomic_add_fixed(sums.area_spread, dot(lever, lever) * wetted, 1);
 }

@@ -10,12 +10,14 @@ use glam::{DVec3, Quat, UVec3, Vec2, Vec3};
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
 
+use super::lumps::Lumps;
 use super::{Checkpoint, Progress};
 use crate::columns::{Columns, Kind, Member, Scalar};
 use crate::geometry::Bounds;
 use crate::lightning::Bolt;
 use crate::model::{self, DistanceGrid, Model, Node, Primitive, Solute};
-use crate::scene::{Motion, Scene};
+use crate::scene::Scene;
+use crate::sim::core::layout::{EXCHANGING, REBUILDING};
 use crate::sim::{SolverState, State};
 
 // Each member is NAME:TYPE, or NAME:TYPE*WIDTH. One whose name is `_` is not carried over.
@@ -25,16 +27,15 @@ const NODE: &str = "rotation:f32*4 size:f32*3 cell_size:f32 position:f32*3 kind:
     first_point:u32 side:f32 _:f32*3";
 const WALL: &str = "_:f32*7 first_node:u32 _:f32*3 node_count:u32 angular_velocity:f32*3 frequency:f32 \
     home:f32*3 _:f32 amplitude:f32*3 _:f32";
-const SOLID: &str = "cell:f32*3 _:u32 grip:f32*3 radius:f32 body:u32 exposure:f32*3 facing:f32*3 \
-    liquid_weight:f32 liquid_pressure:f32 _:u32*5";
+const SOLID: &str = "cell:f32*3 _:u32*5 body:u32 _:u32*13";
 const BODY: &str = "orientation:f32*4 hold.orientation:f32*4 hold.time:f64 hold.until:f64 \
     hold.position:f32*3 hold.velocity:f32*3 hold.angular_velocity:f32*3 hold.grip_cell:f32*3 \
     hold.is_active:u32 _:f32*3 centre:f64*3 impulse:f64*3 angular_impulse:f64*3 contact_impulse:f64*3 \
     contact_angular_impulse:f64*3 work:f64 solute:i64 in_transit:i64 velocity:f32*3 angular_velocity:f32*3 \
-    delta_v:f32*3 delta_omega:f32*3 inertia:f32*9 inverse_inertia:f32*9 centre_cell:f32*3 cell_size:f32*3 \
-    mass:f32 density:f32 friction:f32 inverse_effective_mass:f32 ambient_pressure:f32 wet_contacts:u32 \
+    delta_v:f32*3 delta_omega:f32*3 _:f32*18 centre_cell:f32*3 cell_size:f32*3 \
+    mass:f32 density:f32 friction:f32 _:u32*3 \
     stream.centre:f32*3 stream.radius:f32 stream.diameter:f32 stream.widening:f32 stream.starved:u32 \
-    stream.area_scale:f32 stream.coefficient:f32 stream.speed:f32 stream.release:f32 stream.delivery:f32 \
+    _:f32 stream.coefficient:f32 stream.speed:f32 _:f32*2 \
     _:u32*2 particles:u32 is_soluble:u32 is_driven:u32 origin:u32";
 const EMITTER: &str = "rotation:f32*4 position:f32*3 speed:f32 start:f64 stop:f64 solute:i64 half_width:f32 \
     half_height:f32 is_round:u32 pitch:f32 first_point:u32 point_count:u32 layers:u32 is_choked:u32 _:u64";
@@ -51,9 +52,8 @@ const PARTICLES: [(&str, &str); 5] = [
     ("velocity", "particles.velocity:f32*3 packed.tag:f32"),
     ("motion", "sph.half_step_velocity:f32*3 packed.motion:u32"),
     ("solute", "particles.solute:i64"),
-    ("anchors", "sph.reference_position:f32*3 packed.flags:f32"),
+    ("anchors", "sph.reference_position:f32*3 _:f32"),
 ];
-const ON_WALL: u32 = 4;
 const FIXED_ONE: f32 = 16_777_216.0;
 
 #[derive(Deserialize)]
@@ -104,9 +104,15 @@ struct StoredState {
 
 pub fn migrate(Contents(stored, state, mut progress): Contents) -> Result<Checkpoint> {
     progress.storm.planned = stored.bolts.clone();
-    let model = migrate_model(stored)?;
+    let StoredBodies { names, states, solids } = &stored.bodies;
+    let lumps = Lumps::new(
+        names,
+        unpack("", BODY, states, None),
+        unpack("", SOLID, solids, None).get("cell")?,
+    )?;
+    let model = migrate_model(stored, &lumps)?;
     model.check()?;
-    Ok(Checkpoint { state: migrate_state(&state, &model)?, model, progress })
+    Ok(Checkpoint { state: migrate_state(&state, &model, &lumps)?, model, progress })
 }
 
 /// Splits records into columns whose names start with `prefix`. Where `rows` is given, the bytes
@@ -142,8 +148,9 @@ fn part<T: Clone>(all: &[T], first: u32, count: impl Into<u64>) -> Result<Vec<T>
     part.map(<[T]>::to_vec).context("an index is out of range")
 }
 
-fn migrate_model(stored: StoredModel) -> Result<Model> {
+fn migrate_model(stored: StoredModel, lumps: &Lumps) -> Result<Model> {
     let parameters = unpack("", PARAMETERS, &stored.parameters, Some(1));
+    let (bodies, fields) = lumps.bodies(stored.scene.simulation.spacing.0)?;
     let mut walls = migrate_walls(&stored.walls)?;
     let drains = walls.split_off(walls.len().min(parameters.single::<u32>("wall_count")? as usize));
     let probes = unpack("", PROBE, &stored.probes, None);
@@ -163,13 +170,15 @@ fn migrate_model(stored: StoredModel) -> Result<Model> {
         bounds: stored.bounds,
         walls,
         drains,
-        bodies: migrate_bodies(&stored.bodies)?,
+        bodies,
+        fields,
         emitters: migrate_emitters(&stored.emitters)?,
         probes: probes.map(probe).collect(),
         is_container_convex: parameters.single::<u32>("first_barrier")? != 0,
         open_volume: stored.open_volume,
         wall_speed: parameters.single("wall_speed")?,
         pool_pressure: parameters.single("pool_pressure")?,
+        liquid_particles: stored.starting_particles.saturating_sub(lumps.particle_count()),
         starting_particles: stored.starting_particles,
         mean_solute: stored.mean_solute,
         particle_capacity: parameters.single("particle_capacity")?,
@@ -236,41 +245,6 @@ fn migrate_walls(stored: &StoredWalls) -> Result<Vec<model::Wall>> {
     stored.bounds.iter().enumerate().map(wall).collect()
 }
 
-fn migrate_bodies(stored: &StoredBodies) -> Result<Vec<model::Body>> {
-    let (bodies, solids) =
-        (unpack("", BODY, &stored.states, None), unpack("", SOLID, &stored.solids, None));
-    let (cells, radii): (Vec<Vec3>, Vec<f32>) = (solids.get("cell")?, solids.get("radius")?);
-    let mut end = 0_u32;
-    let body = |(n, name): (usize, &String)| {
-        let is_set = |name| bodies.row::<u32>(name, n).map(|flag| flag != 0);
-        let (first, count) = (end, bodies.row::<u32>("particles", n)?);
-        end = end.saturating_add(count);
-        Ok(model::Body {
-            name: name.clone(),
-            density: bodies.row("density", n)?,
-            friction: bodies.row("friction", n)?,
-            is_soluble: is_set("is_soluble")?,
-            motion: match (is_set("is_driven")?, is_set("hold.is_active")?) {
-                (true, _) => Motion::Driven,
-                (_, true) => Motion::Held,
-                _ => Motion::Free,
-            },
-            centre: bodies.row::<DVec3>("centre", n)?.as_vec3(),
-            grip: bodies.row("hold.position", n)?,
-            orientation: bodies.row("orientation", n)?,
-            velocity: bodies.row("velocity", n)?,
-            angular_velocity: bodies.row("angular_velocity", n)?,
-            cell_size: bodies.row("cell_size", n)?,
-            centre_cell: bodies.row("centre_cell", n)?,
-            grip_cell: bodies.row("hold.grip_cell", n)?,
-            cells: part(&cells, first, count)?,
-            radii: part(&radii, first, count)?,
-            positions: Vec::new(),
-        })
-    };
-    stored.names.iter().enumerate().map(body).collect()
-}
-
 fn migrate_emitters(stored: &StoredEmitters) -> Result<Vec<model::Emitter>> {
     let emitters = unpack("", EMITTER, &stored.states, None);
     let points: Vec<Vec3> = unpack("", "point:f32*3 _:f32", &stored.points, None).get("point")?;
@@ -295,7 +269,7 @@ fn migrate_emitters(stored: &StoredEmitters) -> Result<Vec<model::Emitter>> {
     emitters.get("rotation")?.into_iter().enumerate().map(emitter).collect()
 }
 
-fn migrate_state(stored: &StoredState, model: &Model) -> Result<State> {
+fn migrate_state(stored: &StoredState, model: &Model, lumps: &Lumps) -> Result<State> {
     let array = |name: &str| stored.arrays.get(name).with_context(|| format!("it has no `{name}`"));
     let mut columns = unpack("", CLOCK, array("clock")?, Some(1));
     let counts = columns.split_off("count.");
@@ -304,30 +278,31 @@ fn migrate_state(stored: &StoredState, model: &Model) -> Result<State> {
     // Only trailing zeros are missing, and no more than a few particles can be all zeros.
     let stored_particles = array("position")?.len() / 16;
     ensure!(
-        count as usize <= stored_particles + 8 && bodies as usize <= model.solid_particles(),
+        count as usize <= stored_particles + 8 && bodies as usize <= lumps.particle_count(),
         "its counts are out of range"
     );
+    let rows = |prefix, layout, name, rows: usize| {
+        anyhow::Ok(unpack(prefix, layout, array(name)?, Some(rows)))
+    };
+    let mut particles = Columns::default();
     for (name, layout) in PARTICLES {
-        columns.extend(unpack("", layout, array(name)?, Some(count as usize)));
+        particles.extend(rows("", layout, name, count as usize)?);
     }
-    columns.extend(unpack("bodies.", BODY, array("bodies")?, Some(bodies as usize)));
-    columns.extend(unpack("solids.", SOLID, array("solids")?, Some(model.solid_particles())));
-    columns.extend(unpack("emitters.", EMITTER, array("emitters")?, Some(model.emitters.len())));
+    let (tags, words): (Vec<f32>, Vec<u32>) =
+        (particles.get("packed.tag")?, particles.get("packed.motion")?);
+    let solute: Vec<i64> = particles.get("particles.solute")?;
+    let solids: Vec<(u32, i64)> =
+        (0..tags.len()).filter(|&i| tags[i] < 0.0).map(|i| (words[i], solute[i])).collect();
+    let owners: Vec<u32> = rows("", SOLID, "solids", lumps.particle_count())?.get("body")?;
+    columns.extend(rows("bodies.", BODY, "bodies", bodies as usize)?);
+    columns.extend(rows("emitters.", EMITTER, "emitters", model.emitters.len())?);
+    lumps.migrate_bodies(model, &solids, &owners, &mut columns)?;
 
-    let packed = columns.split_off("packed.");
-    let (tags, flags): (Vec<f32>, Vec<f32>) =
-        (packed.get("packed.tag")?, packed.get("packed.flags")?);
-    let (mut solids, mut compressions) = (Vec::new(), Vec::new());
-    let mut is_on_wall = vec![0_u32; model.solid_particles()];
-    for ((tag, flags), bits) in tags.into_iter().zip(flags).zip(packed.get::<u32>("packed.motion")?)
-    {
-        let is_solid = tag < 0.0;
-        solids.push(if is_solid { bits } else { u32::MAX });
-        compressions.push(if is_solid { 0.0 } else { f32::from_bits(bits) });
-        if let Some(slot) = is_on_wall.get_mut(bits as usize).filter(|_| is_solid) {
-            *slot = (flags as u32 & ON_WALL != 0).into();
-        }
-    }
+    particles.split_off("packed.");
+    particles.put("sph.compression", &words.into_iter().map(f32::from_bits).collect::<Vec<_>>());
+    particles.retain_rows(|row| tags[row] >= 0.0);
+    columns.extend(particles);
+    let count = count - solids.len() as u32;
     let density = model.scene.liquid.density.f32();
     let kinematic: Vec<f32> = columns.get("sph.kinematic_pressure")?;
     columns.put(
@@ -336,10 +311,13 @@ fn migrate_state(stored: &StoredState, model: &Model) -> Result<State> {
     );
     columns.put("particles.id", &(0..count).collect::<Vec<_>>());
     columns.put("particles.next_id", &[count]);
-    columns.put("particles.solid", &solids);
-    columns.put("solids.is_on_wall", &is_on_wall);
-    columns.put("sph.compression", &compressions);
+    columns.put("particles.reserved", &[solids.len() as u32]);
+    columns.put("liquid.buoyant_gravity", &columns.get::<Vec3>("sph.buoyant_gravity")?);
     columns.put("sph.capacity", &[stored.particle_capacity]);
+    if bodies > 0 {
+        // Their new surfaces must be wetted before the next step.
+        columns.put("sph.next_phase", &[REBUILDING | EXCHANGING]);
+    }
     let solver = SolverState { name: "sph".into(), columns: columns.split_off("sph.") };
     Ok(State { columns, solver: Some(solver) })
 }

@@ -1,6 +1,7 @@
 //! Checkpoints: a model, a state and a run's progress, in one file. docs/long-runs.md gives the format.
 
 mod format_1;
+mod lumps;
 mod progress;
 
 use std::fs::File;

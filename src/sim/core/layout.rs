@@ -6,7 +6,7 @@ use crate::device::layout::BLOCK;
 use crate::device::{Buffer, shared};
 
 shared! {
-    /// The solute in a particle of pure solid. Amounts are integers, so that exchanges are exact.
+    /// The solute in a liquid particle's volume of solid. Amounts are integers, so that exchanges are exact.
     const WHOLE: i64 = 68719476736;
     /// The index that stands for nothing.
     const NONE: u32 = 4294967295;
@@ -21,13 +21,16 @@ shared! {
 
     const FAULT_NOT_FINITE: u32 = 1;
     const FAULT_CROWDED: u32 = 2;
-    const FAULT_PIECES: u32 = 3;
+    const FAULT_RAMMED: u32 = 3;
     const FAULT_HALTED: u32 = 4;
     ---
     struct Settings {
         gravity: Vec3,
         /// The distance between liquid particles.
         spacing: f32,
+        /// The diagonal of the box round the container.
+        extent: f32,
+        padding: f32,
     }
 
     struct FixedVec3 {
@@ -48,17 +51,24 @@ shared! {
         /// The host has asked for a pause at whichever of these comes first.
         stop_time: f64,
         stop_step: u64,
+        /// Whether the run pauses for the host to survey the bodies.
+        wants_survey: u32,
+        padding: u32,
     }
 
     struct Fault {
         /// Zero while all is well.
         cause: u32,
         place: Vec3,
+        /// Those that it concerns, or `NONE`.
+        body: u32,
+        wall: u32,
     }
 
     struct ParticleCounts {
         particles: u32,
-        liquid: u32,
+        /// The room that the bodies take up, in particles. Emitters leave that much.
+        reserved: u32,
         /// Those that the rebuild under way has added at the end, and will leave out of its sort.
         added: u32,
         removed: u32,
@@ -89,7 +99,6 @@ shared! {
         position: Buffer<Vec4>,
         velocity: Buffer<Vec4>,
         solute: Buffer<i64>,
-        solid: Buffer<u32>,
         counts: Buffer<ParticleCounts>,
         /// Of every field, the solver's too.
         arrays: Buffer<ParticleArray>,

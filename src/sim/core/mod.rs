@@ -18,7 +18,6 @@ pub const ID: &str = "particles.id";
 pub const POSITION: &str = "particles.position";
 pub const VELOCITY: &str = "particles.velocity";
 pub const SOLUTE: &str = "particles.solute";
-pub const SOLID: &str = "particles.solid";
 /// In Pa. It is no field: the solver works it out when it is asked.
 pub const PRESSURE: &str = "particles.pressure";
 
@@ -33,14 +32,8 @@ pub fn register_common_fields(
         id: fields.scalar(device, ID)?,
         position: fields.vector(device, POSITION)?,
         velocity: fields.vector(device, VELOCITY)?,
-        // `WHOLE` is a particle of pure solid.
+        // `WHOLE` would be pure solid.
         solute: fields.scalar(device, SOLUTE)?,
-        // Its index among the bodies' particles, or `NONE` for liquid.
-        solid: if model.bodies.is_empty() {
-            Buffer::zeroed()
-        } else {
-            fields.scalar(device, SOLID)?
-        },
         counts: status.member(0, offset_of!(Status, counts)),
         // The solver has fields to register before this table is made.
         arrays: Buffer::zeroed(),

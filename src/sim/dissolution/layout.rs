@@ -11,6 +11,9 @@ shared! {
         max_transfer_coefficient: f32,
         /// One less the liquid's mean concentration over the solubility.
         mean_undersaturation: f32,
+        /// Whether any body has vacated the volume of a particle.
+        has_births: u32,
+        padding: u32,
     }
 
     struct Dissolution {

@@ -33,5 +33,12 @@ impl Dissolution {
 }
 
 pub fn transfer_rates() -> Schedule {
-    Schedule::of("dissolution", &[Stage::LocateStreams, Stage::SampleStreams, Stage::SetRates])
+    Schedule::of(
+        "dissolution",
+        &[Stage::LocateStreams, Stage::IndexStreams, Stage::SampleStreams, Stage::SetRates],
+    )
+}
+
+pub fn births() -> Schedule {
+    Schedule::of("dissolution", &[Stage::ChooseBirths, Stage::ReplaceSolid])
 }

@@ -15,9 +15,7 @@ use crate::sim::solids::layout::HandLimits;
 
 /// A solver's stages, by their places in `sim/step.rs`.
 pub struct SolverStages {
-    /// Makes spent solid into liquid.
-    pub release: Schedule,
-    /// Starts its own fields in the particles that have been added or changed.
+    /// Starts its own fields in the particles that have been added.
     pub adopt: Schedule,
     /// Builds whatever it searches with, after the sort.
     pub rebuild: Schedule,
@@ -27,18 +25,16 @@ pub struct SolverStages {
     pub exchange: Schedule,
     /// A single thread that sets the next phase.
     pub end_rebuild: Schedule,
-    /// Works out the liquid's forces, and the loads on bodies and walls.
-    pub forces: Schedule,
-    /// Moves the particles. It ends with a single thread that advances the clock and sets the next phase.
+    /// Moves the particles, and works out the liquid's loads on bodies and walls.
     pub advance: Schedule,
+    /// A single thread that advances the clock and sets the next phase.
+    pub end_step: Schedule,
 }
 
 /// What a solver says of itself before it runs.
 pub struct SolverLimits {
     /// While nothing moves.
     pub time_step: f32,
-    /// The speed at which it passes on a push.
-    pub signal_speed: f32,
     pub hand: HandLimits,
 }
 

@@ -1,49 +1,123 @@
-use glam::{DVec3, Mat3, Quat, Vec3};
+use glam::{DVec3, Mat3, Quat, UVec3, Vec3, Vec4};
 
 use crate::device::{Buffer, shared};
 use crate::sim::core::layout::FixedVec3;
+use crate::sim::geometry::layout::{Trajectory, Waypoint};
 
 shared! {
     /// The natural frequency of the coupling to a hand, in rad/s.
     const HOLD_RATE: f32 = 100.0;
+    /// The solids that one feeler can touch at once.
+    const CONTACTS_OF_A_FEELER: u32 = 3;
+    /// The larger bodies that one body can be near at once.
+    const MAX_PARTNERS: u32 = 32;
+    /// In a contact, this bit marks the index of a wall.
+    const WALL_BIT: u32 = 2147483648;
+    /// A body's shape is surveyed again when some of it has receded by this many cells.
+    const SURVEY_DEPTH: f32 = 0.2;
+    /// Or when only this share of its solute is left.
+    const SURVEY_SHARE: f32 = 0.7;
+    /// Solute in transit is delivered until no more than this is left: a millionth of a particle.
+    const TRACE: i64 = 68719;
     ---
-    /// A solid particle's place in its body. These are never sorted.
-    struct Solid {
-        /// Whole-numbered lattice coordinates.
+    /// A body's shape as of its last survey, in its own frame.
+    struct BodyShape {
+        /// The first site of its lattice, and the lattice's cells.
+        corner: Vec3,
         cell: Vec3,
-        /// Its index in `sites`.
-        site: u32,
-        /// The force of static friction that it holds.
-        grip: Vec3,
-        /// How far from its centre it touches things.
+        counts: UVec3,
+        /// Where its parts start in the arrays that all bodies share.
+        first_site: u32,
+        first_element: u32,
+        element_count: u32,
+        /// The centre of mass.
+        centre: Vec3,
+        /// The inertia tensor about it, over the mass.
+        gyration: Mat3,
+        inverse_gyration: Mat3,
+        /// Of the ball about the centre that holds it.
         radius: f32,
-        /// Its body, or `NONE` once it has become liquid.
-        body: u32,
-        /// The sum of F/F(0)·r over its vacant sites, in its body's frame, and over its liquid neighbours.
-        exposure: Vec3,
-        facing: Vec3,
-        /// The sum of F/F(0) over its liquid neighbours, and their mean pressure at its height.
-        liquid_weight: f32,
-        liquid_pressure: f32,
-        /// Its wetted area, in square spacings.
+        /// The longest side of its bounding box.
+        size: f32,
         area: f32,
-        /// The solute that it offers, over its neighbours' weighted room.
-        offer: f32,
-        /// Its parent in the search for a body's pieces.
-        parent: u32,
-        /// For the root of a piece: its particles, then its new body.
-        piece: u32,
-        /// For the root of a piece: whether the piece touches a wall.
-        anchored: u32,
-        /// Whether it was within a spacing of a wall at the last rebuild.
-        is_on_wall: u32,
+        /// The share of its area that it loses, over the share of its mass.
+        area_loss: f32,
+        /// No point of its surface is further than this from a feeler.
+        feeler_reach: f32,
+        /// Whether all of its elements are outermost.
+        is_convex: u32,
+        /// Its volume in cells of its lattice. It is zero only for a body that is not in the scene.
+        particles: u32,
     }
 
-    /// A point of a body's lattice.
-    struct Site {
-        /// The share of the particle that remains; zero where there is none.
-        fill: f32,
-        solid: u32,
+    /// A patch of a body's surface, no wider than the liquid's spacing.
+    struct Element {
+        /// In its body's frame, and from the centre of mass.
+        position: Vec3,
+        /// The mean outward normal, which is a little short where the patch is curved.
+        normal: Vec3,
+        area: f32,
+        body: u32,
+        /// Whether it lies on the convex hull of its body.
+        is_outermost: u32,
+        /// The share of it that the liquid touches.
+        wetness: f32,
+        /// That, or the share that lies in a gap which real liquid would flood.
+        flooding: f32,
+        /// The share that is flooded, and that no particle bears on.
+        unborne: f32,
+        /// How far it has receded since the last survey.
+        recession: f32,
+        /// The distance from it to the nearest liquid particle, or zero where there is no room for another.
+        vacancy: f32,
+        /// The liquid's pressure there, over the solvent's density.
+        pressure: f32,
+        /// The weighted sum of the solute that the liquid near it lacks of saturation.
+        deficit: f32,
+    }
+
+    /// A point of a body's surface, which slides to wherever another solid is nearest.
+    struct Feeler {
+        /// In its body's frame, and from the centre of mass.
+        position: Vec3,
+        normal: Vec3,
+        body: u32,
+    }
+
+    struct Contact {
+        /// A body, or a wall with `WALL_BIT`.
+        other: u32,
+        is_active: u32,
+        /// On the feeler's body. It starts the next substep's solution.
+        force: Vec3,
+        /// As the last iteration found it, before its momentum was added.
+        solved_force: Vec3,
+        /// From the centre of that body.
+        lever: Vec3,
+        /// Towards that body.
+        normal: Vec3,
+        /// Of a wall.
+        velocity: Vec3,
+        gap: f32,
+        /// The impulse that undoes an overlap.
+        push: f32,
+    }
+
+    /// A body as the contact solver sees it, within a substep.
+    struct Mover {
+        /// What its contacts have added in this iteration.
+        impulse: FixedVec3,
+        angular_impulse: FixedVec3,
+        /// The sum of the sizes of its contact forces.
+        squeeze: i64,
+        velocity: Vec3,
+        angular_velocity: Vec3,
+        /// In the model's frame. Both are zero for a driven body.
+        inverse_inertia: Mat3,
+        inverse_mass: f32,
+        /// The greatest inertial mass among the free bodies that it touches.
+        heaviest: f32,
+        contacts: u32,
     }
 
     /// The liquid around a dissolving body, from which it takes its rate.
@@ -57,13 +131,14 @@ shared! {
         /// How much further than usual it reaches, and whether it has too little room even so.
         widening: f32,
         starved: u32,
-        /// The wetted area over the sum of the particles' own.
-        area_scale: f32,
+        wetted_area: f32,
         /// The mass-transfer coefficient k, without `speedup`.
         coefficient: f32,
         /// The speed of the liquid past the body.
         speed: f32,
-        /// What a square spacing gives up in this exchange.
+        /// How far the wetted surface recedes in this exchange.
+        recession: f32,
+        /// The solute that a square metre of its elements gives up in it.
         release: f32,
         /// The share of its room that each liquid particle nearby fills from `in_transit`.
         delivery: f32,
@@ -78,10 +153,8 @@ shared! {
         position: Vec3,
         velocity: Vec3,
         angular_velocity: Vec3,
-        /// The grip, in the body's lattice coordinates.
-        grip_cell: Vec3,
         is_active: u32,
-        padding: Vec3,
+        padding: [u32; 2],
     }
 
     struct Body {
@@ -97,69 +170,84 @@ shared! {
         contact_angular_impulse: DVec3,
         /// The work that the liquid and the contacts have done on it.
         work: f64,
-        /// Undissolved solute.
+        /// Undissolved solute, now and at its last survey.
         solute: i64,
+        surveyed_solute: i64,
         /// Solute that has left the solid and that no liquid particle has taken yet.
         in_transit: i64,
+        /// The volume that it has lost and that liquid has yet to fill. `WHOLE` is a particle's.
+        vacated: i64,
+        shape: BodyShape,
+        stream: Stream,
         velocity: Vec3,
         angular_velocity: Vec3,
-        /// What the last step added to `velocity` and `angular_velocity`.
+        /// What the last substep added to `velocity` and `angular_velocity`.
         delta_v: Vec3,
         delta_omega: Vec3,
-        /// About the centre of mass, in the body's frame.
-        inertia: Mat3,
-        inverse_inertia: Mat3,
-        /// The centre of mass in lattice coordinates.
-        centre_cell: Vec3,
-        /// The lattice's spacing along each axis.
-        cell_size: Vec3,
-        /// Of the solid and the solvent that its partly spent particles hold.
+        /// Where a hand holds it, in its own frame.
+        grip: Vec3,
+        /// The drag law's force, over the weight of the liquid that takes its reaction.
+        drag: Vec3,
         mass: f32,
+        /// The least inertial mass that its contacts need it to have.
+        braced_mass: f32,
         density: f32,
         friction: f32,
-        /// The summed inverse mass that its contacts meet.
-        inverse_effective_mass: f32,
-        /// The kinematic pressure around its contacts, taken to the height of its centre.
-        ambient_pressure: f32,
-        /// Whether liquid surrounds its contacts.
-        wet_contacts: u32,
-        stream: Stream,
-        /// The strides of its lattice in `sites`.
-        row: u32,
-        layer: u32,
-        particles: u32,
+        /// The hydrostatic pressure of the liquid round it, at its centre and over the solvent's density.
+        head: f32,
+        /// From 0 in still liquid to 1 in liquid that streams past it.
+        agitation: f32,
+        /// Whether there is any such liquid.
+        is_wet: u32,
+        /// The mean of its elements' `flooding`.
+        flooded_share: f32,
+        /// Whether liquid reaches the walls that it is near.
+        has_flooded_rim: u32,
         is_soluble: u32,
         is_driven: u32,
+        /// Whether it has yet to enter the scene.
+        is_waiting: u32,
         /// The scene's body that it is, or is a piece of.
         origin: u32,
+        /// Which piece of that it is, and for a body of the scene, how many have broken off.
+        piece: u32,
+        pieces: u32,
+        /// The surveys that have changed its shape.
+        surveys: u32,
+        padding: u32,
     }
 
-    /// Fixed-point sums over a body's particles, for one step.
+    /// How the scene drives a body.
+    struct Script {
+        /// For one that has a path or an oscillation.
+        trajectory: Trajectory,
+        /// Its orientation at the start.
+        placed: Quat,
+        has_trajectory: u32,
+        padding: Vec3,
+    }
+
+    /// Fixed-point sums of what the liquid does to a body, for one step.
     struct Load {
         force: FixedVec3,
         torque: FixedVec3,
-        contact_force: FixedVec3,
-        contact_torque: FixedVec3,
-        inverse_effective_mass: i64,
-        wetness: i64,
-        rim_weight: i64,
-        rim_pressure: i64,
+        /// The mass of the liquid that moves stiffly with it, in particles.
+        film: i64,
+        /// Its second moment about the body's surface, in square spacings.
+        film_spread: i64,
+        /// The sums of the weight of the liquid round it, and of that times its head and its velocity.
+        weight: i64,
+        head: i64,
+        velocity: FixedVec3,
+        /// And times the square of its speed past the body.
+        slip: i64,
     }
 
-    /// Fixed-point sums for a body, for one exchange.
+    /// Fixed-point sums for a body, for one exchange. Areas are over the body's own.
     struct BodySums {
-        particles: i64,
-        solute: i64,
-        mass: i64,
-        moment: FixedVec3,
-        squares: FixedVec3,
-        /// yz, zx and xy.
-        products: FixedVec3,
-        exposed_volume: i64,
-        exposed_area: i64,
         wetted_area: i64,
-        /// The wetted area with partly spent particles counted in part.
-        true_area: i64,
+        flooded_area: i64,
+        rim_elements: i64,
         area_moment: FixedVec3,
         area_spread: i64,
         stream_weight: i64,
@@ -170,15 +258,46 @@ shared! {
         stream_spread: i64,
         stream_undersaturation: i64,
         nearby_undersaturation: i64,
-        /// The rank and root of the piece that keeps the body's name.
-        heir: u64,
     }
 
-    struct BodyCounts {
+    /// One of the eight cells that a ball may be in.
+    struct GridEntry {
+        cell: u64,
+        next: u32,
+        padding: u32,
+    }
+
+    /// A ball for each body, in hashed grids whose cells double in size from level to level.
+    struct BodyGrid {
+        /// Centre and radius. The radius is zero for a body that is left out.
+        balls: Buffer<Vec4>,
+        entries: Buffer<GridEntry>,
+        /// The first entry of each bucket. Their number is a power of two.
+        buckets: Buffer<u32>,
+        /// A bit for each level that holds a ball.
+        levels: Buffer<u32>,
+        finest_cell: f32,
+        padding: f32,
+    }
+
+    struct BodyState {
+        /// When the next body enters the scene.
+        next_start: f64,
         bodies: u32,
-        /// The particles that became liquid in this exchange, and the pieces that it has found.
-        released: u32,
-        pieces: u32,
+        elements: u32,
+        feelers: u32,
+        /// The substeps that have been taken of this step.
+        substep: u32,
+        active_contacts: u32,
+        /// Whether a body has left its ball in `neighbourhood`.
+        has_strayed: u32,
+        /// The speed of the fastest point of any body in this step.
+        max_speed: f32,
+        /// The greatest change of a contact's velocity in each of three iterations, and the deepest overlap.
+        residuals: [f32; 3],
+        overlap: f32,
+        /// Gravity times the liquid's mean density over the solvent's.
+        buoyant_gravity: Vec3,
     }
 
     /// What the liquid solver can bear of a hand.
@@ -189,20 +308,32 @@ shared! {
     }
 
     struct Bodies {
+        state: Buffer<BodyState>,
+        /// The scene's bodies, then the slots of pieces.
         all: Buffer<Body>,
-        counts: Buffer<BodyCounts>,
+        /// For the scene's bodies.
+        scripts: Buffer<Script>,
+        waypoints: Buffer<Waypoint>,
         loads: Buffer<Load>,
         sums: Buffer<BodySums>,
-        solids: Buffer<Solid>,
-        sites: Buffer<Site>,
-        /// The roots of the pieces that an exchange has found.
-        pieces: Buffer<u32>,
+        movers: Buffer<Mover>,
+        /// The outward normal and the signed distance at each site of each lattice.
+        sites: Buffer<Vec4>,
+        elements: Buffer<Element>,
+        /// For each element, the choice of where a liquid particle appears.
+        births: Buffer<u64>,
+        feelers: Buffer<Feeler>,
+        contacts: Buffer<Contact>,
+        active_contacts: Buffer<u32>,
+        /// `MAX_PARTNERS` for each body, which end early at `NONE`.
+        partners: Buffer<u32>,
+        /// Where each body may soon touch another, where it may meet the liquid, and its stream.
+        neighbourhood: BodyGrid,
+        wetting: BodyGrid,
+        streams: BodyGrid,
         hand_limits: HandLimits,
-        /// The speed at which the liquid solver passes on a push. No contact parts faster than a share of it.
-        signal_speed: f32,
-        /// The size of a typical force on a particle, for fixed-point sums.
-        force_unit: f32,
+        /// In each step of the liquid.
+        substeps: u32,
         any_soluble: u32,
-        padding: u32,
     }
 }

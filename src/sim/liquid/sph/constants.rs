@@ -22,6 +22,9 @@ const SKIN_FOR_FEW: f32 = 0.13;
 /// Below this many particles, a GPU has threads to spare.
 const FEW_PARTICLES: u32 = 250_000;
 
+/// The step of a scene that has no liquid, in seconds. It is a hand's tick.
+const DRY_STEP: f32 = 1e-3;
+
 /// With no buffers yet.
 pub fn choose(model: &Model) -> (Sph, GridPlan) {
     let (settings, liquid, solute) =
@@ -61,7 +64,12 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
         skin: if is_few { SKIN_FOR_FEW } else { SKIN } * support as f32,
         gradient_scale: gradient_scale as f32,
         cfl: cfl as f32,
-        max_time_step: viscous_step.min(gravity_step).min(1e9) as f32,
+        max_time_step: if model.is_dry() {
+            DRY_STEP
+        } else {
+            viscous_step.min(gravity_step).min(1e9) as f32
+        },
+        is_dry: model.is_dry().into(),
         max_diffusion_interval: diffusion_interval.min(1e9) as f32,
         max_mixing: max_mixing as f32,
         solvent_viscosity: viscosity as f32,

@@ -53,6 +53,9 @@ shared! {
         buoyant_gravity: Vec3,
         /// The pressure, over the solvent's density, that is left to keep the particles evenly spread.
         kept_pressure: f32,
+        /// A bound on how far any point of a body has moved since the last rebuild.
+        body_travel: f32,
+        padding: f32,
     }
 
     struct Sph {
@@ -64,8 +67,8 @@ shared! {
         rates: Buffer<Rates>,
         neighbour_ranges: Buffer<u32>,
         occlusion_bits: Buffer<u32>,
-        /// A bit for each particle, set for a solid one.
-        solid_bits: Buffer<u32>,
+        /// The share of its deficit that solids offer each particle. It is kept only within a rebuild.
+        offers: Buffer<u32>,
         /// The distance to an occluding wall, up to the list's reach. It is kept only within a rebuild.
         clearances: Buffer<f32>,
         /// As it was before the exchange that is under way.
@@ -102,5 +105,8 @@ shared! {
         occlusion_words: u32,
         /// The GPU threads that share a particle in a rebuild.
         team_size: u32,
+        /// Whether the scene never has any liquid.
+        is_dry: u32,
+        padding: u32,
     }
 }

@@ -85,9 +85,8 @@ impl SphSolver {
 
 fn list(world: &World) -> Schedule {
     Schedule::sequence([
-        Schedule::of("list", &[Stage::SetReferences]),
-        Schedule::of("list", &[Stage::MarkSolids]).only_if(!world.bodies.all.is_empty()),
-        Schedule::of("list", &[Stage::ListNeighbours]),
+        Schedule::of("list", &[Stage::IndexBodies]).only_if(!world.bodies.all.is_empty()),
+        Schedule::of("list", &[Stage::SetReferences, Stage::ListNeighbours]),
     ])
 }
 
@@ -97,11 +96,11 @@ impl LiquidSolver for SphSolver {
     }
 
     fn limits(&self) -> SolverLimits {
-        let Sph { cfl, support, max_time_step, equation, .. } = self.constants;
+        let Sph { cfl, support, max_time_step, equation, is_dry, .. } = self.constants;
         let sound_speed = equation.sound_speed;
+        let acoustic = cfl * support / 2.0 / (sound_speed + self.wall_speed);
         SolverLimits {
-            time_step: (cfl * support / 2.0 / (sound_speed + self.wall_speed)).min(max_time_step),
-            signal_speed: sound_speed,
+            time_step: if is_dry != 0 { max_time_step } else { acoustic.min(max_time_step) },
             hand: HandLimits {
                 max_speed: sound_speed / 10.0,
                 max_pressure: MAX_HELD_COMPRESSION * sound_speed.powi(2),
@@ -133,7 +132,7 @@ impl LiquidSolver for SphSolver {
             neighbour_ranges,
             occlusion_bits: device
                 .zeros(length * (ROWS * self.constants.occlusion_words) as usize)?,
-            solid_bits: device.zeros(length / 32 + 1)?,
+            offers: words.slice(3 * length, length),
             clearances: words.slice(2 * length, length).cast(),
             previous_solute: device.zeros(if world.solution.saturation > 0 {
                 length
@@ -154,25 +153,26 @@ impl LiquidSolver for SphSolver {
             |stages, is_needed| Schedule::of("dissolution", stages).only_if(is_needed);
         let sum_pairs = if self.constants.team_size > 1 { SumFewPairs } else { SumPairs };
         SolverStages {
-            release: dissolution(&[ReleaseSpent], is_dissolving),
             adopt: Schedule::of("sort", &[AdoptParticles])
                 .only_if(is_dissolving || !world.sources.emitters.is_empty()),
             rebuild: list(world),
-            wet: Schedule::sequence([
-                dissolution(&[ExposeParticles], has_bodies),
-                dissolution(&[WetParticles], is_dissolving),
-            ]),
+            wet: dissolution(&[WetElements], has_bodies),
             exchange: Schedule::sequence([
-                dissolution(&[OfferSolute], is_dissolving),
-                dissolution(&[AbsorbSolute, ReceiveSolute], has_solute),
+                dissolution(&[OfferSolute, GiveSolute], is_dissolving),
+                dissolution(&[DiffuseSolute, ReceiveSolute], has_solute),
             ]),
             end_rebuild: Schedule::of("list", &[EndRebuild]),
-            forces: Schedule::sequence([
+            advance: Schedule::sequence([
                 Schedule::of("pairs", &[sum_pairs]),
-                Schedule::of("bodies", &[LoadBodies]).only_if(has_bodies),
                 Schedule::of("move", &[LoadWalls]).only_if(!world.walls.loads.is_empty()),
-            ]),
-            advance: Schedule::of("move", &[MoveParticles, EndStep]),
+                Schedule::of(
+                    "move",
+                    &[if has_bodies { MoveParticlesAmongBodies } else { MoveParticles }],
+                ),
+                Schedule::of("bodies", &[BuoyElements]).only_if(has_bodies),
+            ])
+            .only_if(self.constants.is_dry == 0),
+            end_step: Schedule::of("move", &[EndStep]),
         }
     }
 
@@ -246,7 +246,7 @@ impl LiquidSolver for SphSolver {
         let total = engine.world.liquid.sph.neighbour_count;
         engine.device.upload(total, &[0])?;
         engine.run(&[Stage::CountNeighbours])?;
-        let liquid = f64::from(engine.status.counts.liquid.max(1));
+        let liquid = f64::from(engine.status.counts.particles.max(1));
         Ok(vec![("neighbours", engine.device.download_one(total, 0)? as f64 / liquid)])
     }
 

@@ -9,43 +9,30 @@ use crate::columns::{Columns, Element};
 use crate::device::Stage;
 use crate::error::Result;
 use crate::model::Model;
-use crate::sim::core::layout::{EXCHANGING, NONE, ParticleCounts, REBUILDING, Status, WHOLE};
-use crate::sim::core::{ID, POSITION, SOLID, SOLUTE, VELOCITY};
+use crate::sim::core::layout::{EXCHANGING, ParticleCounts, REBUILDING, Status};
+use crate::sim::core::{ID, POSITION, SOLUTE, VELOCITY};
 use crate::sim::engine::Engine;
 use crate::sim::geometry::WallTables;
 use crate::sim::liquid::contract::Scheduler;
-use crate::sim::solids::{self, BodyTables};
+use crate::sim::solids::Member;
 
 #[derive(Clone, Copy)]
 pub struct Seed {
     pub position: Vec3,
     pub velocity: Vec3,
     pub compression: f32,
-    pub solid: u32,
     pub solute: i64,
 }
 
-/// Solid particles, then the liquid of the pools, then any other liquid.
+/// The liquid of the pools, then any other liquid.
 pub fn of(model: &Model, equation: EquationOfState) -> Vec<Seed> {
-    let of_bodies = model
-        .bodies
-        .iter()
-        .flat_map(|body| body.positions.iter().map(move |&position| (body, position)));
-    let solid = of_bodies.zip(0..).map(|((body, position), solid)| Seed {
-        position,
-        velocity: body.velocity + body.angular_velocity.cross(position - body.centre),
-        compression: 0.0,
-        solid,
-        solute: i64::from(body.is_soluble) * WHOLE,
-    });
     let liquid = model.liquid.iter().map(|particle| Seed {
         position: particle.position,
         velocity: particle.velocity,
         compression: equation.compression(particle.kinematic_pressure),
-        solid: NONE,
         solute: particle.solute,
     });
-    solid.chain(liquid).collect()
+    liquid.collect()
 }
 
 /// `is_still` holds the walls and the bodies where they start.
@@ -66,28 +53,28 @@ pub fn plant(
     put(&mut columns, VELOCITY, seeds, |seed| seed.velocity);
     put(&mut columns, HALF_STEP_VELOCITY, seeds, |seed| seed.velocity);
     put(&mut columns, COMPRESSION, seeds, |seed| seed.compression);
-    put(&mut columns, SOLID, seeds, |seed| seed.solid);
     put(&mut columns, SOLUTE, seeds, |seed| seed.solute);
-    let liquid = seeds.iter().filter(|seed| seed.solid == NONE).count() as u32;
-    let counts = ParticleCounts { particles: count, liquid, next_id: count, ..Zeroable::zeroed() };
+    let reserved = (model.starting_particles - model.liquid_particles()) as u32;
+    let counts =
+        ParticleCounts { particles: count, reserved, next_id: count, ..Zeroable::zeroed() };
     engine.set_status(Status { counts, ..Zeroable::zeroed() })?;
     engine.upload_fields(&columns)?;
 
-    let (walls, mut bodies) = (WallTables::of(model).walls, BodyTables::of(model));
-    for body in bodies.bodies.iter_mut().filter(|_| is_still) {
+    let mut members = engine.roster.at_start(model);
+    for Member { body, .. } in members.iter_mut().filter(|_| is_still) {
         body.is_driven = 1;
+        body.is_waiting = 0;
         body.velocity = Vec3::ZERO;
         body.angular_velocity = Vec3::ZERO;
     }
+    engine.set_members(model, &members)?;
     let (world, device) = (engine.world, &mut engine.device);
-    device.upload(world.walls.all, &walls)?;
-    world.bodies.upload(device, &bodies)?;
+    device.upload(world.walls.all, &WallTables::of(model).walls)?;
     world.dissolution.load(device, &Columns::default())?;
     let max_speed_squared =
         seeds.iter().map(|seed| seed.velocity.length_squared()).fold(0.0, f32::max);
     device
         .upload(world.liquid.sph.state, &[SphState { max_speed_squared, ..Zeroable::zeroed() }])?;
     engine.run(&[Stage::PoseWallsNow, Stage::DerivePressures, Stage::DeriveViscosities])?;
-    engine.run(&solids::WEIGH)?;
     engine.rebuild(&schedule(&world), REBUILDING | EXCHANGING)
 }

@@ -13,8 +13,7 @@ use crate::columns::Columns;
 use crate::device::{Buffer, Stage};
 use crate::error::Result;
 use crate::model::{Model, Pool};
-use crate::sim::core::layout::NONE;
-use crate::sim::core::{POSITION, SOLID, SOLUTE};
+use crate::sim::core::{POSITION, SOLUTE};
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
 use crate::sim::liquid::contract::Scheduler;
@@ -31,9 +30,7 @@ pub fn settle(
     seeds: &mut [Seed],
     schedule: Scheduler,
 ) -> Result<()> {
-    let solids = model.solid_particles();
-    let settling =
-        &mut seeds[..solids + model.pools.iter().map(|pool| pool.particles).sum::<usize>()];
+    let settling = &mut seeds[..model.pools.iter().map(|pool| pool.particles).sum::<usize>()];
     // Solute stays with its particle but has no weight, so that layers and fronts stay as given.
     let density = |solute: i64| model.relative_density(model.concentration(solute) as f32);
     let weightless = |seed: &Seed| Seed {
@@ -71,8 +68,7 @@ pub fn settle(
     }
     engine.world = running;
 
-    let liquid = particles.into_iter().filter(|seed| seed.solid == NONE);
-    for (slot, seed) in settling[solids..].iter_mut().zip(liquid) {
+    for (slot, seed) in settling.iter_mut().zip(particles) {
         *slot = Seed { compression: seed.compression * density(seed.solute), ..seed };
     }
     Ok(())
@@ -88,6 +84,8 @@ fn at_rest(mut world: World) -> World {
     world.walls.loads = Buffer::zeroed();
     world.sources.emitters = Buffer::zeroed();
     world.sources.drain_count = 0;
+    world.bodies.scripts = Buffer::zeroed();
+    world.bodies.substeps = 1;
     let sph = &mut world.liquid.sph;
     sph.solvent_viscosity = 0.0;
     sph.min_viscosity = 0.002 * sph.support * sph.equation.sound_speed;
@@ -99,13 +97,11 @@ fn at_rest(mut world: World) -> World {
 fn seeds_from(fields: &Columns) -> Result<Vec<Seed>> {
     let (position, compression): (Vec<Vec3>, Vec<f32>) =
         (fields.get(POSITION)?, fields.get(COMPRESSION)?);
-    let (solute, solid): (Vec<i64>, Vec<u32>) =
-        (fields.get(SOLUTE)?, fields.get(SOLID).unwrap_or_default());
+    let solute: Vec<i64> = fields.get(SOLUTE)?;
     let seed = |i: usize| Seed {
         position: position[i],
         velocity: Vec3::ZERO,
         compression: compression[i],
-        solid: solid.get(i).copied().unwrap_or(NONE),
         solute: solute[i],
     };
     Ok((0..position.len()).map(seed).collect())
@@ -121,9 +117,7 @@ struct Level {
 impl Level {
     fn of(pool: &Pool, particles: &[Seed]) -> Self {
         let near = pool.bounds.padded(pool.bounds.size().min_element() / 8.0);
-        let is_member = |&i: &usize| {
-            particles[i].solid == NONE && near.distance_squared(particles[i].position) == 0.0
-        };
+        let is_member = |&i: &usize| near.distance_squared(particles[i].position) == 0.0;
         let members: Vec<usize> = (0..particles.len()).filter(is_member).collect();
         let mean = |value: fn(&Seed) -> f32| {
             members.iter().map(|&i| f64::from(value(&particles[i]))).sum::<f64>()

@@ -1,0 +1,205 @@
+// One substep of the rigid bodies, by symplectic Euler:
+//
+//     v += (gravity + liquid's load + hand's pull + contacts)·h,   x += v·h
+//
+// Two floors on a body's inertia keep that stable. Neither changes its weight.
+#pragma once
+
+#include "core/clock.cuh"
+#include "geometry/trajectory.cuh"
+#include "solids/buoyancy.cuh"
+#include "solids/contact_solver.cuh"
+#include "solids/hand.cuh"
+
+// The first is the film of liquid that wets it: a lighter body would ring faster than a step can
+// follow. The second is for a light body that is squeezed between heavy ones, through which the
+// solver would pass forces too slowly. It is given the mass that the squeeze would accelerate by
+// this much, in m/s², up to a share of the heaviest's.
+constexpr f32 BRACING_ACCELERATION = 300;
+constexpr f32 MAX_BRACING_SHARE = 0.25f;
+
+struct Substep {
+    f64 time;
+    f32 length;
+    // The times for which gravity and the liquid's load act, as leapfrog staggers them.
+    f32 kick, liquid_kick;
+    bool is_last;
+};
+
+INLINE Substep current_substep(const Bodies& bodies, const Clock& clock) {
+    const u32 index = bodies.state->substep;
+    const f32 length = substep_length(bodies, clock),
+              share = kick_interval(clock) / bodies.substeps;
+    return {clock.time + f64(length) * index, length, index == 0 ? share : length, share,
+            index + 1 == bodies.substeps};
+}
+
+INLINE Vec3 apply_in_frame(Quat orientation, const Mat3& tensor, Vec3 a) {
+    return rotate(orientation, tensor * unrotate(orientation, a));
+}
+
+INLINE void drive_body(const Bodies& bodies, const Substep& substep, Body& body) {
+    // There are no scripts while a pool settles.
+    if (bodies.scripts.size() == 0) return;
+    const Script& script = bodies.scripts[body.origin];
+    if (script.has_trajectory) {
+        const Kinematics now = follow_trajectory(script.trajectory, bodies.waypoints,
+                                                 substep.time + substep.length / 2);
+        body.angular_velocity = now.angular_velocity;
+        body.velocity =
+            now.velocity + cross(now.angular_velocity,
+                                 rotate(compose(now.rotation, script.placed), body.shape.centre));
+    } else if (substep.time + substep.length / 2 > script.trajectory.stop) {
+        body.velocity = body.angular_velocity = {};
+    }
+}
+
+// Gives a body's mover the velocity that it would have with no contacts.
+INLINE void accelerate_body(const Settings& settings, const Solution& solution,
+                            const Bodies& bodies, const Substep& substep, const Load& sums,
+                            Body& body, Mover& mover) {
+    const LiquidLoad load = liquid_load(settings, solution, bodies, body, sums);
+    const f32 kick = substep.liquid_kick;
+    Vec3 drag = (load.liquid_velocity - body.velocity) * load.drag;
+    Vec3 angular_drag = body.angular_velocity * -load.angular_drag;
+    body.delta_v = body.delta_omega = {};
+    mover.inverse_mass = 0;
+    mover.inverse_inertia = {};
+    if (body.is_driven) {
+        drive_body(bodies, substep, body);
+    } else {
+        const f32 particle_mass = solution.solvent_density * particle_volume(settings);
+        const f32 film = particle_mass * from_fixed(sums.film, 1);
+        const f32 mass = max(max(body.mass + load.added_mass, film), body.braced_mass);
+        // The film stands off the surface, so on a grain or a needle it has the longer lever.
+        const f32 spread =
+            particle_mass / mass * from_fixed(sums.film_spread, square(settings.spacing));
+        const f32 lack = spread - 1 / trace(body.shape.inverse_gyration);
+        const Mat3 own =
+            lack > 0 ? invert_shifted(body.shape.gyration, lack) : body.shape.inverse_gyration;
+        const auto column = [&](Vec3 axis) {
+            return apply_in_frame(body.orientation, own, axis) / mass;
+        };
+        mover.inverse_mass = 1 / mass;
+        mover.inverse_inertia = {column({1, 0, 0}), column({0, 1, 0}), column({0, 0, 1})};
+
+        // The drag law is implicit.
+        const Mat3& inverse = mover.inverse_inertia;
+        const Vec3 pushed =
+            (settings.gravity * (body.mass * substep.kick) + load.force * kick) / mass;
+        drag = (drag - pushed * load.drag) / (1 + load.drag * kick / mass);
+        angular_drag = angular_drag / (1 + load.angular_drag * kick * trace(inverse));
+        body.delta_v = pushed + drag * (kick / mass);
+        body.delta_omega = inverse * ((load.torque + angular_drag) * kick);
+        if (body.hold.is_active) {
+            follow_hand(settings, solution, bodies.hand_limits, substep.time, body, load.force,
+                        substep.kick * body.mass / mass);
+        }
+    }
+    const Vec3 force = load.force + drag, torque = load.torque + angular_drag;
+    body.drag = drag / (solution.solvent_density * max(from_fixed(sums.weight, 1), 1.0f));
+    body.impulse += (force * substep.length).as<f64>();
+    body.angular_impulse += (torque * substep.length).as<f64>();
+    body.work += (dot(force, body.velocity + body.delta_v / 2) +
+                  dot(torque, body.angular_velocity + body.delta_omega / 2)) *
+                 kick;
+    mover.velocity = body.velocity + body.delta_v;
+    mover.angular_velocity = body.angular_velocity + body.delta_omega;
+}
+
+INLINE void note_squeeze(Joint joint) {
+    const auto note = [&](Mover& mover, const Mover& other) {
+        if (mover.inverse_mass == 0) return;
+        const f32 acceleration = length(joint.contact.force * mover.inverse_mass);
+        add_in_block(mover.squeeze, llrintf(min(acceleration, 1e9f) * FIXED_ONE));
+        if (other.inverse_mass > 0) atomic_max(mover.heaviest, 1 / other.inverse_mass);
+    };
+    note(joint.own, joint.other);
+    if (!joint.is_wall) note(joint.other, joint.own);
+}
+
+// Takes the velocity that the contacts allow, and leaves the mover at rest.
+INLINE void keep_velocity(Body& body, Mover& mover) {
+    body.braced_mass = 0;
+    if (mover.contacts > 0 && mover.inverse_mass > 0) {
+        const f32 mass = 1 / mover.inverse_mass;
+        const Vec3 impulse = (mover.velocity - (body.velocity + body.delta_v)) * mass;
+        const Vec3 turn = mover.angular_velocity - (body.angular_velocity + body.delta_omega);
+        const Vec3 angular_impulse =
+            apply_in_frame(body.orientation, body.shape.gyration, turn) * mass;
+        body.contact_impulse += impulse.as<f64>();
+        body.contact_angular_impulse += angular_impulse.as<f64>();
+        body.work += dot(impulse, body.velocity + mover.velocity) / 2 +
+                     dot(angular_impulse, body.angular_velocity + mover.angular_velocity) / 2;
+        body.braced_mass = min(mass * from_fixed(mover.squeeze, 1) / BRACING_ACCELERATION,
+                               MAX_BRACING_SHARE * mover.heaviest);
+    }
+    body.delta_v = mover.velocity - body.velocity;
+    body.delta_omega = mover.angular_velocity - body.angular_velocity;
+    body.velocity = mover.velocity;
+    body.angular_velocity = mover.angular_velocity;
+    mover.velocity = mover.angular_velocity = {};
+}
+
+// The mover's velocities are now those that undo overlap.
+INLINE void move_body(const Bodies& bodies, const Substep& substep, Body& body,
+                      const Mover& mover) {
+    if (body.is_driven && bodies.scripts.size() > 0 && bodies.scripts[body.origin].has_trajectory) {
+        const Script& script = bodies.scripts[body.origin];
+        const Kinematics now =
+            follow_trajectory(script.trajectory, bodies.waypoints, substep.time + substep.length);
+        body.orientation = compose(now.rotation, script.placed);
+        body.centre = (now.position + rotate(body.orientation, body.shape.centre)).as<f64>();
+        return;
+    }
+    const Vec3 momentum =
+        apply_in_frame(body.orientation, body.shape.gyration, body.angular_velocity);
+    const Vec3 turn = (body.angular_velocity + mover.angular_velocity) * substep.length;
+    body.centre += ((body.velocity + mover.velocity) * substep.length).as<f64>();
+    body.orientation = compose(rotation_about(normalize(turn), length(turn)), body.orientation);
+    // Turning keeps the angular momentum, not the angular velocity.
+    if (!body.is_driven)
+        body.angular_velocity =
+            apply_in_frame(body.orientation, body.shape.inverse_gyration, momentum);
+}
+
+STAGE(OneBlock) move_bodies(u32, const Settings& settings, const Solution& solution, Clock& clock,
+                            Bodies& bodies, Fault& fault) {
+    BodyState& state = bodies.state[0];
+    const Substep substep = current_substep(bodies, clock);
+    const u32 contacts = state.active_contacts;
+    const auto each_body = [&](auto visit) {
+        in_parallel(state.bodies, [&](u32 b) {
+            if (is_present(bodies.all[b])) visit(b, bodies.all[b], bodies.movers[b]);
+        });
+    };
+    each_body([&](u32 b, Body& body, Mover& mover) {
+        accelerate_body(settings, solution, bodies, substep, bodies.loads[b], body, mover);
+    });
+    if (contacts > 0) {
+        solve_velocities(bodies, substep.length);
+        in_parallel(contacts, [&](u32 n) { note_squeeze(Joint(bodies, n)); });
+    }
+    each_body([&](u32, Body& body, Mover& mover) { keep_velocity(body, mover); });
+    if (state.overlap > 0) solve_overlaps(bodies, substep.length);
+    each_body([&](u32 b, Body& body, Mover& mover) {
+        move_body(bodies, substep, body, mover);
+        mover = {};
+        if (!(surface_speed(body) < 1e15f))
+            report_fault(fault, FAULT_NOT_FINITE, body.centre.as<f32>());
+        atomic_max(state.max_speed, surface_speed(body));
+        if (state.bodies > 1 && has_strayed(bodies, b, substep.length))
+            atomic_or(state.has_strayed, 1);
+        if (!substep.is_last) return;
+        follow_head(settings, bodies, clock, body, bodies.loads[b]);
+        bodies.loads[b] = {};
+    });
+    if (state.has_strayed) list_partners(bodies, substep.length);
+    wait_for_block();
+    in_parallel(1, [&](u32) {
+        state.substep = substep.is_last ? 0 : state.substep + 1;
+        state.active_contacts = state.has_strayed = 0;
+        state.overlap = 0;
+        if (clock.time + clock.time_step >= state.next_start) clock.wants_survey = 1;
+    });
+}

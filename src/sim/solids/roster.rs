@@ -1,0 +1,209 @@
+//! The bodies on the host, where their shapes are kept, and their way to and from a back end.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use glam::Vec3;
+use rayon::prelude::*;
+
+use super::layout::{
+    Bodies, Body, BodyGrid, BodyShape, BodyState, CONTACTS_OF_A_FEELER, Contact, Element, Feeler,
+    Hold, MAX_PARTNERS,
+};
+use super::shape::Shape;
+use crate::device::Device;
+use crate::error::Result;
+use crate::model::Model;
+use crate::scene::Motion;
+use crate::sim::core::layout::WHOLE;
+
+/// A body with all that belongs to it.
+#[derive(Clone)]
+pub struct Member {
+    pub body: Body,
+    /// `None` while it is not in the scene.
+    pub shape: Option<Arc<Shape>>,
+    pub elements: Vec<Element>,
+    pub contacts: Vec<Contact>,
+}
+
+impl Member {
+    pub fn absent(body: Body) -> Self {
+        let shape = BodyShape { centre: body.shape.centre, ..Zeroable::zeroed() };
+        Self {
+            body: Body { shape, ..body },
+            shape: None,
+            elements: Vec::new(),
+            contacts: Vec::new(),
+        }
+    }
+
+    /// Gives a body a new shape. What remains of it stays where it is, and moves as it did.
+    pub fn shaped(mut body: Body, shape: Arc<Shape>) -> Self {
+        let centre = shape.record.centre;
+        let shift = body.orientation * (centre - body.shape.centre);
+        body.centre += shift.as_dvec3();
+        // A driven body keeps the velocity that the scene gave it.
+        if body.is_driven == 0 && shift != Vec3::ZERO {
+            body.velocity += body.angular_velocity.cross(shift);
+        }
+        body.shape = shape.record;
+        let placed =
+            |element: &Element| Element { position: element.position - centre, ..*element };
+        Self {
+            body,
+            elements: shape.elements.all.iter().map(placed).collect(),
+            contacts: bytemuck::zeroed_vec(shape.feelers.len() * CONTACTS_OF_A_FEELER as usize),
+            shape: Some(shape),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Roster {
+    /// Of the model's fields.
+    pub starting_shapes: Vec<Arc<Shape>>,
+    /// Of the bodies on the back end.
+    pub shapes: Vec<Option<Arc<Shape>>>,
+}
+
+impl Roster {
+    pub fn new(model: &Model) -> Self {
+        let shapes =
+            model.fields.par_iter().map(|field| Arc::new(Shape::new(field.clone(), model)));
+        Self { starting_shapes: shapes.collect(), shapes: Vec::new() }
+    }
+
+    /// The scene's bodies at time zero.
+    pub fn at_start(&self, model: &Model) -> Vec<Member> {
+        // Each body takes up where the last left off, so that together they give the nearest whole
+        // number of liquid particles, however small each is.
+        let mut vacated = WHOLE / 2;
+        let member = |(origin, given): (u32, &crate::model::Body)| {
+            let (shape, position) = (&self.starting_shapes[given.field], given.trajectory.position);
+            let solute = if given.is_soluble { model.amount_in(given.volume) } else { 0 };
+            let body = Body {
+                orientation: given.orientation,
+                hold: Hold {
+                    orientation: given.orientation,
+                    position: given.grip,
+                    is_active: (given.motion == Motion::Held).into(),
+                    ..Zeroable::zeroed()
+                },
+                grip: given.orientation.inverse() * (given.grip - position),
+                centre: position.as_dvec3() + (given.orientation * shape.record.centre).as_dvec3(),
+                shape: shape.record,
+                velocity: given.velocity,
+                angular_velocity: given.trajectory.angular_velocity,
+                solute,
+                surveyed_solute: solute,
+                vacated,
+                mass: given.mass() as f32,
+                density: given.density,
+                friction: given.friction,
+                is_soluble: given.is_soluble.into(),
+                is_driven: (given.motion == Motion::Driven).into(),
+                is_waiting: (!given.is_present()).into(),
+                origin,
+                ..Zeroable::zeroed()
+            };
+            vacated = (vacated + solute) % WHOLE;
+            if given.is_present() {
+                Member::shaped(body, shape.clone())
+            } else {
+                Member::absent(body)
+            }
+        };
+        (0..).zip(&model.bodies).map(member).collect()
+    }
+
+    pub fn download(&self, device: &Device, bodies: &Bodies) -> Result<Vec<Member>> {
+        let state = device.download_one(bodies.state, 0)?;
+        let elements = device.download(bodies.elements.slice(0, state.elements as usize))?;
+        let contacts = device
+            .download(bodies.contacts.slice(0, (state.feelers * CONTACTS_OF_A_FEELER) as usize))?;
+        let (mut elements, mut contacts) = (elements.into_iter(), contacts.into_iter());
+        let member = |(body, shape): (Body, &Option<Arc<Shape>>)| {
+            let feelers = shape.as_ref().map_or(0, |shape| shape.feelers.len());
+            Member {
+                elements: elements.by_ref().take(body.shape.element_count as usize).collect(),
+                contacts: contacts.by_ref().take(feelers * CONTACTS_OF_A_FEELER as usize).collect(),
+                body,
+                shape: shape.clone(),
+            }
+        };
+        Ok(bodies.download(device)?.into_iter().zip(&self.shapes).map(member).collect())
+    }
+
+    /// Packs the members into the back end's arrays, which grow if they must. `Stage::PairBodies`
+    /// and a rebuild must come before the next step.
+    pub fn upload(
+        &mut self,
+        device: &mut Device,
+        bodies: &mut Bodies,
+        model: &Model,
+        members: &[Member],
+    ) -> Result<()> {
+        let (mut records, mut sites, mut elements, mut feelers, mut contacts) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut first_sites = HashMap::new();
+        for (index, member) in (0..).zip(members) {
+            let mut body = member.body;
+            if let Some(shape) = &member.shape {
+                body.shape.first_site =
+                    *first_sites.entry(Arc::as_ptr(shape)).or_insert_with(|| {
+                        sites.extend_from_slice(&shape.sites);
+                        (sites.len() - shape.sites.len()) as u32
+                    });
+                body.shape.first_element = elements.len() as u32;
+                elements.extend(
+                    member.elements.iter().map(|&element| Element { body: index, ..element }),
+                );
+                let placed = |&feeler: &Feeler| Feeler {
+                    position: feeler.position - body.shape.centre,
+                    body: index,
+                    ..feeler
+                };
+                feelers.extend(shape.feelers.iter().map(placed));
+                contacts.extend_from_slice(&member.contacts);
+            }
+            records.push(body);
+        }
+        self.shapes = members.iter().map(|member| member.shape.clone()).collect();
+
+        let count = records.len();
+        device.replace(&mut bodies.all, &records)?;
+        device.replace(&mut bodies.sites, &sites)?;
+        device.replace(&mut bodies.elements, &elements)?;
+        device.replace(&mut bodies.feelers, &feelers)?;
+        device.replace(&mut bodies.contacts, &contacts)?;
+        device.replace(&mut bodies.loads, &bytemuck::zeroed_vec(count))?;
+        device.replace(&mut bodies.sums, &bytemuck::zeroed_vec(count))?;
+        device.replace(&mut bodies.movers, &bytemuck::zeroed_vec(count))?;
+        device.reserve(&mut bodies.births, elements.len())?;
+        device.reserve(&mut bodies.active_contacts, contacts.len())?;
+        device.reserve(&mut bodies.partners, count * MAX_PARTNERS as usize)?;
+        for grid in [&mut bodies.neighbourhood, &mut bodies.wetting, &mut bodies.streams] {
+            grid.reserve(device, count)?;
+        }
+        let waiting = model.bodies.iter().zip(&records).filter(|(_, body)| body.is_waiting != 0);
+        let state = BodyState {
+            next_start: waiting.map(|(given, _)| given.trajectory.start).fold(f64::MAX, f64::min),
+            bodies: count as u32,
+            elements: elements.len() as u32,
+            feelers: feelers.len() as u32,
+            buoyant_gravity: device.download_one(bodies.state, 0)?.buoyant_gravity,
+            ..Zeroable::zeroed()
+        };
+        device.upload(bodies.state, &[state])
+    }
+}
+
+impl BodyGrid {
+    fn reserve(&mut self, device: &mut Device, bodies: usize) -> Result<()> {
+        device.reserve(&mut self.balls, bodies)?;
+        device.reserve(&mut self.entries, 8 * bodies)?;
+        device.reserve(&mut self.buckets, (8 * bodies).next_power_of_two())
+    }
+}

@@ -1,0 +1,95 @@
+//! All that the kernels need of a body's distance field.
+
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use glam::{Vec3, Vec4};
+
+use super::elements::Elements;
+use super::feelers;
+use super::layout::{BodyShape, Feeler, SURVEY_DEPTH};
+use crate::geometry::{Bounds, DistanceField};
+use crate::model::Model;
+
+/// The fewest elements along a body's longest side.
+const MIN_ELEMENTS_ALONG: f32 = 3.0;
+/// The feelers that a scene's bodies share, and the fewest and the most that one has.
+const SCENE_FEELERS: usize = 8192;
+const FEELERS: (usize, usize) = (32, 128);
+
+/// It follows from the field alone, so a checkpoint need not hold it.
+pub struct Shape {
+    pub field: Arc<DistanceField>,
+    /// The field's value on the surface.
+    pub level: f32,
+    /// By the field's own measure.
+    pub volume: f64,
+    /// Without its places in the shared arrays.
+    pub record: BodyShape,
+    pub sites: Vec<Vec4>,
+    pub elements: Elements,
+    pub feelers: Vec<Feeler>,
+}
+
+impl Shape {
+    pub fn new(field: DistanceField, model: &Model) -> Self {
+        let (lattice, level, moments) = (field.lattice, field.dilation(), field.moments());
+        let depth = SURVEY_DEPTH * lattice.cell.min_element();
+        let surface = field.surface(depth);
+        let area_at = |depth: f32| {
+            surface.iter().map(|site| f64::from(site.area(lattice.cell, depth))).sum::<f64>()
+        };
+        let (area, area_later) = (area_at(0.0), area_at(depth));
+        let area_loss = (1.0 - area_later / area) * moments.volume / (area * f64::from(depth));
+
+        let points = || surface.iter().map(|site| site.point + site.normal * level);
+        let size = Bounds::around(points()).size().max_element().max(lattice.cell.min_element());
+        let radius =
+            points().map(|point| point.distance(moments.centre)).fold(size / 2.0, f32::max);
+        let width = model.spacing().min(size / MIN_ELEMENTS_ALONG);
+        let mut elements = Elements::new(&field, &surface, width);
+        let budget = (SCENE_FEELERS / model.bodies.len()).clamp(FEELERS.0, FEELERS.1);
+        let (feelers, feeler_reach) =
+            feelers::choose(&surface, level, lattice.cell.min_element(), budget);
+        for element in &mut elements.all {
+            let normal = element.normal.normalize_or_zero();
+            let is_behind =
+                |feeler: &Feeler| (feeler.position - element.position).dot(normal) < width / 2.0;
+            element.is_outermost = feelers.iter().all(is_behind).into();
+        }
+        // A small grain's determinant would underflow.
+        let inverse_gyration = moments.gyration.as_dmat3().inverse().as_mat3();
+        let record = BodyShape {
+            corner: lattice.site(0),
+            cell: lattice.cell,
+            counts: lattice.counts,
+            element_count: elements.all.len() as u32,
+            centre: moments.centre,
+            gyration: moments.gyration,
+            inverse_gyration,
+            radius,
+            size,
+            area: area as f32,
+            area_loss: if area > 0.0 { area_loss.clamp(0.0, 1.0) as f32 } else { 0.0 },
+            feeler_reach,
+            is_convex: elements.all.iter().all(|element| element.is_outermost != 0).into(),
+            particles: ((moments.volume / lattice.cell_volume()).round() as u32).max(1),
+            ..Zeroable::zeroed()
+        };
+        let sites = field.map(|index, at| {
+            field
+                .gradient(index, at)
+                .normalize_or(Vec3::ZERO)
+                .extend(field.distances[index] - level)
+        });
+        Self {
+            field: field.into(),
+            level,
+            volume: moments.volume,
+            record,
+            sites,
+            elements,
+            feelers,
+        }
+    }
+}
