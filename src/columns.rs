@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bytemuck::Pod;
-use glam::{DVec3, Mat3, Quat, UVec3, Vec3, Vec4};
+use glam::{DVec3, IVec3, Mat3, Quat, UVec3, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{BadInput, check};
@@ -73,7 +73,7 @@ macro_rules! elements {
 
 elements! {
     u8: U8 * 1, u32: U32 * 1, i32: I32 * 1, f32: F32 * 1, u64: U64 * 1, i64: I64 * 1, f64: F64 * 1,
-    UVec3: U32 * 3, Vec3: F32 * 3, DVec3: F64 * 3, Vec4: F32 * 4, Quat: F32 * 4, Mat3: F32 * 9,
+    IVec3: I32 * 3, UVec3: U32 * 3, Vec3: F32 * 3, DVec3: F64 * 3, Vec4: F32 * 4, Quat: F32 * 4, Mat3: F32 * 9,
 }
 
 impl<T: Record, const N: usize> Record for [T; N] {

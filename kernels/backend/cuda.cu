@@ -19,7 +19,8 @@ INLINE void run_stage(const World& world, const Launch& launch, Stage stage) {
                                     world.status->clock.phase & launch.loop_phases[n]);
         }
     } else if constexpr (D::BLOCK_THREADS > 0) {
-        if (!is_idle(world, launch.guard)) stage(blockIdx.x, Team{});
+        if (blockIdx.x < D::count(owner_of<D>(world)) && !is_idle(world, launch.guard))
+            stage(blockIdx.x, Team{});
     } else {
         // A grid of bounded size strides over the indices, so an idle launch costs little.
         const u32 end = D::count(owner_of<D>(world)), size = D::team_size(owner_of<D>(world));

@@ -14,7 +14,7 @@ template <class Part> INLINE Part& part_of(World& world);
     template <> INLINE Type& part_of<Type>(World & world) { return place; }
 #define MEMBER(Type, name) PART(Type, world.name)
 FOR_EACH_FIELD_OF_World(MEMBER) PART(Clock, world.status->clock) PART(Fault, world.status->fault)
-    PART(Sph, world.liquid.sph)
+    PART(Sph, world.liquid.sph) PART(Projection, world.liquid.projection)
 
         template <class Parameter>
         INLINE Parameter argument(const World& world, Team team) {

@@ -2,6 +2,8 @@
 // not depend on the order in which they run.
 #pragma once
 
+#include <type_traits>
+
 #include "core/portable.cuh"
 
 #ifdef __CUDACC__
@@ -32,6 +34,9 @@ INLINE u32 atomic_fetch_add(u32& total, u32 value) { return atomicAdd(&total, va
 INLINE u32 atomic_cas(u32& word, u32 expected, u32 value) {
     return atomicCAS(&word, expected, value);
 }
+INLINE u64 atomic_cas(u64& word, u64 expected, u64 value) {
+    return atomicCAS(&word, expected, value);
+}
 INLINE u32 atomic_exchange(u32& word, u32 value) { return atomicExch(&word, value); }
 INLINE u32 atomic_fetch_min(u32& word, u32 value) { return atomicMin(&word, value); }
 INLINE void atomic_or(u32& word, u32 bits) { atomicOr(&word, bits); }
@@ -49,9 +54,11 @@ INLINE void atomic_add(i64& total, i64 value) {
     atomicAdd((u64*)&total, u64(value));
 }
 
-INLINE void atomic_increment(u32& total) {
-    const u32 peers = __match_any_sync(__activemask(), (u64)&total);
-    if (threadIdx.x % 32 == __ffs(peers) - 1) atomicAdd(&total, __popc(peers));
+// Returns a number that no other call on this total gets.
+INLINE u32 atomic_increment(u32& total) {
+    const u32 peers = __match_any_sync(__activemask(), (u64)&total), lane = threadIdx.x % 32;
+    const u32 first = lane == __ffs(peers) - 1 ? atomicAdd(&total, __popc(peers)) : 0;
+    return __shfl_sync(peers, first, __ffs(peers) - 1) + __popc(peers & ((1u << lane) - 1));
 }
 
 INLINE void atomic_max(u64& peak, u64 value) {
@@ -75,7 +82,7 @@ struct Team {
 INLINE u32 atomic_fetch_add(u32& total, u32 value) {
     return __atomic_fetch_add(&total, value, __ATOMIC_RELAXED);
 }
-INLINE u32 atomic_cas(u32& word, u32 expected, u32 value) {
+template <class T> INLINE T atomic_cas(T& word, std::common_type_t<T> expected, std::common_type_t<T> value) {
     return __sync_val_compare_and_swap(&word, expected, value);
 }
 INLINE u32 atomic_exchange(u32& word, u32 value) {
@@ -91,7 +98,7 @@ INLINE void atomic_or(u32& word, u32 bits) { __atomic_fetch_or(&word, bits, __AT
 INLINE void atomic_add(i64& total, i64 value) {
     __atomic_fetch_add(&total, value, __ATOMIC_RELAXED);
 }
-INLINE void atomic_increment(u32& total) { atomic_fetch_add(total, 1); }
+INLINE u32 atomic_increment(u32& total) { return atomic_fetch_add(total, 1); }
 
 template <class T> INLINE void atomic_max(T& peak, T value) {
     T seen;

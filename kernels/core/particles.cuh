@@ -22,16 +22,17 @@ INLINE void end_sort(ParticleCounts& counts) {
     counts.added = 0;
 }
 
-// A vector field has 16 bytes for each particle. The last four are the liquid solver's.
+// A vector field has 16 bytes for each particle. The position's last four hold the pressure over
+// the solvent's density, which may be negative. The velocity's are the liquid solver's.
 INLINE Vec3 position_of(const Particles& particles, u32 i) { return particles.position[i].xyz(); }
 INLINE Vec3 velocity_of(const Particles& particles, u32 i) { return particles.velocity[i].xyz(); }
+INLINE f32 pressure_of(const Particles& particles, u32 i) { return particles.position[i].w; }
 
 INLINE f32 particle_volume(const Settings& settings) {
     return settings.spacing * settings.spacing * settings.spacing;
 }
 
-// Adds a particle, with every other field zero. Only one thread may do so at a time. Its pressure,
-// over the solvent's density, waits in the padding of its position for the solver to adopt it.
+// Adds a particle, with every other field zero. Only one thread may do so at a time. 
 INLINE void add_particle(Particles& particles, Vec3 position, Vec3 velocity, f32 pressure,
                          i64 solute) {
     const u32 i = particles.counts->particles++;

@@ -19,9 +19,11 @@ using f64 = double;
 #ifdef __CUDACC__
 #define INLINE __device__ __forceinline__
 #define OUTLINE __device__ __noinline__
+#define UNROLLED _Pragma("unroll")
 #else
 #define INLINE inline __attribute__((always_inline))
 #define OUTLINE static __attribute__((noinline))
+#define UNROLLED _Pragma("GCC unroll 8")
 #endif
 
 // Marks a function that Rust can call on the host, as `sim::functions::NAME`.
@@ -47,12 +49,14 @@ template <class T> struct Buffer {
 #ifdef __CUDACC__
 INLINE f32 saturate(f32 value) { return __saturatef(value); }
 INLINE u32 float_bits(f32 value) { return __float_as_uint(value); }
+INLINE f32 bits_as_float(u32 bits) { return __uint_as_float(bits); }
 INLINE u32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
 #else
 template <class T> INLINE T min(T a, T b) { return a < b ? a : b; }
 template <class T> INLINE T max(T a, T b) { return a > b ? a : b; }
 template <class T> INLINE T saturate(T value) { return max(value, T{}); }
 INLINE u32 float_bits(f32 value) { return __builtin_bit_cast(u32, value); }
+INLINE f32 bits_as_float(u32 bits) { return __builtin_bit_cast(f32, bits); }
 INLINE u32 lowest_bit(u32 bits) { return __builtin_ctz(bits); }
 #endif
 

@@ -17,6 +17,8 @@ template <class T> struct Vector3 {
     }
     friend INLINE Vector3 operator*(Vector3 a, T b) { return {a.x * b, a.y * b, a.z * b}; }
     friend INLINE Vector3 operator/(Vector3 a, T b) { return a * (1 / b); }
+    INLINE T operator[](u32 axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
+    INLINE T& operator[](u32 axis) { return axis == 0 ? x : axis == 1 ? y : z; }
     INLINE Vector3 operator-() const { return {-x, -y, -z}; }
     INLINE void operator+=(Vector3 other) { *this = *this + other; }
     INLINE void operator-=(Vector3 other) { *this = *this - other; }
@@ -26,6 +28,12 @@ template <class T> struct Vector3 {
 using Vec3 = Vector3<f32>;
 using DVec3 = Vector3<f64>;
 using UVec3 = Vector3<u32>;
+using IVec3 = Vector3<i32>;
+
+INLINE Vec3 along_axis(u32 axis, f32 length = 1) {
+    return {axis == 0 ? length : 0, axis == 1 ? length : 0, axis == 2 ? length : 0};
+}
+INLINE IVec3 round_down(Vec3 a) { return {i32(floorf(a.x)), i32(floorf(a.y)), i32(floorf(a.z))}; }
 
 template <class T> INLINE T dot(Vector3<T> a, Vector3<T> b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;

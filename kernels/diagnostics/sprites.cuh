@@ -13,5 +13,5 @@ STAGE(EachParticle) write_sprites(u32 i, const Solution& solution, const Particl
                               position.z,
                               concentration(solution, solute_in(solution, particles, i)),
                               length(velocity_of(particles, i)),
-                              solution.solvent_density * liquid_pressure(liquid, i)};
+                              solution.solvent_density * liquid_pressure(liquid, particles, i)};
 }

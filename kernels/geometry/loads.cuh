@@ -1,17 +1,10 @@
-// The liquid's load on each wall. It is measured in one step of every few, and each measurement
-// stands for them all. With F and T the force and torque on a wall that moves at V and turns at ω:
+// The liquid's load on each wall. Each measurement stands for an interval Δt. With F and T the force and torque on a wall that moves at V and turns at ω:
 //
 //     impulse += F·Δt,   angular impulse += T·Δt,   work -= (F·V + T·ω)·Δt
 #pragma once
 
 #include "core/fixed_point.cuh"
 #include "layout/geometry.h"
-
-constexpr u32 STEPS_BETWEEN_WALL_LOADS = 16;
-
-INLINE bool are_wall_loads_due(const Clock& clock) {
-    return clock.steps % STEPS_BETWEEN_WALL_LOADS == 0;
-}
 
 // `force` is over the mass of a particle of solvent.
 INLINE void add_wall_load(Walls& walls, u32 w, Vec3 point, Vec3 force) {
@@ -20,10 +13,8 @@ INLINE void add_wall_load(Walls& walls, u32 w, Vec3 point, Vec3 force) {
     atomic_add_fixed(walls.loads[w].torque, torque, walls.torque_unit);
 }
 
-// One thread calls this at the end of each step, before the clock and the walls move on.
-INLINE void integrate_wall_loads(Walls& walls, const Clock& clock) {
-    if (!are_wall_loads_due(clock)) return;
-    const f64 interval = f64(clock.time_step) * STEPS_BETWEEN_WALL_LOADS;
+// One thread calls this after each measurement, before the clock and the walls move on.
+INLINE void integrate_wall_loads(Walls& walls, f64 interval) {
     for (u32 w = 0; w < walls.loads.size(); w++) {
         const Wall& wall = walls.all[w];
         WallLoad& load = walls.loads[w];

@@ -23,6 +23,10 @@ struct EachFeeler : Domain<Bodies> {
     INLINE static u32 capacity(const Bodies& bodies) { return bodies.feelers.size(); }
 };
 
+// The gaps between solids in which a liquid particle is just free, is jammed, and does not fit, in
+// spacings. Effects fade in from the one to the next.
+constexpr f32 MAX_GAP = 1.4f, JAMMED_GAP = 0.9f, EMPTY_GAP = 0.6f;
+
 INLINE bool is_present(const Body& body) { return body.shape.particles > 0; }
 
 INLINE f32 volume_of(const Body& body) { return body.mass / body.density; }

@@ -10,16 +10,17 @@
 // the body. So as liquid starts to stream past it (`agitation`), the solver's own force takes over.
 //
 // A body of a few spacings or less is resolved only to the share s (`solidity`). For the rest it
-// has the drag of a sphere of its volume (Schiller & Naumann 1933), and half of that volume as
+// has the drag of a sphere of its volume (Clift & Gauvin 1970), and half of that volume as
 // added mass:
 //
-//     F = 3πμd·(1 + 0.15·Re^0.687)·slip,  up to a drag coefficient of 0.44;   T = -πμd³·ω
+//     F = 3πμd·(1 + 0.15·Re^0.687 + 0.0175·Re/(1 + 42500·Re^-1.16))·slip,   T = -πμd³·ω
 #pragma once
 
 #include "materials/solution.cuh"
 #include "solids/body.cuh"
 
-// The steps over which a body's head follows the liquid's. Sound is faster, and passes it by.
+// The steps over which a body's head follows that of a compressible liquid. Sound is faster, and
+// passes it by.
 constexpr f32 HEAD_STEPS = 16;
 // Agitation rises between these squares of the Froude number, on the slip and the body's size. It
 // fades over this many times √(size/g).
@@ -33,6 +34,7 @@ constexpr f32 VELOCITY_UNIT = 1e-2f;
 constexpr f32 RESOLVED_SIZE = 6;
 
 INLINE f32 solidity(const Settings& settings, const Body& body) {
+    if (settings.is_incompressible) return body.shape.size >= RESOLVED_SIZE * settings.spacing;
     const auto curve = [](f32 size) { return size * size * size / (size * size * size + 4); };
     return min(curve(body.shape.size / settings.spacing) / curve(RESOLVED_SIZE), 1.0f);
 }
@@ -62,6 +64,17 @@ STAGE(EachElement) buoy_elements(u32 e, const Settings& settings, Bodies& bodies
              rotate(body.orientation, element.normal) * (-excess * element.area));
 }
 
+INLINE f32 equivalent_diameter(const Body& body) { return cbrtf(6 / PI * volume_of(body)); }
+
+// The drag on a sphere, over the liquid's density and the slip. `viscosity` is kinematic.
+INLINE f32 sphere_drag(f32 diameter, f32 viscosity, f32 slip) {
+    viscosity = max(viscosity, 1e-12f);
+    const f32 reynolds = max(slip * diameter / viscosity, 1e-9f);
+    return 3 * PI * viscosity * diameter *
+           (1 + 0.15f * powf(reynolds, 0.687f) +
+            0.0175f * reynolds / (1 + 42500 * powf(reynolds, -1.16f)));
+}
+
 // The liquid's whole load on a body in one step.
 struct LiquidLoad {
     Vec3 force, torque;
@@ -86,11 +99,8 @@ INLINE LiquidLoad liquid_load(const Settings& settings, const Solution& solution
     const f32 unresolved = (1 - solidity(settings, body)) * body.flooded_share;
     if (unresolved == 0) return sum;
     sum.liquid_velocity = from_fixed(load.velocity, VELOCITY_UNIT) / weight;
-    const f32 diameter = cbrtf(6 / PI * volume_of(body)), viscosity = solution.solvent_viscosity;
-    const f32 reynolds =
-        length(sum.liquid_velocity - body.velocity) * diameter / max(viscosity, 1e-12f);
-    const f32 gain = max(1 + 0.15f * powf(reynolds, 0.687f), 0.44f / 24 * reynolds);
-    sum.drag = unresolved * 3 * PI * density * max(viscosity, 1e-12f) * diameter * gain;
+    const f32 diameter = equivalent_diameter(body);
+    sum.drag = unresolved * density * sphere_drag(diameter, solution.solvent_viscosity, length(sum.liquid_velocity - body.velocity));
     sum.angular_drag = sum.drag * square(diameter) / 3;
     sum.added_mass = unresolved * density * volume_of(body) / 2;
     return sum;
@@ -113,6 +123,6 @@ INLINE void follow_head(const Settings& settings, const Bodies& bodies, const Cl
     const f32 agitation = ramp(froude, CALM_FROUDE, AGITATED_FROUDE);
     const f32 calming = clock.time_step * sqrtf(fall) / (CALMING_TIME * body.shape.size);
     body.agitation = max(body.agitation - calming, agitation);
-    body.head += (found - body.head) / (was_wet ? HEAD_STEPS : 1) +
+    body.head += (found - body.head) / (was_wet && !settings.is_incompressible ? HEAD_STEPS : 1) +
                  dot(gravity, body.velocity) * clock.time_step;
 }

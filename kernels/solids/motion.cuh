@@ -85,15 +85,15 @@ INLINE void accelerate_body(const Settings& settings, const Solution& solution,
 
         // The drag law is implicit.
         const Mat3& inverse = mover.inverse_inertia;
-        const Vec3 pushed =
-            (settings.gravity * (body.mass * substep.kick) + load.force * kick) / mass;
+        const f32 fall = body.is_wet ? kick : substep.kick;
+        const Vec3 pushed = (settings.gravity * (body.mass * fall) + load.force * kick) / mass;
         drag = (drag - pushed * load.drag) / (1 + load.drag * kick / mass);
         angular_drag = angular_drag / (1 + load.angular_drag * kick * trace(inverse));
         body.delta_v = pushed + drag * (kick / mass);
         body.delta_omega = inverse * ((load.torque + angular_drag) * kick);
         if (body.hold.is_active) {
             follow_hand(settings, solution, bodies.hand_limits, substep.time, body, load.force,
-                        substep.kick * body.mass / mass);
+                        fall * body.mass / mass);
         }
     }
     const Vec3 force = load.force + drag, torque = load.torque + angular_drag;

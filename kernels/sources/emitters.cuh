@@ -13,9 +13,14 @@ INLINE Vec3 jet_velocity(const Emitter& emitter) {
     return rotate(emitter.rotation, {0, 0, emitter.speed});
 }
 
+INLINE bool is_pouring(const Sources& sources, u32 e, f64 time) {
+    const Emitter& emitter = sources.emitters[e];
+    return time >= emitter.start && time <= emitter.stop && !sources.outflows[e].is_choked;
+}
+
 INLINE bool is_in_nozzle(const Sources& sources, u32 e, f64 time, Vec3 point) {
     const Emitter& emitter = sources.emitters[e];
-    if (time < emitter.start || time > emitter.stop || sources.outflows[e].is_choked) return false;
+    if (!is_pouring(sources, e, time)) return false;
     const Vec3 local = unrotate(emitter.rotation, point - emitter.position);
     const f32 x = square(local.x / emitter.half_width), y = square(local.y / emitter.half_height);
     if (local.z > 0 || local.z < -emitter.nozzle_length) return false;

@@ -9,12 +9,15 @@ use super::print;
 use super::resources;
 use crate::geometry::DistanceField;
 use crate::run::Setup;
+use crate::scene::FlowSolver;
 use crate::sim::Cost;
 use crate::stderr::say;
 
 #[derive(Serialize)]
 struct Report {
+    solver: &'static str,
     liquid_particles: usize,
+    liquid_volume_m3: f64,
     solid_particles: usize,
     spacing_m: f64,
     sound_speed_m_s: f32,
@@ -53,7 +56,9 @@ pub fn check(options: &CheckOptions) -> Result<()> {
         mass_kg: body.mass(),
     });
     let report = Report {
+        solver: settings.solver().name(),
         liquid_particles: model.liquid_particles(),
+        liquid_volume_m3: model.liquid_particles() as f64 * settings.spacing.0.powi(3),
         solid_particles: model.solid_particles(),
         spacing_m: settings.spacing.0,
         sound_speed_m_s: settings.sound_speed.unwrap_or_default().f32(),
@@ -68,10 +73,14 @@ pub fn check(options: &CheckOptions) -> Result<()> {
         return print(serde_json::to_string_pretty(&report)?);
     }
     let Report { duration_s, speedup, .. } = report;
+    let solver = match settings.solver() {
+        FlowSolver::Projection => ", or shorter while the flow is fast, by projection".into(),
+        FlowSolver::Sph => format!(", by SPH at a sound speed of {:.2} m/s", report.sound_speed_m_s),
+    };
     print(format_args!(
         "particles  {} liquid, {:.3} mm apart, and {} solid\n\
          time       {duration_s} s, which at speedup {speedup} stands for {} s of dissolving\n\
-         steps      about {} of {:.3e} s, at a sound speed of {:.2} m/s\n\
+         steps      about {} of {:.3e} s{solver}\n\
          memory     {}",
         HumanCount(report.liquid_particles as u64),
         report.spacing_m * 1e3,
@@ -79,7 +88,6 @@ pub fn check(options: &CheckOptions) -> Result<()> {
         duration_s * speedup,
         HumanCount(report.steps),
         report.time_step_s,
-        report.sound_speed_m_s,
         HumanBytes(report.device_bytes),
     ))?;
     report.bodies.iter().try_for_each(|BodyReport { name, particles, spacing_m, volume_m3, area_m2, mass_kg }| {

@@ -7,6 +7,7 @@ use glam::UVec2;
 
 use crate::io::{Colour, MAX_PICTURE_SIDE, Outputs, Pass, Picture, Style};
 use crate::run::Overrides;
+use crate::scene::FlowSolver;
 use crate::scene::units::Time;
 use crate::validate::Resolution;
 
@@ -79,6 +80,9 @@ pub struct SceneOptions {
     /// Override a key of the scene, as in simulation.duration=2 or body.0.material=sugar
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
+    /// How the liquid's flow is worked out [default: the scene's]
+    #[arg(long, ignore_case = true, value_parser = FlowSolver::ALL.map(FlowSolver::name))]
+    pub solver: Option<String>,
     /// Where the simulation runs
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub backend: BackendChoice,
@@ -86,7 +90,8 @@ pub struct SceneOptions {
 
 impl SceneOptions {
     pub fn overrides(&self, particles: Option<f64>) -> Overrides {
-        let Self { scene, mesh, material, set, .. } = self.clone();
+        let Self { scene, mesh, material, mut set, solver, .. } = self.clone();
+        set.extend(solver.map(|name| ("simulation.solver".into(), name.to_lowercase())));
         Overrides { scene, mesh, material, set, particles }
     }
 }
@@ -127,7 +132,7 @@ pub struct RunArguments {
     #[arg(long, value_name = "FILE")]
     pub video: Option<PathBuf>,
     /// Go on from a checkpoint, in its folder
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["scene", "mesh", "material", "particles", "out", "hand", "device", "record"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["scene", "mesh", "material", "solver", "particles", "out", "hand", "device", "record"])]
     pub resume: Option<PathBuf>,
     #[command(flatten)]
     pub hand: HandOptions,

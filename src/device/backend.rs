@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
 use super::buffer::Buffer;
 use super::cpu::Cpu;
@@ -96,12 +96,17 @@ impl Device {
         if buffer.len() >= length {
             return Ok(());
         }
-        let longer = self.zeros(length.max(2 * buffer.len()))?;
-        let old = std::mem::replace(buffer, longer);
+        self.reallocate(buffer, length.max(2 * buffer.len()))
+    }
+
+    /// Gives a buffer a new length, and fills it with zeros. It must be as for `reserve`.
+    pub fn reallocate<T: Pod>(&mut self, buffer: &mut Buffer<T>, length: usize) -> Result<()> {
+        let old = std::mem::replace(buffer, Zeroable::zeroed());
         if let (Some(address), Some(processor)) = (self.own_address(old), &mut self.processor) {
             self.allocations.retain(|range| range.start != address);
             processor.free(address);
         }
+        *buffer = self.zeros(length)?;
         Ok(())
     }
 

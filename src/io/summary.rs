@@ -57,6 +57,8 @@ impl History {
         let speedup = model.scene.dissolution.speedup;
         let [half, ninety] = [0.5, 0.9].map(|share| self.time_to_dissolve(share));
         Ok(json!({
+            "solver": model.scene.simulation.solver().name(),
+            "version": env!("CARGO_PKG_VERSION"),
             "backend": backend.name(),
             "device": backend.device_name(),
             "steps": simulation.steps(),

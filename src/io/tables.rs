@@ -32,6 +32,7 @@ const SERIES: &[Column] = &[
     ("mean_compression", |s, _| s.mean_compression),
     ("poured_kg", |s, _| s.poured),
     ("drained_kg", |s, _| s.drained),
+    ("liquid_volume_m3", |s, _| s.liquid_volume),
 ];
 
 const BODIES: &str = "time_s,body,mass_kg,x_m,y_m,z_m,vx_m_s,vy_m_s,vz_m_s,qw,qx,qy,qz,\

@@ -54,7 +54,7 @@ pub fn check_settings(scene: &Scene) -> Result<(), SceneError> {
         "it must be from 1 µm to 1000 m"
     );
     require!(
-        (2.0..=4.0).contains(&settings.support),
+        (2.0..=4.0).contains(&settings.support()),
         "simulation.support",
         "it must be from 2 to 4 spacings"
     );

@@ -152,6 +152,13 @@ impl Model {
         self.solute.as_ref().map_or(0, Solute::saturation)
     }
 
+    /// Of the thickest solution, over the solvent's density.
+    pub(crate) fn max_viscosity(&self) -> f64 {
+        let logs = self.solute.iter().flat_map(|solute| &solute.log_viscosities);
+        let thickening = logs.fold(0.0, |most: f32, &log| most.max(log)).exp();
+        self.scene.liquid.viscosity.0 / self.scene.liquid.density.0 * f64::from(thickening)
+    }
+
     /// With no solute, the solvent's.
     pub(crate) fn solute_density(&self) -> f32 {
         self.solute.as_ref().map_or(self.scene.liquid.density.0, |solute| solute.density) as f32

@@ -8,7 +8,7 @@ use super::shapes::Geometry;
 use super::substances::{self, Solute, WHOLE};
 use super::{MAX_PARTICLES, Model, bodies, checks, fills, millimetres, probes, speeds, walls};
 use crate::scene::units::{Length, Speed};
-use crate::scene::{Scene, SceneError, require};
+use crate::scene::{Scene, SceneError, Settings, FlowSolver, require};
 
 /// The default sound speed over the fastest speed that the scene is likely to reach.
 pub const MACH_FACTOR: f64 = 10.0;
@@ -22,13 +22,33 @@ pub struct Plan {
     pub solute: Option<Solute>,
 }
 
+/// Returns a note on the keys that the solver has no use for, which are cleared.
+fn choose_solver(settings: &mut Settings) -> Option<String> {
+    let (solver, keys) = (settings.solver(), settings.sph_keys());
+    settings.solver = Some(solver);
+    if solver == FlowSolver::Sph || keys.is_empty() {
+        return None;
+    }
+    *settings = Settings {
+        equation_of_state: None,
+        support: None,
+        sound_speed: None,
+        cfl: None,
+        artificial_viscosity: None,
+        ..*settings
+    };
+    Some(format!("the projection solver does not use `{}`, which only SPH has", keys.join("`, `")))
+}
+
 impl Plan {
     /// Mesh files are found relative to `folder`.
     pub fn new(mut scene: Scene, folder: &Path) -> Result<Self, SceneError> {
         checks::check_counts(&scene)?;
         checks::check_settings(&scene)?;
+        let unused = choose_solver(&mut scene.simulation);
         let solute = substances::resolve(&mut scene)?;
-        let geometry = Geometry::new(&scene, folder)?;
+        let mut geometry = Geometry::new(&scene, folder)?;
+        geometry.notes.extend(unused);
         Ok(Self { scene, geometry, solute })
     }
 

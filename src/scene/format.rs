@@ -85,12 +85,12 @@ pub struct Settings {
     /// The time between rows of the tables.
     #[serde(default = "Settings::sample_interval")]
     pub sample_interval: Time,
-    /// How pressure follows density.
-    #[serde(default)]
-    pub equation_of_state: EquationOfState,
-    /// The kernel's radius, from 2 to 4 spacings. Time and memory grow with its cube.
-    #[serde(default = "Settings::support")]
-    pub support: f64,
+    /// By default `projection`, unless the scene sets one of the five keys below, which only SPH has.
+    pub solver: Option<FlowSolver>,
+    /// How pressure follows density. By default `tait`.
+    pub equation_of_state: Option<EquationOfState>,
+    /// The kernel's radius, from 2 to 4 spacings, and by default 2.6. Time and memory grow with its cube.
+    pub support: Option<f64>,
     /// By default, ten times the fastest speed that the scene is likely to reach.
     pub sound_speed: Option<Speed>,
     /// The time step, over the time that sound takes to cross half the support. By default 0.35; at most 0.4.
@@ -102,7 +102,29 @@ pub struct Settings {
 impl Settings {
     /// How far a particle reaches, in metres.
     pub fn support_radius(&self) -> f32 {
-        (self.support * self.spacing.0) as f32
+        (self.support() * self.spacing.0) as f32
+    }
+
+    /// In spacings.
+    pub fn support(&self) -> f64 {
+        self.support.unwrap_or(2.6)
+    }
+
+    /// The keys that it sets, of those that only SPH has.
+    pub fn sph_keys(&self) -> Vec<&'static str> {
+        let keys = [
+            ("equation_of_state", self.equation_of_state.is_some()),
+            ("support", self.support.is_some()),
+            ("sound_speed", self.sound_speed.is_some()),
+            ("cfl", self.cfl.is_some()),
+            ("artificial_viscosity", self.artificial_viscosity.is_some()),
+        ];
+        keys.into_iter().filter_map(|(key, is_set)| is_set.then_some(key)).collect()
+    }
+
+    pub fn solver(&self) -> FlowSolver {
+        let by_default = if self.sph_keys().is_empty() { FlowSolver::Projection } else { FlowSolver::Sph };
+        self.solver.unwrap_or(by_default)
     }
 
     fn gravity() -> [Acceleration; 3] {
@@ -112,9 +134,26 @@ impl Settings {
     fn sample_interval() -> Time {
         Time(0.01)
     }
+}
 
-    fn support() -> f64 {
-        2.6
+/// How the liquid's flow is worked out.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FlowSolver {
+    /// Incompressible, with pressure solved on a grid.
+    Projection,
+    /// Weakly compressible smoothed particle hydrodynamics.
+    Sph,
+}
+
+impl FlowSolver {
+    pub const ALL: [Self; 2] = [Self::Projection, Self::Sph];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Projection => "projection",
+            Self::Sph => "sph",
+        }
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Sample {
     pub mean_concentration: f64,
     pub max_concentration: f64,
     pub liquid_particles: u32,
+    /// The space that the liquid really takes up.
+    pub liquid_volume: f64,
     /// Not a number where there is no liquid.
     pub liquid_centre: DVec3,
     pub max_speed: f32,
@@ -134,9 +136,11 @@ impl Simulation {
         let world = self.engine.world;
         world.diagnostics.clear(&mut self.engine.device, &self.model)?;
         self.engine.run(&[Stage::SumDiagnostics])?;
+        let swelling = self.solver.swelling(&mut self.engine)?;
         let (model, device, counts) = (&self.model, &self.engine.device, self.engine.status.counts);
         let totals = device.download_one(world.diagnostics.totals, 0)?;
         let sources = device.download_one(world.sources.totals, 0)?;
+        let remainder = device.download_one(world.dissolution.state, 0)?.remainder;
         let bodies = self.body_records()?;
 
         let liquid = f64::from(counts.particles);
@@ -153,13 +157,15 @@ impl Simulation {
         Ok(Sample {
             time: self.time(),
             undissolved: model.solute_mass(sum(|body| body.solute)),
-            dissolved: model
-                .solute_mass(totals.dissolved.saturating_add(sum(|body| body.in_transit))),
+            dissolved: model.solute_mass(
+                totals.dissolved.saturating_add(sum(|body| body.in_transit)).saturating_add(remainder),
+            ),
             poured: model.solute_mass(sources.poured),
             drained: model.solute_mass(sources.drained),
             mean_concentration: model.concentration(totals.dissolved) / liquid.max(1.0),
             max_concentration: model.concentration(totals.max_solute as i64),
             liquid_particles: counts.particles,
+            liquid_volume: liquid * model.scene.simulation.spacing.0.powi(3) + swelling,
             liquid_centre: model.origin + positions / liquid,
             max_speed: totals.max_speed_squared.sqrt(),
             mean_compression: totals.compression as f64 / liquid.max(1.0) / f64::from(FIXED_ONE),

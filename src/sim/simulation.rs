@@ -16,7 +16,7 @@ use super::geometry::layout::Wall;
 use super::geometry::{WallField, WallTables};
 use super::layout::World;
 use super::liquid::{LiquidSolver, solver_for};
-use super::solids::layout::{Bodies, Body, Hold};
+use super::solids::layout::{Bodies, Body, HandLimits, Hold};
 use super::solids::{Roster, Survey};
 use super::sources::layout::Sources;
 use super::{materials, step};
@@ -59,6 +59,12 @@ impl Cost {
     }
 }
 
+/// A hand moves no faster than the flow is likely to, and presses with a few times its dynamic pressure.
+fn hand_limits(model: &Model) -> HandLimits {
+    let speed = model.typical_speed();
+    HandLimits { max_speed: speed, max_pressure: 3.0 * speed * speed }
+}
+
 fn allocate(mut device: Device, model: &Model, solver: &dyn LiquidSolver) -> Result<Engine> {
     let (mut fields, limits) = (ParticleFields::new(model.particle_capacity), solver.limits());
     let status = device.zeros(1)?;
@@ -68,12 +74,14 @@ fn allocate(mut device: Device, model: &Model, solver: &dyn LiquidSolver) -> Res
             gravity: model.gravity(),
             spacing: model.spacing(),
             extent: model.bounds.size().length(),
-            padding: 0.0,
+            support: model.support(),
+            is_incompressible: limits.is_incompressible.into(),
+            padding: 0,
         },
         particles: register_common_fields(&mut device, &mut fields, model, status)?,
         walls: WallTables::of(model).upload(&mut device, model)?,
         solution: materials::allocate(&mut device, model)?,
-        bodies: Bodies::allocate(&mut device, model, limits.hand, limits.time_step)?,
+        bodies: Bodies::allocate(&mut device, model, hand_limits(model), limits.time_step)?,
         dissolution: Dissolution::allocate(&mut device, model)?,
         sources: Sources::allocate(&mut device, model)?,
         diagnostics: Diagnostics::allocate(&mut device, model)?,
@@ -148,6 +156,7 @@ impl Simulation {
     /// Reports any fault, and brings the bodies' shapes up to date if the kernels have asked for it.
     pub(super) fn survey(&mut self) -> Result<()> {
         self.check_fault()?;
+        self.solver.make_room(&mut self.engine)?;
         while self.engine.status.clock.wants_survey != 0 {
             let (model, poses, mut members) = (&*self.model, self.walls()?, self.engine.members()?);
             // Only a driven body that breaks needs the walls.
@@ -162,6 +171,7 @@ impl Simulation {
             Survey { model, roster: &self.engine.roster, time: self.time(), clearance: &clearance }
                 .run(&mut members);
             self.engine.set_members(model, &members)?;
+            self.solver.make_room(&mut self.engine)?;
             self.engine.status.clock.wants_survey = 0;
             let schedule = step::schedule(&self.engine.world, &*self.solver);
             self.engine.rebuild(&schedule, REBUILDING | EXCHANGING)?;

@@ -10,17 +10,14 @@ use super::liquid::LiquidSolver;
 use super::{dissolution, search};
 use crate::device::{Schedule, Stage};
 
-/// The steps in one turn of the inner loop. On a GPU a turn costs about as much as an idle step.
-const STEPS_IN_A_TURN: usize = 4;
-
 pub fn schedule(world: &World, solver: &dyn LiquidSolver) -> Schedule {
     let liquid = solver.stages(world);
     let (has_bodies, is_dissolving) = (!world.bodies.all.is_empty(), world.is_dissolving());
 
     let exchange = Schedule::sequence([
-        liquid.wet,
-        dissolution::transfer_rates().only_if(is_dissolving),
-        liquid.exchange,
+        dissolution::transfer(has_bodies, is_dissolving),
+        liquid.diffuse,
+        Schedule::of("dissolution", &[Stage::ReceiveSolute]).only_if(world.solution.saturation > 0),
         Schedule::of("dissolution", &[Stage::WeighBodies]).only_if(has_bodies),
     ]);
 
@@ -36,7 +33,7 @@ pub fn schedule(world: &World, solver: &dyn LiquidSolver) -> Schedule {
 
     let step = Schedule::sequence([liquid.advance, world.bodies.advance(), liquid.end_step]);
 
-    let steps = Schedule::sequence(vec![step.in_phase(STEPPING); STEPS_IN_A_TURN]);
+    let steps = Schedule::sequence(vec![step.in_phase(STEPPING); liquid.steps_in_a_turn]);
     Schedule::sequence([rebuild.in_phase(REBUILDING), steps.repeat_while(STEPPING)])
         .repeat_while(REBUILDING | STEPPING)
 }

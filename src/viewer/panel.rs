@@ -178,7 +178,7 @@ impl Panel {
             }
         });
         row(ui, "Pressure", |ui| {
-            let current = if scene.simulation.equation_of_state == EquationOfState::Tait {
+            let current = if scene.simulation.equation_of_state.unwrap_or_default() == EquationOfState::Tait {
                 "tait"
             } else {
                 "ideal-gas"

@@ -24,8 +24,6 @@ constexpr u32 MAX_BODY_FACES = 4;
 constexpr f32 MAX_COVER = 0.5f;
 // How far out from one face a second is looked for, in spacings.
 constexpr f32 SECOND_LOOK = 0.75f;
-// In spacings. Each effect fades in from the one to the next.
-constexpr f32 MAX_GAP = 1.4f, JAMMED_GAP = 0.9f, EMPTY_GAP = 0.6f;
 // The speed of that push, over the one that a spacing's head would give.
 constexpr f32 DRAINING_SPEED = 0.2f;
 // Liquid particles pass through a body that is less solid than this.

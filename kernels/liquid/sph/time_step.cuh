@@ -6,7 +6,7 @@
 #include "dissolution/stream.cuh"
 #include "geometry/loads.cuh"
 #include "layout/sources.h"
-#include "liquid/sph/neighbours.cuh"
+#include "liquid/sph/wall_loads.cuh"
 
 // With solute, bodies or a flow through the scene, an exchange comes at least this often. It needs
 // a fresh list, so it joins any rebuild that comes when half of the wait is over.
@@ -35,7 +35,8 @@ STAGE(Once) end_step(u32, const Settings& settings, const Solution& solution,
                      const Dissolution& dissolution, const Sources& sources, const Fault& fault,
                      Clock& clock, Walls& walls, Bodies& bodies, Sph& sph) {
     const f32 max_interval = max_exchange_interval(settings, solution, dissolution, sph);
-    integrate_wall_loads(walls, clock);
+    if (are_wall_loads_due(clock))
+        integrate_wall_loads(walls, f64(clock.time_step) * STEPS_BETWEEN_WALL_LOADS);
     const f32 body_speed = bodies.state->max_speed;
     bodies.state->max_speed = 0;
     sph.state->body_travel += body_speed * clock.time_step;
@@ -66,17 +67,11 @@ STAGE(Once) end_rebuild(u32, const Settings& settings, const Solution& solution,
     SphState& state = sph.state[0];
     end_sort(particles.counts[0]);
     if (clock.phase & EXCHANGING) {
-        const i64 mean = dissolution.state->dissolved / max(particles.counts->particles, 1u);
-        state.buoyant_gravity = settings.gravity * relative_density(solution, mean);
-        bodies.state->buoyant_gravity = state.buoyant_gravity;
         state.exchange_step = clock.steps;
         choose_time_step(settings, walls,
                          max_exchange_interval(settings, solution, dissolution, sph), sph, clock);
-        dissolution.state->mean_undersaturation =
-            f32(solution.saturation - mean) / max(f32(solution.saturation), 1.0f);
-        dissolution.state->dissolved = 0;
-        dissolution.state->exchange_time = clock.time;
-        dissolution.state->max_transfer_coefficient *= 0.9f;
+        end_exchange(settings, solution, clock, particles, dissolution, bodies);
+        state.buoyant_gravity = bodies.state->buoyant_gravity;
     }
     state.max_displacement = {};
     state.max_negative_displacement = {};

@@ -17,6 +17,13 @@
 #include "liquid/sph/pair_loop_cpu.cuh"
 #include "liquid/sph/pair_loop_cuda.cuh"
 
+// Loads are measured in one step of this many.
+constexpr u32 STEPS_BETWEEN_WALL_LOADS = 16;
+
+INLINE bool are_wall_loads_due(const Clock& clock) {
+    return clock.steps % STEPS_BETWEEN_WALL_LOADS == 0;
+}
+
 // The pair forces with no relief and no occluded neighbours.
 struct MutualForces {
     template <class Real>

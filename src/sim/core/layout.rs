@@ -18,11 +18,14 @@ shared! {
     const STEPPING: u32 = 1;
     const REBUILDING: u32 = 2;
     const EXCHANGING: u32 = 4;
+    /// Within a step, a solver sets this bit too while it iterates.
+    const ITERATING: u32 = 8;
 
     const FAULT_NOT_FINITE: u32 = 1;
     const FAULT_CROWDED: u32 = 2;
     const FAULT_RAMMED: u32 = 3;
     const FAULT_HALTED: u32 = 4;
+    const FAULT_NOT_CONVERGED: u32 = 5;
     ---
     struct Settings {
         gravity: Vec3,
@@ -30,13 +33,23 @@ shared! {
         spacing: f32,
         /// The diagonal of the box round the container.
         extent: f32,
-        padding: f32,
+        /// How far from a particle its neighbours are looked for.
+        support: f32,
+        /// Whether pressure is solved on a grid. It then has no sound in it, and a small body is not
+        /// resolved at all.
+        is_incompressible: u32,
+        padding: u32,
     }
 
     struct FixedVec3 {
         x: i64,
         y: i64,
         z: i64,
+    }
+
+    /// A sum of floats with no rounding, in bins by their exponents.
+    struct ExactSum {
+        bins: [i64; 16],
     }
 
     struct Clock {

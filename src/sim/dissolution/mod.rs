@@ -2,6 +2,8 @@
 
 pub mod layout;
 
+use bytemuck::Zeroable;
+
 use layout::Dissolution;
 
 use super::stored::{load_all, store_all};
@@ -19,7 +21,7 @@ impl Dissolution {
             speedup: given.speedup as f32,
             transfer_coefficient: given.transfer_coefficient.map_or(-1.0, Speed::f32),
             min_stream_depth: model.support(),
-            padding: 0.0,
+            ..Zeroable::zeroed()
         })
     }
 
@@ -32,11 +34,14 @@ impl Dissolution {
     }
 }
 
-pub fn transfer_rates() -> Schedule {
-    Schedule::of(
-        "dissolution",
-        &[Stage::LocateStreams, Stage::IndexStreams, Stage::SampleStreams, Stage::SetRates],
-    )
+/// Wets the bodies, and moves solute from them into the liquid.
+pub fn transfer(has_bodies: bool, is_dissolving: bool) -> Schedule {
+    use Stage::*;
+    let stages = [LocateStreams, IndexStreams, SampleStreams, SetRates, OfferSolute, GiveSolute];
+    Schedule::sequence([
+        Schedule::of("dissolution", &[WetElements]).only_if(has_bodies),
+        Schedule::of("dissolution", &stages).only_if(is_dissolving),
+    ])
 }
 
 pub fn births() -> Schedule {

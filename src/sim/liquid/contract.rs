@@ -11,7 +11,6 @@ use crate::model::Model;
 use crate::sim::core::ParticleFields;
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
-use crate::sim::solids::layout::HandLimits;
 
 /// A solver's stages, by their places in `sim/step.rs`.
 pub struct SolverStages {
@@ -19,23 +18,25 @@ pub struct SolverStages {
     pub adopt: Schedule,
     /// Builds whatever it searches with, after the sort.
     pub rebuild: Schedule,
-    /// Finds how much of each body the liquid wets.
-    pub wet: Schedule,
-    /// Moves solute from the bodies into the liquid, and through it.
-    pub exchange: Schedule,
-    /// A single thread that sets the next phase.
+    /// Moves solute through the liquid in an exchange, unless its steps do that.
+    pub diffuse: Schedule,
+    /// Ends with a single thread that sets the next phase.
     pub end_rebuild: Schedule,
-    /// Moves the particles, and works out the liquid's loads on bodies and walls.
+    /// Takes the liquid through a step, and works out its loads on bodies and walls.
     pub advance: Schedule,
-    /// A single thread that advances the clock and sets the next phase.
+    /// Follows the bodies' move. Ends with a single thread that advances the clock and sets the next
+    /// phase.
     pub end_step: Schedule,
+    /// The steps in one turn of the schedule's inner loop.
+    pub steps_in_a_turn: usize,
 }
 
 /// What a solver says of itself before it runs.
 pub struct SolverLimits {
     /// While nothing moves.
     pub time_step: f32,
-    pub hand: HandLimits,
+    /// See `Settings`.
+    pub is_incompressible: bool,
 }
 
 /// How a solver takes particles that the simulation has just loaded.
@@ -66,6 +67,11 @@ pub trait LiquidSolver: Send {
 
     fn stages(&self, world: &World) -> SolverStages;
 
+    /// Grows its arrays where the last pause has shown them to be too short.
+    fn make_room(&self, _: &mut Engine) -> Result<()> {
+        Ok(())
+    }
+
     /// Puts the model's particles and bodies in the world at time zero, with its pools at rest.
     fn begin(&self, engine: &mut Engine, model: &Model, schedule: Scheduler) -> Result<()>;
 
@@ -77,6 +83,9 @@ pub trait LiquidSolver: Send {
 
     /// Of each particle, in Pa.
     fn pressures(&self, engine: &Engine) -> Result<Vec<f32>>;
+
+    /// The space that the liquid takes up, less the volume of its particles, in m³.
+    fn swelling(&self, engine: &mut Engine) -> Result<f64>;
 
     /// Figures of its own, for `bench`.
     fn statistics(&self, engine: &mut Engine) -> Result<Vec<(&'static str, f64)>>;

@@ -157,6 +157,24 @@ shared! {
         padding: [u32; 2],
     }
 
+    /// A rigid motion, or its rate of change.
+    struct Twist {
+        linear: Vec3,
+        angular: Vec3,
+    }
+
+    /// What the projection solver keeps of a body from one step to the next.
+    struct Coupling {
+        /// Its acceleration by the liquid, by the liquid's pressure alone, and by contacts and a hand.
+        by_liquid: Twist,
+        by_pressure: Twist,
+        by_others: Twist,
+        /// The flow that it has itself set up round it.
+        disturbance: Vec3,
+        /// The acceleration that brings its drag up to the drag law's.
+        drag_correction: Vec3,
+    }
+
     struct Body {
         orientation: Quat,
         hold: Hold,
@@ -179,6 +197,7 @@ shared! {
         vacated: i64,
         shape: BodyShape,
         stream: Stream,
+        coupling: Coupling,
         velocity: Vec3,
         angular_velocity: Vec3,
         /// What the last substep added to `velocity` and `angular_velocity`.

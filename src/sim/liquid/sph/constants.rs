@@ -31,23 +31,21 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
         (&model.scene.simulation, &model.scene.liquid, model.solute.as_ref());
     let (sound_speed, cfl) = model.sound_speed_and_cfl();
     let spacing = settings.spacing.0;
-    let support = settings.support * spacing;
+    let support = settings.support() * spacing;
 
     let viscosity = liquid.viscosity.0 / liquid.density.0;
     let artificial = |alpha: f64| alpha * (support / 2.0) * sound_speed / 10.0;
     let min_viscosity =
         artificial(if settings.artificial_viscosity.is_none() { MIN_ALPHA } else { 0.0 });
     let added_viscosity = artificial(settings.artificial_viscosity.unwrap_or(0.0));
-    let thickening =
-        solute.iter().flat_map(|s| &s.log_viscosities).fold(0.0, |a: f32, &b| a.max(b)).exp();
-    let max_viscosity = (viscosity * f64::from(thickening)).max(min_viscosity) + added_viscosity;
+    let max_viscosity = model.max_viscosity().max(min_viscosity) + added_viscosity;
     let viscous_step = 0.012 * support * support / max_viscosity;
     let gravity_step = 0.15 * (support / f64::from(model.gravity().length())).sqrt();
 
-    let gradient_scale = gradient_scale(settings.support) / (spacing * spacing);
+    let gradient_scale = gradient_scale(settings.support()) / (spacing * spacing);
     // The sum of F/F(0) over a particle's neighbours is under a fifth of this cube, so diffusion
     // never overshoots. Molecular diffusion may use half of the limit.
-    let max_mixing = 2.2 / settings.support.powi(3);
+    let max_mixing = 2.2 / settings.support().powi(3);
     let diffusivity = solute.map_or(0.0, |solute| solute.diffusivity);
     let diffusion_interval =
         max_mixing / (4.0 * diffusivity * model.scene.dissolution.speedup * gradient_scale);
@@ -56,7 +54,7 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
     let mut sph = Sph {
         equation: EquationOfState {
             sound_speed: sound_speed as f32,
-            is_tait: (settings.equation_of_state == scene::EquationOfState::Tait).into(),
+            is_tait: (settings.equation_of_state.unwrap_or_default() == scene::EquationOfState::Tait).into(),
         },
         capacity: model.particle_capacity,
         spacing: spacing as f32,

@@ -22,11 +22,10 @@ use crate::sim::engine::Engine;
 use crate::sim::layout::World;
 use crate::sim::search::layout::ROWS;
 use crate::sim::search::{self, GridPlan};
-use crate::sim::solids::layout::HandLimits;
 use crate::sim::stored::{load_all, store_all};
 
-/// The hardest pull of a hand is what would compress the liquid under its body by this much.
-const MAX_HELD_COMPRESSION: f32 = 0.03;
+/// On a GPU a turn of the loop costs about as much as an idle step.
+const STEPS_IN_A_TURN: usize = 4;
 
 const REFERENCE_POSITION: &str = "sph.reference_position";
 const NEXT_PHASE: &str = "sph.next_phase";
@@ -101,10 +100,7 @@ impl LiquidSolver for SphSolver {
         let acoustic = cfl * support / 2.0 / (sound_speed + self.wall_speed);
         SolverLimits {
             time_step: if is_dry != 0 { max_time_step } else { acoustic.min(max_time_step) },
-            hand: HandLimits {
-                max_speed: sound_speed / 10.0,
-                max_pressure: MAX_HELD_COMPRESSION * sound_speed.powi(2),
-            },
+            is_incompressible: false,
         }
     }
 
@@ -123,6 +119,10 @@ impl LiquidSolver for SphSolver {
         let neighbour_ranges = device.zeros(length * ROWS as usize)?;
         let words: Buffer<u32> = Buffer::cast(rates);
         world.grid = self.grid.allocate(device, words.slice(0, 2 * length))?;
+        if world.solution.saturation > 0 {
+            world.dissolution.previous_solute = device.zeros(length)?;
+            world.dissolution.offers = words.slice(3 * length, length);
+        }
         world.liquid.sph = Sph {
             state: device.zeros(1)?,
             counts: world.particles.counts,
@@ -132,13 +132,7 @@ impl LiquidSolver for SphSolver {
             neighbour_ranges,
             occlusion_bits: device
                 .zeros(length * (ROWS * self.constants.occlusion_words) as usize)?,
-            offers: words.slice(3 * length, length),
             clearances: words.slice(2 * length, length).cast(),
-            previous_solute: device.zeros(if world.solution.saturation > 0 {
-                length
-            } else {
-                0
-            })?,
             neighbour_count: device.zeros(1)?,
             ..self.constants
         };
@@ -149,19 +143,18 @@ impl LiquidSolver for SphSolver {
         use Stage::*;
         let has_bodies = !world.bodies.all.is_empty();
         let (has_solute, is_dissolving) = (world.solution.saturation > 0, world.is_dissolving());
-        let dissolution =
-            |stages, is_needed| Schedule::of("dissolution", stages).only_if(is_needed);
         let sum_pairs = if self.constants.team_size > 1 { SumFewPairs } else { SumPairs };
         SolverStages {
             adopt: Schedule::of("sort", &[AdoptParticles])
                 .only_if(is_dissolving || !world.sources.emitters.is_empty()),
             rebuild: list(world),
-            wet: dissolution(&[WetElements], has_bodies),
-            exchange: Schedule::sequence([
-                dissolution(&[OfferSolute, GiveSolute], is_dissolving),
-                dissolution(&[DiffuseSolute, ReceiveSolute], has_solute),
+            diffuse: Schedule::of("dissolution", &[DiffuseSolute]).only_if(has_solute),
+            end_rebuild: Schedule::sequence([
+                Schedule::of("dissolution", &[DeriveViscosities])
+                    .only_if(has_solute)
+                    .in_phase(EXCHANGING),
+                Schedule::of("list", &[EndRebuild]),
             ]),
-            end_rebuild: Schedule::of("list", &[EndRebuild]),
             advance: Schedule::sequence([
                 Schedule::of("pairs", &[sum_pairs]),
                 Schedule::of("move", &[LoadWalls]).only_if(!world.walls.loads.is_empty()),
@@ -173,6 +166,7 @@ impl LiquidSolver for SphSolver {
             ])
             .only_if(self.constants.is_dry == 0),
             end_step: Schedule::of("move", &[EndStep]),
+            steps_in_a_turn: STEPS_IN_A_TURN,
         }
     }
 
@@ -240,6 +234,10 @@ impl LiquidSolver for SphSolver {
         let kinematic: Vec<f32> =
             engine.download_fields(|name| name == KINEMATIC_PRESSURE)?.get(KINEMATIC_PRESSURE)?;
         Ok(kinematic.into_iter().map(|pressure| pressure.max(0.0) * self.density).collect())
+    }
+
+    fn swelling(&self, _: &mut Engine) -> Result<f64> {
+        Ok(0.0)
     }
 
     fn statistics(&self, engine: &mut Engine) -> Result<Vec<(&'static str, f64)>> {

@@ -11,14 +11,19 @@
 // but real liquid does, so a gap is flooded and a body on the floor keeps its buoyancy.
 #pragma once
 
+#include "core/smoothing.cuh"
 #include "dissolution/births.cuh"
-#include "liquid/sph/body_boundaries.cuh"
+#include "geometry/walls.cuh"
+#include "search/grid.cuh"
+#include "solids/body_grid.cuh"
+#include "solids/buoyancy.cuh"
+#include "solids/field.cuh"
 
 constexpr u32 MAX_SIGHT_STEPS = 24;
 
 // An element where it is now, and what it can see.
 struct Outlook {
-    const Sph& sph;
+    const Settings& settings;
     const Walls& walls;
     const Bodies& bodies;
     const Body& body;
@@ -31,20 +36,20 @@ struct Outlook {
     // Where it looks past walls from, which is clear of any that it touches.
     Vec3 eye;
 
-    INLINE Outlook(const Settings& settings, const Sph& sph, const Walls& walls,
+    INLINE Outlook(const Settings& settings, const Walls& walls,
                    const Bodies& bodies, const Element& element)
-        : sph(sph), walls(walls), bodies(bodies), body(bodies.all[element.body]),
+        : settings(settings), walls(walls), bodies(bodies), body(bodies.all[element.body]),
           lever(rotate(body.orientation, element.position)), point(point_at(body, lever)),
           normal(normalize(rotate(body.orientation, element.normal))),
           hidden_weight(1 - solidity(settings, body)),
-          wall_clearance(clearance(walls, point, sph.support)),
-          open_radius(body.shape.size < sph.support
+          wall_clearance(clearance(walls, point, settings.support)),
+          open_radius(body.shape.size < settings.support
                           ? FAR
-                          : body_face(bodies, body, lever + normal * (3 * sph.support)).distance),
+                          : body_face(bodies, body, lever + normal * (3 * settings.support)).distance),
           eye(point) {
         // An element is placed only to a few cells, which may be through a thin wall that its body
         // touches. So near a wall it looks from inside the body.
-        const f32 standoff = sph.spacing / 20, doubt = min(6 * finest_cell(body), length(lever));
+        const f32 standoff = settings.spacing / 20, doubt = min(6 * finest_cell(body), length(lever));
         if (wall_clearance >= max(doubt, standoff)) return;
         eye -= normalize(lever) * doubt;
         wall_clearance = 0;
@@ -56,15 +61,15 @@ struct Outlook {
 
     INLINE bool is_behind_body(Vec3 offset) const {
         if (dot(offset, normal) <= 0) return true;
-        if (open_radius > 2.9f * sph.support ||
-            length(offset - normal * (3 * sph.support)) < open_radius)
+        if (open_radius > 2.9f * settings.support ||
+            length(offset - normal * (3 * settings.support)) < open_radius)
             return false;
-        const Vec3 from = normal * (sph.spacing / 4), way = offset - from;
+        const Vec3 from = normal * (settings.spacing / 4), way = offset - from;
         const f32 span = length(way);
         for (f32 along = 0; along < span;) {
             const f32 free = body_face(bodies, body, lever + from + way * (along / span)).distance;
             if (free < 0) return true;
-            along += max(free, sph.support / MAX_SIGHT_STEPS);
+            along += max(free, settings.support / MAX_SIGHT_STEPS);
         }
         return false;
     }
@@ -78,18 +83,18 @@ struct Outlook {
             for (u32 j = range.begin; j < range.end; j++) {
                 const Vec3 offset = position_of(particles, j) - point;
                 const f32 distance = length(offset);
-                if (distance >= sph.support) continue;
+                if (distance >= settings.support) continue;
                 if (distance > wall_clearance && is_occluded(walls, eye, point + offset)) continue;
                 const f32 seen = is_behind_body(offset) ? hidden_weight : 1;
-                if (seen > 0) visit(j, offset, distance / sph.support, seen);
+                if (seen > 0) visit(j, offset, distance / settings.support, seen);
             }
         }
     }
 };
 
 // The solute that a particle lacked of saturation before this exchange.
-INLINE f32 deficit_of(const Solution& solution, const Sph& sph, u32 j) {
-    return f32(solution.saturation - sph.previous_solute[j]);
+INLINE f32 deficit_of(const Solution& solution, const Dissolution& dissolution, u32 j) {
+    return f32(solution.saturation - dissolution.previous_solute[j]);
 }
 
 // The other solids round an element.
@@ -107,7 +112,7 @@ struct Surroundings {
         for (u32 w = 0; w < outlook.walls.count; w++) {
             const Wall& other = outlook.walls.all[w];
             if (w > 0 &&
-                length(outlook.point - other.position) > other.radius + outlook.sph.support)
+                length(outlook.point - other.position) > other.radius + outlook.settings.support)
                 continue;
             const Face face = wall_face(outlook.walls, other, outlook.point);
             wall = NearestFace::csg_min(wall, face);
@@ -117,7 +122,7 @@ struct Surroundings {
         for_each_body_at(bodies.wetting, bodies.state->bodies, outlook.point, [&](u32 b) {
             const Body& other = bodies.all[b];
             const Vec3 lever = lever_to(other, outlook.point);
-            if (b != own && length(lever) - other.shape.radius < 2 * outlook.sph.spacing)
+            if (b != own && length(lever) - other.shape.radius < 2 * outlook.settings.spacing)
                 meet(body_face(bodies, other, lever), other.is_wet);
         });
     }
@@ -125,7 +130,7 @@ struct Surroundings {
 
 // Whether liquid at an element can reach the wall beside it, which it cannot from inside a cup.
 INLINE bool is_on_rim(const Outlook& outlook, Face wall) {
-    const f32 spacing = outlook.sph.spacing;
+    const f32 spacing = outlook.settings.spacing;
     const Vec3 out = outlook.normal * (spacing / 2);
     const f32 height = wall.distance + dot(out, wall.normal) - finest_cell(outlook.body);
     return wall.distance < 2 * spacing &&
@@ -134,23 +139,23 @@ INLINE bool is_on_rim(const Outlook& outlook, Face wall) {
 }
 
 STAGE(EachElementTeam) wet_elements(u32 e, Team team, const Settings& settings,
-                                    const Solution& solution, const Sph& sph, const Grid& grid,
+                                    const Solution& solution, const Dissolution& dissolution, const Grid& grid,
                                     const Walls& walls, const Particles& particles,
                                     Bodies& bodies) {
     Element& element = bodies.elements[e];
-    const Outlook outlook(settings, sph, walls, bodies, element);
+    const Outlook outlook(settings, walls, bodies, element);
     const Body& body = outlook.body;
     const Vec3 gravity = bodies.state->buoyant_gravity,
-               birth = outlook.normal * (BIRTH_OFFSET * sph.spacing);
+               birth = outlook.normal * (BIRTH_OFFSET * settings.spacing);
     f32 filled = 0, weights = 0, pressure = 0, deficit = 0, closeness = 0;
     outlook.for_each_particle(grid, particles, team, [&](u32 j, Vec3 offset, f32 q, f32 seen) {
         const f32 weight = seen * kernel_shape(q);
         filled += seen * (1 - q * q);
         weights += weight;
         pressure +=
-            weight * (positive_part(load_neighbour(particles, j).pressure) - dot(gravity, offset));
-        if (solution.saturation > 0) deficit += weight * deficit_of(solution, sph, j);
-        closeness = max(closeness, sph.support - length(offset - birth));
+            weight * (positive_part(pressure_of(particles, j)) - dot(gravity, offset));
+        if (solution.saturation > 0) deficit += weight * deficit_of(solution, dissolution, j);
+        closeness = max(closeness, settings.support - length(offset - birth));
     });
     filled = team.sum(filled);
     weights = team.sum(weights);
@@ -163,20 +168,19 @@ STAGE(EachElementTeam) wet_elements(u32 e, Team team, const Settings& settings,
 
     const Surroundings around(outlook, element.body);
     const f32 open =
-        1 - half_space(sph.spacing, sph.support, sph.gradient_scale,
+        1 - covered_share(settings.spacing, settings.support,
                        max(around.wall.distance +
-                               dot(outlook.normal, around.wall.normal) * sph.spacing / 2,
-                           sph.spacing / 2))
-                .share;
+                               dot(outlook.normal, around.wall.normal) * settings.spacing / 2,
+                           settings.spacing / 2));
     const f32 peak =
-        15 / (8 * PI) * particle_volume(settings) / (sph.support * square(sph.support));
+        15 / (8 * PI) * particle_volume(settings) / (settings.support * square(settings.support));
     const f32 share = filled * peak / (open * (1 + outlook.hidden_weight) / 2);
-    const f32 layer = length(gravity) * sph.spacing;
+    const f32 layer = length(gravity) * settings.spacing;
     const f32 sunk = layer > 0 ? ramp(pressure / layer, 0.5f, 1.5f) * ramp(share, 0.05f, 0.2f) : 0;
     element.wetness = max(ramp(share, 1.0f / 3, 2.0f / 3), sunk) *
-                      ramp(around.gap, 0, min(sph.spacing / 2, body.shape.size / 10));
-    element.flooding = max(element.wetness, ramp(around.flooded_gap / sph.spacing, 2, MAX_GAP));
-    element.unborne = ramp(around.flooded_gap / sph.spacing, MAX_GAP, JAMMED_GAP);
+                      ramp(around.gap, 0, min(settings.spacing / 2, body.shape.size / 10));
+    element.flooding = max(element.wetness, ramp(around.flooded_gap / settings.spacing, 2, MAX_GAP));
+    element.unborne = ramp(around.flooded_gap / settings.spacing, MAX_GAP, JAMMED_GAP);
     // Nor can a particle creep over a top that is only just awash.
     if (element.is_outermost && body.is_wet &&
         dot(outlook.normal, gravity) < -0.7f * length(gravity)) {
@@ -188,11 +192,11 @@ STAGE(EachElementTeam) wet_elements(u32 e, Team team, const Settings& settings,
     element.deficit = deficit;
     const f32 room = around.wall.distance + dot(birth, around.wall.normal);
     const bool has_room =
-        room > 0 && (around.gap > JAMMED_GAP * sph.spacing || outlook.hidden_weight > 0.5f);
+        room > 0 && (around.gap > JAMMED_GAP * settings.spacing || outlook.hidden_weight > 0.5f);
     // The emptiest place would be in the air, so what is above the liquid comes last.
     if (has_room && weights > 0)
         element.vacancy =
-            (pressure < 0 ? 0.1f * element.wetness : 1) * (1.01f * sph.support - closeness);
+            (pressure < 0 ? 0.1f * element.wetness : 1) * (1.01f * settings.support - closeness);
 
     BodySums& sums = bodies.sums[element.body];
     const f32 area = element.area / body.shape.area, wetted = area * element.wetness;

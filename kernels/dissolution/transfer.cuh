@@ -1,23 +1,15 @@
-// The exchange of solute (Kim & Park 2017, section 2.1): from solid to liquid, and on through it.
+// The transfer of solute from solid to liquid (Kim & Park 2017, section 2.1).
 //
 // An element of a body's surface gives up its share of the body's rate (dissolution/recession.cuh).
 // As in the paper, its liquid neighbours take that in proportion to (C_sat - C_j)·W_ij. What they
-// cannot take stays in transit, and goes to the liquid further out at the next exchange. Between
-// liquid particles (Cleary & Monaghan 1999),
-//
-//     dC_i/dt = Σ 2·V·F·(speedup·D + SUBGRID_MIXING·|v·r|)·(C_j - C_i)
+// cannot take stays in transit, and goes to the liquid further out at the next exchange.
 //
 // Amounts are integers and every exchange is limited from both sides, so solute is conserved
 // exactly, no solid goes below zero, and no liquid above saturation.
 #pragma once
 
 #include "dissolution/recession.cuh"
-#include "liquid/sph/viscosity.cuh"
-#include "liquid/sph/wetting.cuh"
-
-// Sub-grid mixing is zero in rigid motion. In shear it equals Smagorinsky's with a constant near
-// 0.19 and a Schmidt number of 0.7.
-constexpr f32 SUBGRID_MIXING = 0.1f;
+#include "dissolution/wetting.cuh"
 
 // Rounding cannot hand out more than there is, when this much of it is held back.
 constexpr f32 ALMOST_ALL = 0.9999f;
@@ -27,15 +19,22 @@ constexpr f32 ALMOST_ALL = 0.9999f;
 constexpr f32 MAX_UPTAKE = 0.5f;
 constexpr f32 OFFER_UNIT = 1.0f / (1 << 20);
 
+// The solver calls this for each particle, once they are sorted.
+INLINE void begin_exchange(Dissolution& dissolution, const Particles& particles, u32 i) {
+    if (dissolution.previous_solute.size() == 0) return;
+    dissolution.previous_solute[i] = particles.solute[i];
+    dissolution.offers[i] = 0;
+}
+
 // Calls `visit(j, share)` with the share of its deficit that an element offers each particle.
 template <class Visit>
-INLINE void for_each_offer(const Settings& settings, const Sph& sph, const Grid& grid,
+INLINE void for_each_offer(const Settings& settings, const Grid& grid,
                            const Walls& walls, const Particles& particles, const Bodies& bodies,
                            const Element& element, Team team, Visit visit) {
     const i64 released = solute_released(bodies.all[element.body], element);
     if (released == 0 || !(element.deficit > 1)) return;
     const f32 offer = ALMOST_ALL * f32(released) / element.deficit;
-    Outlook(settings, sph, walls, bodies, element)
+    Outlook(settings, walls, bodies, element)
         .for_each_particle(grid, particles, team, [&](u32 j, Vec3, f32 q, f32 seen) {
             visit(j, min(offer * (seen * kernel_shape(q)), MAX_UPTAKE));
         });
@@ -43,23 +42,23 @@ INLINE void for_each_offer(const Settings& settings, const Sph& sph, const Grid&
 
 STAGE(EachElementTeam) offer_solute(u32 e, Team team, const Settings& settings, const Grid& grid,
                                     const Walls& walls, const Particles& particles,
-                                    const Bodies& bodies, Sph& sph) {
+                                    const Bodies& bodies, Dissolution& dissolution) {
     for_each_offer(
-        settings, sph, grid, walls, particles, bodies, bodies.elements[e], team,
-        [&](u32 j, f32 share) { atomic_fetch_add(sph.offers[j], u32(share / OFFER_UNIT) + 1); });
+        settings, grid, walls, particles, bodies, bodies.elements[e], team,
+        [&](u32 j, f32 share) { atomic_fetch_add(dissolution.offers[j], u32(share / OFFER_UNIT) + 1); });
 }
 
 STAGE(EachElementTeam) give_solute(u32 e, Team team, const Settings& settings,
-                                   const Solution& solution, const Sph& sph, const Grid& grid,
+                                   const Solution& solution, const Dissolution& dissolution, const Grid& grid,
                                    const Walls& walls, Clock& clock, Particles& particles,
                                    Bodies& bodies) {
     Element& element = bodies.elements[e];
     Body& body = bodies.all[element.body];
     i64 given = 0;
     for_each_offer(
-        settings, sph, grid, walls, particles, bodies, element, team, [&](u32 j, f32 share) {
-            const f32 accepted = min(MAX_UPTAKE / (f32(sph.offers[j]) * OFFER_UNIT), 1.0f);
-            const i64 amount = i64(share * accepted * deficit_of(solution, sph, j));
+        settings, grid, walls, particles, bodies, element, team, [&](u32 j, f32 share) {
+            const f32 accepted = min(MAX_UPTAKE / (f32(dissolution.offers[j]) * OFFER_UNIT), 1.0f);
+            const i64 amount = i64(share * accepted * deficit_of(solution, dissolution, j));
             atomic_add(particles.solute[j], amount);
             given += amount;
         });
@@ -69,42 +68,16 @@ STAGE(EachElementTeam) give_solute(u32 e, Team team, const Settings& settings,
     recede_element(body, element, clock);
 }
 
-// What diffuses from j to i in an interval. It is the exact opposite of what diffuses from i to j.
-INLINE i64 diffusion(const Sph& sph, f32 molecular_diffusivity, f32 speedup, f32 interval,
-                     i64 difference, Vec3 offset, Vec3 relative_velocity) {
-    const f32 diffusivity =
-        molecular_diffusivity * speedup + SUBGRID_MIXING * fabsf(dot(relative_velocity, offset));
-    const f32 share = min(2 * diffusivity * interval * sph.gradient_scale, sph.max_mixing);
-    return i64(share * gradient_shape(length(offset) / sph.support) * f32(difference));
-}
-
-STAGE(EachParticleTeam) diffuse_solute(u32 i, Team team, const Solution& solution,
-                                       const Dissolution& dissolution, const Clock& clock,
-                                       const Sph& sph, Particles& particles) {
-    const Neighbour<f32> self = load_neighbour(particles, i);
-    const f32 interval = exchange_interval(dissolution, clock);
-    i64 diffused = 0;
-    for_each_neighbour(sph, i, team, [&](u32 j, bool occluded) {
-        if (occluded) return;
-        const Neighbour<f32> other = load_neighbour(particles, j);
-        diffused += diffusion(sph, solution.diffusivity, dissolution.speedup, interval,
-                              sph.previous_solute[j] - sph.previous_solute[i],
-                              self.position - other.position, self.velocity - other.velocity);
-    });
-    diffused = team.sum(diffused);
-    if (team.lane == 0) particles.solute[i] += diffused;
-}
-
 // Takes in the solute that nearer liquid could not.
 STAGE(EachKeptParticle) receive_solute(u32 i, const Solution& solution, const Walls& walls,
-                                       const Sph& sph, Dissolution& dissolution,
+                                       Dissolution& dissolution,
                                        Particles& particles, Bodies& bodies) {
     const Vec3 here = position_of(particles, i);
     const auto for_each_delivery = [&](auto visit) {
         for_each_body_at(
             bodies.streams, bodies.any_soluble ? bodies.state->bodies : 0, here, [&](u32 b) {
                 Body& body = bodies.all[b];
-                const i64 amount = i64(body.stream.delivery * deficit_of(solution, sph, i));
+                const i64 amount = i64(body.stream.delivery * deficit_of(solution, dissolution, i));
                 if (amount > 0 && stream_weight(dissolution, walls, body.stream, here) > 0)
                     visit(body, amount);
             });
@@ -121,6 +94,18 @@ STAGE(EachKeptParticle) receive_solute(u32 i, const Solution& solution, const Wa
         });
     }
     particles.solute[i] = solute;
-    set_viscosity(particles, i, working_viscosity(sph, solution, solute));
     atomic_add(dissolution.state->dissolved, solute);
+}
+
+// One thread of the solver calls this, after `end_sort`.
+INLINE void end_exchange(const Settings& settings, const Solution& solution, const Clock& clock,
+                         const Particles& particles, Dissolution& dissolution, Bodies& bodies) {
+    DissolutionState& state = dissolution.state[0];
+    const i64 mean = state.dissolved / max(particles.counts->particles, 1u);
+    bodies.state->buoyant_gravity = settings.gravity * relative_density(solution, mean);
+    state.mean_undersaturation =
+        f32(solution.saturation - mean) / max(f32(solution.saturation), 1.0f);
+    state.dissolved = 0;
+    state.exchange_time = clock.time;
+    state.max_transfer_coefficient *= 0.9f;
 }

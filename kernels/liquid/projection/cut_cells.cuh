@@ -1,0 +1,246 @@
+// How solids cut the grid: the open share of each face (Batty, Bertails & Bridson 2007), and the
+// room that is left in each cell's kernel.
+//
+// A wall may be thinner than a cell. So each cell stands for one open point, its site, and a face is
+// closed if a solid lies between the sites on its two sides. A point then deals only with those of
+// the eight cells round it that are on its own side, and their weights N are scaled to add up to one:
+//
+//     Ñ_i = N_i/Σ N_j,   capacity_i = ∫ Ñ_i over the open space
+//
+// Particles and capacities use the same weights, so the liquid has its true volume in any vessel.
+#pragma once
+
+#include "liquid/projection/solids.cuh"
+
+// Half of a cell's diagonal. No solid that is further from its centre touches it.
+constexpr f32 CELL_RADIUS = 0.87f;
+// How far from solids a site is put if there is room, and the least that will do. Both are in cells.
+constexpr f32 SITE_CLEARANCE = 0.15f, MIN_SITE_CLEARANCE = 0.02f;
+// A face that is less open than this is closed, and one that is less closed is open.
+constexpr f32 MIN_FACE_SHARE = 0.02f;
+// A solid that just touches a face covers it, by this many cells.
+constexpr f32 FACE_MARGIN = 0.002f;
+// The fixed-point scale of volumes in `CellSums`.
+constexpr f32 VOLUME_SCALE = 1 << 19;
+constexpr u32 ALL_CORNERS = 255;
+
+// Also starts the cell's step.
+STAGE(EachCell) locate_solids(u32 n, const Settings& settings, const Walls& walls,
+                              const Bodies& bodies, Projection& grid) {
+    const u32 cell = nth_cell(n), previous = grid.tiles[cell / TILE_CELLS].previous;
+    grid.past[cell] = previous ? grid.history[previous * TILE_CELLS + cell % TILE_CELLS]
+                               : Past{{}, NO_PRESSURE};
+    grid.sums[cell] = {};
+    if (grid.forcing.size() > 0) grid.forcing[cell] = {};
+
+    const Solids solids = {settings, walls, bodies, grid};
+    const Vec3 centre = centre_of(grid, cell);
+    Site site{};
+    Vec3 offset{};
+    for (u32 push = 0; push < 4; push++) {
+        const SolidFace found = solids.nearest(centre + offset * grid.cell, SOLID_REACH);
+        const auto [distance, normal] = found.face;
+        if (push == 0) {
+            site = {normal, distance, found.solid, {}, 0};
+            const f32 width = fabsf(normal.x) + fabsf(normal.y) + fabsf(normal.z);
+            if (distance < -0.45f * width) break;
+        }
+        if (distance > max(site.clearance, MIN_SITE_CLEARANCE)) {
+            site.offset = offset;
+            site.clearance = distance;
+        }
+        if (distance > 0.9f * SITE_CLEARANCE) break;
+        offset += normal * (SITE_CLEARANCE - distance);
+    }
+    grid.sites[cell] = site;
+}
+
+// The share of a square, which lies across an axis, that is on the open side of a plane.
+INLINE f32 share_of_square(Face face, u32 axis, f32 side) {
+    const f32 first = fabsf(face.normal[(axis + 1) % 3]), second = fabsf(face.normal[(axis + 2) % 3]);
+    const f32 steep = max(first, second), gentle = min(first, second);
+    const f32 distance = (face.distance - FACE_MARGIN) / side;
+    const f32 overlap = (steep + gentle) / 2 - fabsf(distance);
+    const f32 lesser = overlap <= 0       ? 0
+                       : overlap < gentle ? square(overlap) / (2 * steep * gentle)
+                                          : (overlap - gentle / 2) / steep;
+    return distance > 0 ? 1 - lesser : lesser;
+}
+
+// By its four quarters, each against the plane of its nearest solid.
+INLINE f32 measure_face(const Solids& solids, Vec3 middle, u32 axis) {
+    const f32 reach = solids.grid.cell / 4;
+    f32 open = 0;
+    for (u32 n = 0; n < 4; n++) {
+        const Vec3 point = middle + along_axis((axis + 1) % 3, n & 1 ? reach : -reach) +
+                           along_axis((axis + 2) % 3, n & 2 ? reach : -reach);
+        open += share_of_square(solids.nearest(point, 1).face, axis, 0.5f) / 4;
+    }
+    return open < MIN_FACE_SHARE ? 0 : open > 1 - MIN_FACE_SHARE ? 1 : open;
+}
+
+STAGE(EachCell) cut_faces(u32 n, const Settings& settings, const Walls& walls, const Bodies& bodies,
+                          Projection& grid) {
+    const u32 cell = nth_cell(n);
+    const Solids solids = {settings, walls, bodies, grid};
+    const Site own = grid.sites[cell];
+    const Vec3 centre = centre_of(grid, cell);
+    Cuts& cuts = grid.cuts[cell];
+    for (u32 axis = 0; axis < 3; axis++) {
+        const Site other = grid.sites[next_cell(grid, cell, axis, false)];
+        f32 open = own.clearance > 0 && other.clearance > 0;
+        SolidFace found = {{(own.distance + other.distance) / 2, {}},
+                           own.distance < other.distance ? own.solid : other.solid};
+        if (min(own.distance, other.distance) < CELL_RADIUS &&
+            max(own.clearance, other.clearance) > 0) {
+            const Vec3 middle = face_point(grid, centre, axis);
+            found = solids.nearest(middle, SOLID_REACH);
+            if (open > 0 && found.face.distance < 0.71f) open = measure_face(solids, middle, axis);
+            const Vec3 theirs = centre + (other.offset - along_axis(axis)) * grid.cell;
+            const u32 blocker = open > 0 ? solids.between(centre + own.offset * grid.cell,
+                                                          own.clearance, theirs, other.clearance)
+                                         : NONE;
+            if (blocker != NONE) {
+                open = 0;
+                found.solid = blocker;
+            }
+        }
+        cuts.open[axis] = open;
+        cuts.distance[axis] = found.face.distance;
+        cuts.solid[axis] = found.solid;
+    }
+}
+
+// The trilinear weights of eight cells, at a point that is `t` cells from the lowest one's centre.
+// Only those in `corners` count.
+struct CornerWeights {
+    f32 of[8];
+
+    INLINE CornerWeights(Vec3 t, u32 corners = ALL_CORNERS) {
+        UNROLLED for (u32 n = 0; n < 8; n++) {
+            of[n] = (n & 1 ? t.x : 1 - t.x) * (n & 2 ? t.y : 1 - t.y) * (n & 4 ? t.z : 1 - t.z);
+        }
+        if (corners == ALL_CORNERS) return;
+        f32 sum = 1e-20f;
+        UNROLLED for (u32 n = 0; n < 8; n++) sum += of[n] = corners >> n & 1 ? of[n] + 1e-6f : 0;
+        UNROLLED for (u32 n = 0; n < 8; n++) of[n] /= sum;
+    }
+};
+
+// Which of the eight cells round an open point are on its side of any thin wall. `lowest` is the
+// first of them, and the point is `t` cells from its centre.
+INLINE u32 corners_in_sight(const Solids& solids, u32 lowest, u32 groups, Vec3 t) {
+    if (groups <= ALL_CORNERS) return groups;
+    const Projection& grid = solids.grid;
+    const Vec3 origin = centre_of(grid, lowest);
+    u32 untried = (groups | groups >> 8 | groups >> 16 | groups >> 24) & ALL_CORNERS;
+    while (untried) {
+        u32 nearest = 0;
+        f32 least = FAR;
+        for (u32 n = 0; n < 8; n++) {
+            const Vec3 apart = corner_offset(n).as<f32>() - t;
+            if (!(untried >> n & 1) || dot(apart, apart) >= least) continue;
+            least = dot(apart, apart);
+            nearest = n;
+        }
+        untried ^= 1 << nearest;
+        const Site& site = grid.sites[offset_cell(grid, lowest, corner_offset(nearest))];
+        const Vec3 seen = origin + (corner_offset(nearest).as<f32>() + site.offset) * grid.cell;
+        if (solids.between(origin + t * grid.cell, 0, seen, site.clearance) != NONE) continue;
+        while (!(groups >> nearest & 1)) groups >>= 8;
+        return groups & ALL_CORNERS;
+    }
+    return 0;
+}
+
+// Sorts eight cells into the groups that open faces join.
+INLINE u32 group_corners(const Projection& grid, const u32 (&cells)[8], u32 usable) {
+    // For each axis, the corners that are joined to the one below them.
+    u32 joined[3] = {};
+    UNROLLED for (u32 n = 1; n < 8; n++) {
+        UNROLLED for (u32 axis = 0; axis < 3; axis++) {
+            if (n >> axis & 1) joined[axis] |= u32(grid.cuts[cells[n]].open[axis] > 0) << n;
+        }
+    }
+    u32 groups = 0;
+    for (u32 shift = 0; usable && shift < 32; shift += 8) {
+        u32 group = 1 << lowest_bit(usable);
+        for (u32 before = 0; group != before;) {
+            before = group;
+            UNROLLED for (u32 axis = 0; axis < 3; axis++) {
+                const u32 step = 1 << axis;
+                group |= (group << step & joined[axis]) | (group & joined[axis]) >> step;
+            }
+        }
+        groups |= group << shift;
+        usable &= ~group;
+    }
+    return groups;
+}
+
+// A cell's kernel is cut into four layers along gravity. This is the share of a point in one, when
+// it is `offset` cells from the centre.
+INLINE f32 share_in_layer(const Projection& grid, Vec3 offset, u32 layer) {
+    return positive_part(1 - fabsf(clamp(2 * dot(offset, grid.up) + 1.5f, 0.0f, 3.0f) - layer));
+}
+
+// The space between eight cells' centres is sampled where a lattice would have its particles.
+INLINE Vec3 sample_point(u32 n) { return corner_offset(n).as<f32>() / 2 + Vec3{0.25f, 0.25f, 0.25f}; }
+
+// The share of an uncut kernel in its bottom layer, or its top one.
+INLINE f32 outer_layer_share(const Projection& grid) {
+    f32 share = 0;
+    for (u32 n = 0; n < 8; n++) {
+        const CornerWeights weights(sample_point(n));
+        for (u32 corner = 0; corner < 8; corner++) {
+            const Vec3 offset = sample_point(n) - corner_offset(corner).as<f32>();
+            share += weights.of[corner] * share_in_layer(grid, offset, 0) / 8;
+        }
+    }
+    return share;
+}
+
+// Deals with the space between the centres of the eight cells that have this one as their lowest.
+STAGE(EachCell) measure_capacity(u32 index, const Settings& settings, const Walls& walls,
+                                 const Bodies& bodies, Projection& grid) {
+    const u32 cell = nth_cell(index);
+    const f32 distance = grid.sites[cell].distance;
+    grid.groups[cell] = distance > 0 ? ALL_CORNERS : 0;
+    if (fabsf(distance) > 3 * CELL_RADIUS) return;
+    u32 cells[8], usable = 0;
+    f32 least = FAR;
+    UNROLLED for (u32 n = 0; n < 8; n++) {
+        cells[n] = offset_cell(grid, cell, corner_offset(n));
+        usable |= u32(grid.sites[cells[n]].clearance > 0) << n;
+        least = min(least, cells[n] < TILE_CELLS ? FAR : grid.sites[cells[n]].distance);
+    }
+    if (least > CELL_RADIUS) return;
+    const u32 groups = grid.groups[cell] = group_corners(grid, cells, usable);
+    if (groups == 0) return;
+
+    const Solids solids = {settings, walls, bodies, grid};
+    f32 changes[8][4] = {};
+    for (u32 n = 0; n < 8; n++) {
+        const Vec3 t = sample_point(n);
+        const Face face = solids.nearest(centre_of(grid, cell) + t * grid.cell, 1).face;
+        const f32 open = clamp(0.5f + 2 * face.distance, 0.0f, 1.0f);
+        const Vec3 eye = t + face.normal * positive_part(MIN_RAY_STRIDE - face.distance);
+        const u32 corners = open > 0 ? corners_in_sight(solids, cell, groups, eye) : 0;
+        if (open == 1 && corners == ALL_CORNERS) continue;
+        const CornerWeights whole(t), left(t, corners);
+        UNROLLED for (u32 corner = 0; corner < 8; corner++) {
+            const f32 change = (open * left.of[corner] - whole.of[corner]) / 8;
+            UNROLLED for (u32 layer = 0; layer < 4; layer++) {
+                changes[corner][layer] +=
+                    change * share_in_layer(grid, t - corner_offset(corner).as<f32>(), layer);
+            }
+        }
+    }
+    UNROLLED for (u32 corner = 0; corner < 8; corner++) {
+        UNROLLED for (u32 layer = 0; layer < 4; layer++) {
+            const i32 change = i32(rintf(changes[corner][layer] * VOLUME_SCALE));
+            if (change != 0 && usable >> corner & 1)
+                atomic_fetch_add((u32&)grid.sums[cells[corner]].layers[layer], u32(change));
+        }
+    }
+}

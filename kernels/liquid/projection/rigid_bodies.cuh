@@ -1,0 +1,202 @@
+// Free bodies are unknowns of the viscous and the pressure solves (Batty, Bertails & Bridson 2007),
+// so any ratio of densities is stable. The solves only find the liquid's load. The bodies then move
+// by it on their own substeps, with their contacts and the hand.
+//
+// The grid gives a body's volume only roughly, and nothing under one that lies on the floor. So, as
+// solids/buoyancy.cuh has it, a body sums still liquid's load for itself and the grid adds the rest.
+#pragma once
+
+#include "liquid/projection/surface.cuh"
+
+// Impulses are summed in units of a cell's mass times this speed.
+constexpr f32 PUSH_UNIT = 1e-3f;
+
+INLINE Twist operator+(Twist a, Twist b) { return {a.linear + b.linear, a.angular + b.angular}; }
+INLINE Twist operator-(Twist a, Twist b) { return {a.linear - b.linear, a.angular - b.angular}; }
+INLINE Twist operator*(Twist a, f32 b) { return {a.linear * b, a.angular * b}; }
+
+INLINE Twist twist_of(const Body& body) { return {body.velocity, body.angular_velocity}; }
+
+INLINE bool is_coupled(const Settings& settings, const Body& body) {
+    return is_resolved(settings, body) && !body.is_driven;
+}
+
+INLINE void add_push(FixedTwist& sum, const Body& body, Vec3 lever, u32 axis, f32 impulse) {
+    const Vec3 moment = cross(lever, along_axis(axis, impulse));
+    const f32 unit = PUSH_UNIT * body.shape.radius;
+    atomic_add_fixed(axis == 0 ? sum.linear.x : axis == 1 ? sum.linear.y : sum.linear.z, impulse, PUSH_UNIT);
+    if (axis != 0) atomic_add_fixed(sum.angular.x, moment.x, unit);
+    if (axis != 1) atomic_add_fixed(sum.angular.y, moment.y, unit);
+    if (axis != 2) atomic_add_fixed(sum.angular.z, moment.z, unit);
+}
+
+INLINE Twist read_push(const FixedTwist& sum, const Body& body) {
+    return {from_fixed(sum.linear, PUSH_UNIT), from_fixed(sum.angular, PUSH_UNIT * body.shape.radius)};
+}
+
+INLINE Twist take_push(CoupledBody& coupled, const Body& body) {
+    const Twist push = read_push(coupled.push, body);
+    coupled.push = {};
+    return push;
+}
+
+INLINE Twist response_to(const CoupledBody& coupled, Twist impulse) {
+    return {impulse.linear * coupled.inverse_mass, coupled.inverse_inertia * impulse.angular};
+}
+
+// In kg.
+INLINE f32 cell_mass(const Solution& solution, const Projection& grid) {
+    return solution.solvent_density * grid.cell * square(grid.cell);
+}
+
+// Calls `visit(side, solid, point, share)` for each face of a cell that a solid covers a share of.
+template <class Visit> INLINE void for_each_cover(const Projection& grid, u32 cell, Visit visit) {
+    if (grid.sites[cell].distance > 1.5f) return;
+    const Vec3 centre = centre_of(grid, cell);
+    for (u32 n = 0; n < 6; n++) {
+        const u32 axis = n / 2, beyond = next_cell(grid, cell, axis, n % 2);
+        const Side side = {axis, n % 2 ? 1.0f : -1.0f, beyond, n % 2 ? beyond : cell};
+        const f32 share = 1 - open_share(grid, side);
+        if (share > 0 && beyond >= TILE_CELLS)
+            visit(side, grid.cuts[side.holder].solid[axis], face_point(grid, centre, axis, side.sign), share);
+    }
+}
+
+// Gives the free bodies in a cell the impulse of a pressure there.
+INLINE void push_bodies(const Solids& solids, Projection& grid, u32 cell, f32 pressure) {
+    for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
+        if (!solids.is_free(solid)) return;
+        const Body& body = solids.bodies.all[solid];
+        add_push(grid.bodies[solid].push, body, lever_to(body, point), side.axis,
+                 side.sign * share * pressure);
+    });
+}
+
+// Takes off a cell's load on the bodies what still liquid would give there.
+INLINE void unload_still_liquid(const Projection& grid, u32 cell, Bodies& bodies) {
+    for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
+        if (solid & WALL_BIT) return;
+        const Body& body = bodies.all[solid];
+        Load& load = bodies.loads[solid];
+        atomic_add_fixed(load.weight, share, 1);
+        const f32 still = linear_pressure(bodies, body, lever_to(body, centre_of(grid, cell)));
+        if (!body.is_wet || still <= 0) return;
+        add_load(body, load, lever_to(body, point),
+                 along_axis(side.axis, -side.sign * share * still * square(grid.cell)));
+    });
+}
+
+// Gives the solids in a cell the load of its pressure, which is over the solvent's density.
+INLINE void load_with_pressure(const Settings& settings, const Projection& grid, u32 cell,
+                               f32 pressure, Walls& walls, Bodies& bodies) {
+    const Site& site = grid.sites[cell];
+    for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
+        f32 felt = pressure;
+        if (solid & WALL_BIT) {
+            // It is taken to the wall itself, which in a corner may not be the nearest one.
+            const f32 beyond = 0.5f + grid.cuts[side.holder].distance[side.axis];
+            const Vec3 way = fabsf(site.normal[side.axis]) < 0.1f && share == 1
+                                 ? along_axis(side.axis, side.sign * beyond)
+                                 : site.normal * -site.distance;
+            felt += grid.medium[cell].density * dot(settings.gravity, way) * grid.cell;
+        } else {
+            const Vec3 lever = lever_to(bodies.all[solid], centre_of(grid, cell));
+            const f32 head = pressure - dot(bodies.state->buoyant_gravity, lever);
+            atomic_add_fixed(bodies.loads[solid].head, share * head, HEAD_UNIT);
+        }
+        load_solid(settings, walls, bodies, solid, point,
+                   along_axis(side.axis, side.sign * share * felt * square(grid.cell)));
+    });
+}
+
+// The acceleration by gravity, contacts and the hand that the solves assume. The last two are taken
+// from the last step, but only as far as they held the body against its other loads: the impulse
+// that ended a fall does not come again.
+INLINE Twist assumed_acceleration(const Settings& settings, const Body& body) {
+    const Twist weight = {settings.gravity, {}}, others = body.coupling.by_others;
+    const auto product = [&](Twist a, Twist b) {
+        return dot(a.linear, b.linear) + dot(a.angular, body.shape.gyration * b.angular);
+    };
+    const auto own = [&](Twist a) { return Twist{a.linear, unrotate(body.orientation, a.angular)}; };
+    const f32 holding = -product(own(others), own(weight + body.coupling.by_liquid)) /
+                        max(product(own(others), own(others)), 1e-12f);
+    return weight + others * clamp(holding, 0.0f, 1.0f);
+}
+
+STAGE(EachBody) predict_bodies(u32 b, const Settings& settings, const Solution& solution,
+                               const Bodies& bodies, Projection& grid) {
+    const Body& body = bodies.all[b];
+    CoupledBody& coupled = grid.bodies[b];
+    coupled.orientation = body.orientation;
+    coupled.centre = body.centre;
+    coupled.impulse = body.impulse;
+    coupled.angular_impulse = body.angular_impulse;
+    coupled.contact_impulse = body.contact_impulse;
+    coupled.start = twist_of(body);
+    if (!is_present(body)) return;
+    coupled.inverse_mass = cell_mass(solution, grid) / body.mass;
+    const auto column = [&](u32 axis) {
+        const Vec3 own = body.shape.inverse_gyration * unrotate(body.orientation, along_axis(axis));
+        return rotate(body.orientation, own) * coupled.inverse_mass;
+    };
+    coupled.inverse_inertia = {column(0), column(1), column(2)};
+    const Twist acceleration = assumed_acceleration(settings, body) + body.coupling.by_pressure;
+    coupled.velocity = coupled.predicted = coupled.start + acceleration * grid.step->kick;
+}
+
+// By the loads that have been summed so far.
+INLINE Twist load_acceleration(const Settings& settings, const Solution& solution,
+                               const Bodies& bodies, const Projection& grid, u32 b) {
+    const LiquidLoad load = liquid_load(settings, solution, bodies, bodies.all[b], bodies.loads[b]);
+    return response_to(grid.bodies[b], Twist{load.force, load.torque} * (1 / cell_mass(solution, grid)));
+}
+
+// Puts the still liquid's load and the first guess's push in the place of the last step's pressure.
+// `predicted` becomes the change of velocity by viscosity.
+STAGE(EachBody) press_bodies(u32 b, const Settings& settings, const Solution& solution,
+                             const Bodies& bodies, Projection& grid) {
+    const Body& body = bodies.all[b];
+    if (!is_coupled(settings, body)) return;
+    CoupledBody& coupled = grid.bodies[b];
+    const Twist change = load_acceleration(settings, solution, bodies, grid, b) - body.coupling.by_pressure;
+    coupled.predicted = coupled.velocity - coupled.predicted;
+    coupled.velocity = coupled.velocity + change * grid.step->kick +
+                       response_to(coupled, take_push(coupled, body));
+}
+
+STAGE(EachBody) finish_loads(u32 b, const Settings& settings, const Solution& solution,
+                             Bodies& bodies, Projection& grid) {
+    Body& body = bodies.all[b];
+    CoupledBody& coupled = grid.bodies[b];
+    for (FixedTwist& column : coupled.friction) column = {};
+    body.coupling.by_pressure = {};
+    if (!is_coupled(settings, body)) return;
+    body.coupling.by_pressure = load_acceleration(settings, solution, bodies, grid, b) -
+                                coupled.predicted * (1 / grid.step->kick);
+}
+
+// Follows the bodies' substeps, and tells apart what has moved each.
+STAGE(EachBody) review_bodies(u32 b, const Settings& settings, const Solution& solution,
+                              const Clock& clock, const Projection& grid, Bodies& bodies) {
+    Body& body = bodies.all[b];
+    if (!is_present(body)) return;
+    const CoupledBody& coupled = grid.bodies[b];
+    const Twist change = twist_of(body) - coupled.start;
+    const Twist impulse = {(body.impulse - coupled.impulse).as<f32>(),
+                           (body.angular_impulse - coupled.angular_impulse).as<f32>()};
+    Coupling& coupling = body.coupling;
+    coupling.by_liquid =
+        response_to(coupled, impulse * (1 / (cell_mass(solution, grid) * clock.time_step)));
+    const DVec3 contact = body.contact_impulse - coupled.contact_impulse;
+    const bool is_alone = dot(contact, contact) == 0 && !body.hold.is_active;
+    coupling.by_others = is_alone ? Twist{}
+                                  : change * (1 / kick_interval(clock)) - coupling.by_liquid -
+                                        Twist{settings.gravity, {}};
+    if (!is_alone || body.is_driven || !body.is_wet) return;
+    // The liquid moves for a whole step at its new velocity. A body that gained its own little by
+    // little would lag behind, and a floating one would bob ever higher.
+    const Twist lag = change * (clock.time_step / 2 * (1 - 1.0f / bodies.substeps));
+    body.centre += lag.linear.as<f64>();
+    body.orientation =
+        compose(rotation_about(normalize(lag.angular), length(lag.angular)), body.orientation);
+}

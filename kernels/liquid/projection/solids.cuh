@@ -1,0 +1,115 @@
+// The walls and the resolved bodies as one kind of solid, which has a distance, a normal and a
+// velocity, and takes a load. A solid's index is a body's, or a wall's with WALL_BIT.
+#pragma once
+
+#include "geometry/loads.cuh"
+#include "geometry/walls.cuh"
+#include "liquid/projection/tiles.cuh"
+#include "solids/body_grid.cuh"
+#include "solids/buoyancy.cuh"
+#include "solids/field.cuh"
+
+// No solid is looked for beyond this many cells.
+constexpr f32 SOLID_REACH = 4;
+// The shortest stride of a ray that looks for a solid, in cells.
+constexpr f32 MIN_RAY_STRIDE = 0.1f;
+
+INLINE bool is_resolved(const Settings& settings, const Body& body) {
+    return is_present(body) && solidity(settings, body) == 1;
+}
+
+INLINE Vec3 velocity_at(const Twist& twist, Vec3 lever) {
+    return twist.linear + cross(twist.angular, lever);
+}
+
+// Its distance is in cells.
+struct SolidFace {
+    Face face;
+    u32 solid;
+};
+
+struct Solids {
+    const Settings& settings;
+    const Walls& walls;
+    const Bodies& bodies;
+    const Projection& grid;
+
+    // It leaves out the walls before `first_wall`, and anything beyond `reach`.
+    INLINE SolidFace nearest(Vec3 point, f32 reach, u32 first_wall = 0) const {
+        SolidFace found = {{reach * grid.cell, {0, 0, 1}}, WALL_BIT};
+        const auto offer = [&](Face face, u32 solid) {
+            if (face.distance < found.face.distance ||
+                (face.distance == found.face.distance && solid < found.solid))
+                found = {face, solid};
+        };
+        for (u32 w = first_wall; w < walls.count; w++) {
+            const Wall& wall = walls.all[w];
+            if (w == 0 || length(point - wall.position) - wall.radius < found.face.distance)
+                offer(wall_face(walls, wall, point), w | WALL_BIT);
+        }
+        // The bound must not depend on the order in which bodies come.
+        const f32 bound = positive_part(found.face.distance);
+        for_each_body_at(bodies.wetting, bodies.state->bodies, point, [&](u32 b) {
+            const Body& body = bodies.all[b];
+            const Vec3 lever = lever_to(body, point);
+            if (is_resolved(settings, body) && length(lever) - body.shape.radius < bound)
+                offer(body_face(bodies, body, lever), b);
+        });
+        found.face.distance /= grid.cell;
+        return found;
+    }
+
+    // The solid that stands between two open points, or NONE. Each has a known clearance.
+    INLINE u32 between(Vec3 from, f32 clear_from, Vec3 to, f32 clear_to) const {
+        const f32 span = length(to - from) / grid.cell;
+        const Vec3 way = normalize(to - from);
+        for (f32 along = clear_from * 0.9f; along < span - clear_to;) {
+            const SolidFace found =
+                nearest(from + way * (along * grid.cell), span, walls.first_occluder);
+            const f32 stride = min(max(found.face.distance, MIN_RAY_STRIDE), span - along);
+            // A stride that is longer than the distance could pass through a thin wall.
+            if (found.face.distance + stride * min(dot(way, found.face.normal), 0.0f) < -1e-4f)
+                return found.solid;
+            along += stride;
+        }
+        return NONE;
+    }
+
+    INLINE bool is_free(u32 solid) const {
+        return !(solid & WALL_BIT) && !bodies.all[solid].is_driven;
+    }
+
+    // As the step began.
+    INLINE Vec3 velocity(u32 solid, Vec3 point) const {
+        return solid & WALL_BIT ? wall_velocity(walls.all[solid ^ WALL_BIT], point)
+                                : velocity_at(bodies.all[solid], point);
+    }
+
+    INLINE Vec3 angular_velocity(u32 solid) const {
+        return solid & WALL_BIT ? walls.all[solid ^ WALL_BIT].angular_velocity
+                                : bodies.all[solid].angular_velocity;
+    }
+
+    // As far as the step has got.
+    INLINE Vec3 solved_velocity(u32 solid, Vec3 point) const {
+        if (!is_free(solid)) return velocity(solid, point);
+        return velocity_at(grid.bodies[solid].velocity, lever_to(bodies.all[solid], point));
+    }
+};
+
+// `force` is over the solvent's density.
+INLINE void load_solid(const Settings& settings, Walls& walls, Bodies& bodies, u32 solid,
+                       Vec3 point, Vec3 force) {
+    if (solid & WALL_BIT)
+        return add_wall_load(walls, solid ^ WALL_BIT, point, force / particle_volume(settings));
+    const Body& body = bodies.all[solid];
+    add_load(body, bodies.loads[solid], lever_to(body, point), force);
+}
+
+STAGE(OneBlock) index_solids(u32, const Projection& grid, Bodies& bodies) {
+    fill_grid(bodies.wetting, bodies.state->bodies, [&](u32 b) {
+        const Body& body = bodies.all[b];
+        const f32 reach = body.shape.radius + SOLID_REACH * grid.cell;
+        return extend(body.centre.as<f32>(), is_present(body) ? reach : 0);
+    });
+}

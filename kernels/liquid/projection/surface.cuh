@@ -1,0 +1,171 @@
+// Finds the free surface from how full each cell is. Under a flat surface at a distance φ from its
+// centre, a cell's trilinear kernel is filled to the share
+//
+//     f = (1 - φ)²/2 in air,   f = 1 - (1 + φ)²/2 in the liquid
+//
+// The open part of a cut cell may lie above or below its centre. So its liquid is poured into its
+// layers from the bottom, and f is the fill that an uncut cell would have at that level.
+#pragma once
+
+#include "layout/sources.h"
+#include "liquid/projection/to_grid.cuh"
+
+// A layer with no room says nothing of the level, so each is lent this much, which the cells beside
+// it fill. Under a roof and in a sliver, disorder among the particles needs more.
+constexpr f32 LENT_ROOM = 0.02f, LENT_ROOM_IN_DOUBT = 0.1f;
+// A cell with less capacity than this is a sliver.
+constexpr f32 SLIVER = 0.3f;
+// Where the liquid round a cell is this full, a gap among its particles is not air.
+constexpr f32 NEAR_SURFACE_FILL = 0.6f, BURIED_FILL = 0.8f;
+// The share of a cell's excess or lack of liquid that one step undoes, and the most that counts.
+constexpr f32 VOLUME_GAIN = 0.5f, MAX_VOLUME_ERROR = 0.5f;
+
+// What a cell holds, in cells of volume.
+struct Contents {
+    f32 amount, capacity;
+    // Of each layer, from the bottom: its room, and what that would be with no solid.
+    f32 room[4], whole[4];
+
+    INLINE Contents(const Projection& grid, u32 cell) {
+        const CellSums& sums = grid.sums[cell];
+        const f32 outer = grid.step->outer_layer;
+        amount = f32(sums.amount + sums.displaced) / VOLUME_SCALE;
+        capacity = 1;
+        UNROLLED for (u32 k = 0; k < 4; k++) {
+            const f32 change = f32(sums.layers[k]) / VOLUME_SCALE;
+            whole[k] = k % 3 == 0 ? outer : 0.5f - outer;
+            room[k] = positive_part(whole[k] + change);
+            capacity += change;
+        }
+        capacity = max(capacity, 1e-3f);
+    }
+
+    // `beside` is the fill of the cells at its height.
+    INLINE f32 level_fill(f32 beside) const {
+        f32 cut = 0, total = 0;
+        UNROLLED for (u32 k = 0; k < 4; k++) {
+            cut += fabsf(room[k] - whole[k]);
+            total += room[k];
+        }
+        if (cut == 0) return min(amount, 1.0f);
+        const f32 roof = positive_part(room[0] + room[1] - room[2] - room[3]) / max(total, 1e-3f);
+        const f32 lent = LENT_ROOM * min(4 * cut, 1.0f) +
+                         LENT_ROOM_IN_DOUBT * (roof + square(ramp(capacity, SLIVER, 0)));
+        f32 rest = amount * total / capacity + lent * beside, fill = 0;
+        UNROLLED for (u32 k = 0; k < 4; k++) {
+            const f32 holds = room[k] + lent * whole[k];
+            fill += whole[k] * clamp(rest / max(holds, 1e-9f), 0.0f, 1.0f);
+            rest -= holds;
+        }
+        return fill;
+    }
+
+    // The room above the level at which an uncut cell has this fill.
+    INLINE f32 room_above(f32 fill) const {
+        f32 above = 0;
+        UNROLLED for (u32 k = 0; k < 4; k++) {
+            above += room[k] * (1 - clamp(fill / max(whole[k], 1e-9f), 0.0f, 1.0f));
+            fill -= whole[k];
+        }
+        return above;
+    }
+};
+
+INLINE bool is_level(const Projection& grid, u32 axis) { return fabsf(grid.up[axis]) < 0.7f; }
+
+// Adds up a measure over a cell and the neighbours that it is open to.
+template <class Measure> INLINE Fullness smooth(const Projection& grid, u32 cell, Measure measure) {
+    Fullness sum = measure(cell);
+    for_each_side(grid, cell, [&](Side side) {
+        if (open_share(grid, side) == 0) return;
+        const Fullness other = measure(side.beyond);
+        sum.near_amount += other.near_amount;
+        sum.near_capacity += other.near_capacity;
+        if (!is_level(grid, side.axis)) return;
+        sum.level_fill += other.level_fill;
+        sum.level_weight += other.level_weight;
+    });
+    return sum;
+}
+
+STAGE(EachCell) smooth_fills(u32 n, Projection& grid) {
+    if (grid.sites[nth_cell(n)].clearance == 0) return;
+    grid.fullness[nth_cell(n)] = smooth(grid, nth_cell(n), [&](u32 cell) {
+        const Contents contents(grid, cell);
+        const f32 amount = min(contents.amount, 1.25f * contents.capacity);
+        const f32 weight = square(square(min(contents.capacity, 1.0f)));
+        const f32 fill =
+            amount > 0 ? contents.level_fill(min(amount / contents.capacity, 1.0f)) : 0;
+        return Fullness{amount, contents.capacity, weight * fill, weight};
+    });
+}
+
+INLINE bool is_liquid(const Projection& grid, u32 cell) { return grid.medium[cell].level < 0; }
+
+// The pressure's unknown is the change of velocity that it makes across a cell. This is a pressure
+// over the solvent's density, for each unit of that.
+INLINE f32 pressure_unit(const Projection& grid) { return grid.cell / grid.step->kick; }
+
+// The last step's pressure, as that unknown.
+INLINE f32 first_guess(const Projection& grid, u32 cell) {
+    const f32 pressure = grid.past[cell].pressure;
+    return pressure == NO_PRESSURE ? 0 : pressure / pressure_unit(grid);
+}
+
+STAGE(EachCell) find_surface(u32 n, const Solution& solution, const Walls& walls,
+                             const Sources& sources, Projection& grid) {
+    const u32 cell = nth_cell(n);
+    Medium medium = {1, 1, solution.solvent_viscosity};
+    if (grid.sites[cell].clearance > 0 && grid.fullness[cell].near_amount > 0) {
+        const Fullness near = smooth(grid, cell, [&](u32 other) { return grid.fullness[other]; });
+        const f32 buried =
+            ramp(near.near_amount / near.near_capacity, NEAR_SURFACE_FILL, BURIED_FILL);
+        const f32 beside = near.level_fill / near.level_weight;
+        const f32 fill = clamp(Contents(grid, cell).level_fill(beside), 0.75f * buried, 1.0f);
+        medium.level = fill > 0.5f ? sqrtf(2 - 2 * fill) - 1 : 1 - sqrtf(2 * fill);
+        for (u32 d = walls.count; d < walls.count + sources.drain_count; d++) {
+            const f32 depth = -wall_distance(walls, walls.all[d], centre_of(grid, cell)) / grid.cell;
+            medium.level = max(medium.level, min(depth, 1.0f));
+        }
+        if (solution.saturation > 0) {
+            const i64 solute = min(i64(mean_solute(grid.sums[cell])), solution.saturation);
+            medium.density = relative_density(solution, solute);
+            medium.viscosity = physical_viscosity(solution, solute);
+        }
+        atomic_max(grid.step->max_viscosity, medium.viscosity / medium.density);
+    }
+    grid.medium[cell] = medium;
+    grid.solution[cell] = {medium.level < 0 ? first_guess(grid, cell) : 0, 0};
+}
+
+// A cell of liquid against the volume that it should hold.
+struct VolumeError {
+    // What the particles' shift should take out of it.
+    f32 outflow;
+    // The space that the liquid takes up in it.
+    f32 occupied;
+};
+
+// A cell near the surface should lack what a sharp surface would leave, at the distance that its
+// driest neighbour shows.
+INLINE VolumeError volume_error(const Projection& grid, u32 cell) {
+    const Contents contents(grid, cell);
+    const f32 level = grid.medium[cell].level;
+    f32 driest = -1, openness = 0;
+    Vec3 rise{};
+    for_each_side(grid, cell, [&](Side side) {
+        const f32 open = open_share(grid, side), other = grid.medium[side.beyond].level;
+        if (open == 0) return;
+        openness += open;
+        driest = max(driest, other);
+        rise[side.axis] = max(rise[side.axis], other - level);
+    });
+    const f32 steepest = dot(rise, rise) > 0 ? max(max(rise.x, rise.y), rise.z) / length(rise) : 1;
+    const f32 reach = clamp(1 + driest - steepest, 0.0f, 1.0f);
+    f32 error = contents.amount - contents.capacity;
+    if (error < 0) error = min(error + contents.room_above(1 - square(reach) / 2), 0.0f);
+    const f32 share = clamp(error / contents.capacity, -MAX_VOLUME_ERROR, MAX_VOLUME_ERROR);
+    const f32 occupied = driest < 0 ? contents.capacity : min(contents.amount, contents.capacity);
+    return {VOLUME_GAIN * share * min(contents.capacity, openness / 5),
+            occupied - f32(grid.sums[cell].displaced) / VOLUME_SCALE};
+}

@@ -1,0 +1,47 @@
+//! Puts a model's particles, bodies and walls in the world at time zero.
+
+use bytemuck::Zeroable;
+use glam::Vec3;
+
+use crate::columns::Columns;
+use crate::device::Stage;
+use crate::error::Result;
+use crate::model::{LiquidParticle, Model};
+use crate::sim::core::layout::{ParticleCounts, Status};
+use crate::sim::core::{ID, POSITION, SOLUTE, VELOCITY};
+use crate::sim::engine::Engine;
+use crate::sim::geometry::WallTables;
+use crate::sim::solids::Member;
+
+/// `columns` has any fields of the solver's own. `is_still` holds the bodies where they start.
+pub fn plant(
+    engine: &mut Engine,
+    model: &Model,
+    seeds: &[LiquidParticle],
+    mut columns: Columns,
+    is_still: bool,
+) -> Result<()> {
+    let count = seeds.len() as u32;
+    columns.put(ID, &(0..count).collect::<Vec<_>>());
+    columns.put(POSITION, &seeds.iter().map(|seed| seed.position).collect::<Vec<_>>());
+    columns.put(VELOCITY, &seeds.iter().map(|seed| seed.velocity).collect::<Vec<_>>());
+    columns.put(SOLUTE, &seeds.iter().map(|seed| seed.solute).collect::<Vec<_>>());
+    let reserved = (model.starting_particles - model.liquid_particles()) as u32;
+    let counts =
+        ParticleCounts { particles: count, reserved, next_id: count, ..Zeroable::zeroed() };
+    engine.set_status(Status { counts, ..Zeroable::zeroed() })?;
+    engine.upload_fields(&columns)?;
+
+    let mut members = engine.roster.at_start(model);
+    for Member { body, .. } in members.iter_mut().filter(|_| is_still) {
+        body.is_driven = 1;
+        body.is_waiting = 0;
+        body.velocity = Vec3::ZERO;
+        body.angular_velocity = Vec3::ZERO;
+    }
+    engine.set_members(model, &members)?;
+    let (world, device) = (engine.world, &mut engine.device);
+    device.upload(world.walls.all, &WallTables::of(model).walls)?;
+    world.dissolution.load(device, &Columns::default())?;
+    engine.run(&[Stage::PoseWallsNow])
+}
