@@ -14,6 +14,8 @@
 // added mass:
 //
 //     F = 3πμd·(1 + 0.15·Re^0.687 + 0.0175·Re/(1 + 42500·Re^-1.16))·slip,   T = -πμd³·ω
+//
+// Ganser's (1993) two factors scale that for a shape that is not round.
 #pragma once
 
 #include "materials/solution.cuh"
@@ -64,13 +66,20 @@ STAGE(EachElement) buoy_elements(u32 e, const Settings& settings, Bodies& bodies
              rotate(body.orientation, element.normal) * (-excess * element.area));
 }
 
+// A body with at least this sphericity counts as a ball, as its area is known only so well.
+constexpr f32 AREA_TOLERANCE = 0.96f;
+
 INLINE f32 equivalent_diameter(const Body& body) { return cbrtf(6 / PI * volume_of(body)); }
 
-// The drag on a sphere, over the liquid's density and the slip. `viscosity` is kinematic.
-INLINE f32 sphere_drag(f32 diameter, f32 viscosity, f32 slip) {
+// Its drag, over the liquid's density and the slip. `viscosity` is kinematic.
+INLINE f32 drag_by_law(const Body& body, f32 viscosity, f32 slip) {
+    const f32 diameter = equivalent_diameter(body);
+    const f32 sphericity = clamp(PI * square(diameter) / (AREA_TOLERANCE * body.shape.area), 0.05f, 1.0f);
+    const f32 stokes_factor = 3 / (1 + 2 / sqrtf(sphericity));
+    const f32 newton_factor = powf(10, 1.8148f * powf(-log10f(sphericity), 0.5743f));
     viscosity = max(viscosity, 1e-12f);
-    const f32 reynolds = max(slip * diameter / viscosity, 1e-9f);
-    return 3 * PI * viscosity * diameter *
+    const f32 reynolds = max(slip * diameter / viscosity * stokes_factor * newton_factor, 1e-9f);
+    return 3 * PI * viscosity * diameter / stokes_factor *
            (1 + 0.15f * powf(reynolds, 0.687f) +
             0.0175f * reynolds / (1 + 42500 * powf(reynolds, -1.16f)));
 }
@@ -100,7 +109,7 @@ INLINE LiquidLoad liquid_load(const Settings& settings, const Solution& solution
     if (unresolved == 0) return sum;
     sum.liquid_velocity = from_fixed(load.velocity, VELOCITY_UNIT) / weight;
     const f32 diameter = equivalent_diameter(body);
-    sum.drag = unresolved * density * sphere_drag(diameter, solution.solvent_viscosity, length(sum.liquid_velocity - body.velocity));
+    sum.drag = unresolved * density * drag_by_law(body, solution.solvent_viscosity, length(sum.liquid_velocity - body.velocity));
     sum.angular_drag = sum.drag * square(diameter) / 3;
     sum.added_mass = unresolved * density * volume_of(body) / 2;
     return sum;

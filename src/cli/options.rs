@@ -263,6 +263,9 @@ pub struct ValidateOptions {
     /// [default: full on CUDA, coarse on the CPU]
     #[arg(long, value_enum, ignore_case = true)]
     pub resolution: Option<Resolution>,
+    /// Run only this solver [default: both, side by side]
+    #[arg(long, ignore_case = true, value_parser = FlowSolver::ALL.map(FlowSolver::name))]
+    pub solver: Option<String>,
     /// Where the simulation runs
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub backend: BackendChoice,

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::options::ValidateOptions;
 use super::{print, resources};
-use crate::scene::{BadInput, unknown_name};
+use crate::scene::{BadInput, FlowSolver, unknown_name};
 use crate::sim::Backend;
 use crate::stderr::say;
 use crate::validate::{CASES, Case, Check, Laboratory, Resolution, Verdict};
@@ -15,6 +15,7 @@ use crate::validate::{CASES, Case, Check, Laboratory, Resolution, Verdict};
 #[derive(Serialize)]
 struct Row {
     case: &'static str,
+    solver: FlowSolver,
     #[serde(flatten)]
     check: Check,
     verdict: Verdict,
@@ -22,15 +23,22 @@ struct Row {
     resolution: Resolution,
 }
 
-const HEADER: &str = "| case | quantity | measured | expected | error | allowed | verdict | source |\n|---|---|---|---|---|---|---|---|";
-
 pub fn validate(options: &ValidateOptions) -> Result<()> {
     let cases = chosen(options)?;
     let backend = resources::backend(options.backend)?;
     let suited =
         if matches!(backend, Backend::Cpu) { Resolution::Coarse } else { Resolution::Full };
-    let lab = Laboratory { backend, resolution: options.resolution.unwrap_or(suited) };
-    let plots: Vec<String> = cases.iter().map(|case| format!("{}.svg", case.name)).collect();
+    let resolution = options.resolution.unwrap_or(suited);
+    let is_wanted = |solver: &FlowSolver| {
+        options.solver.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(solver.name()))
+    };
+    let solvers: Vec<FlowSolver> = FlowSolver::ALL.into_iter().filter(is_wanted).collect();
+    let runs = |case: &Case| -> Vec<FlowSolver> {
+        solvers.iter().copied().filter(|&solver| case.runs_on(solver, options.quick)).collect()
+    };
+    let plot = |case: &Case, solver: FlowSolver| format!("{}-{}.svg", case.name, solver.name());
+    let plots: Vec<String> =
+        cases.iter().flat_map(|case| runs(case).into_iter().map(|solver| plot(case, solver))).collect();
     let files: Vec<&str> = plots.iter().map(String::as_str).chain(["validation.md"]).collect();
     let folder = resources::folder(&options.out, "validate", &files)?;
 
@@ -39,23 +47,26 @@ pub fn validate(options: &ValidateOptions) -> Result<()> {
         table += &format!("{line}\n");
         if options.json { Ok(()) } else { print(line) }
     };
-    add_line(HEADER.into())?;
-    for (case, plot) in cases.iter().zip(&plots) {
-        let start = Instant::now();
-        let outcome = (case.run)(&lab)?;
-        folder.write(plot, outcome.plot.svg()?)?;
-        for check in outcome.checks {
-            let row = Row {
+    let names: String = solvers.iter().map(|solver| format!(" {} |", solver.name())).collect();
+    add_line(format!("| case | quantity | expected | allowed |{names} source |"))?;
+    add_line(format!("|{}", "---|".repeat(5 + solvers.len())))?;
+    for case in cases {
+        let first = rows.len();
+        for solver in runs(case) {
+            let start = Instant::now();
+            let outcome = (case.run)(&Laboratory { backend: backend.clone(), resolution, solver })?;
+            folder.write(&plot(case, solver), outcome.plot.svg()?)?;
+            rows.extend(outcome.checks.into_iter().map(|check| Row {
                 case: case.name,
-                verdict: check.verdict(case, lab.resolution),
+                solver,
+                verdict: case.verdict(&check, solver, resolution),
                 check,
                 source: case.source,
-                resolution: lab.resolution,
-            };
-            add_line(row.markdown())?;
-            rows.push(row);
+                resolution,
+            }));
+            say!("{} on {} took {:.1} s", case.name, solver.name(), start.elapsed().as_secs_f64());
         }
-        say!("{} took {:.1} s", case.name, start.elapsed().as_secs_f64());
+        side_by_side(&rows[first..], &solvers).into_iter().try_for_each(&mut add_line)?;
     }
     folder.write("validation.md", table)?;
     if options.json {
@@ -63,13 +74,44 @@ pub fn validate(options: &ValidateOptions) -> Result<()> {
     }
     let count = |verdict| rows.iter().filter(|row| row.verdict == verdict).count();
     say!(
-        "{} checks pass and {} are known misses; plots are in {}",
+        "{} checks pass, {} are known misses, and {} are outside a tolerance that their solver is \
+         not held to; plots are in {}",
         count(Verdict::Pass),
         count(Verdict::KnownMiss),
+        count(Verdict::Outside),
         folder.path.display()
     );
     ensure!(count(Verdict::Miss) == 0, "{} checks miss", count(Verdict::Miss));
     Ok(())
+}
+
+/// A line for each quantity of one case. Where the solvers' worst points or tolerances differ, it
+/// gives each solver's in turn.
+fn side_by_side(rows: &[Row], solvers: &[FlowSolver]) -> Vec<String> {
+    let line = |first: &Row| {
+        let alike = || rows.iter().filter(|row| row.check.quantity == first.check.quantity);
+        let each = |text: fn(&Row) -> String| {
+            let mut texts: Vec<String> = alike().map(text).collect();
+            texts.dedup();
+            texts.join("; ")
+        };
+        let result = |&solver: &FlowSolver| {
+            format!(" {} |", alike().find(|row| row.solver == solver).map_or(String::new(), Row::result))
+        };
+        format!(
+            "| {} | {} | {} | {} |{} {} |",
+            first.case,
+            first.check.quantity,
+            each(|row| figures(row.check.expected, 3)),
+            each(Row::allowed),
+            solvers.iter().map(result).collect::<String>(),
+            first.source
+        )
+    };
+    let is_first = |&(index, row): &(usize, &Row)| {
+        rows[..index].iter().all(|other| other.check.quantity != row.check.quantity)
+    };
+    rows.iter().enumerate().filter(is_first).map(|(_, row)| line(row)).collect()
 }
 
 fn chosen(options: &ValidateOptions) -> Result<Vec<&'static Case>, BadInput> {
@@ -92,30 +134,35 @@ fn chosen(options: &ValidateOptions) -> Result<Vec<&'static Case>, BadInput> {
         .collect())
 }
 
+/// With this many digits after the first.
+fn figures(value: f64, digits: usize) -> String {
+    match format!("{value:.digits$e}").parse::<f64>() {
+        Ok(rounded) if rounded == 0.0 || rounded.abs() >= 1e-4 => rounded.to_string(),
+        _ => format!("{value:.1e}"),
+    }
+}
+
 impl Row {
-    fn markdown(&self) -> String {
-        let Check { quantity, measured, expected, error, tolerance, scale } = &self.check;
-        let figures = |value: f64, digits: usize| match format!("{value:.digits$e}").parse::<f64>()
-        {
-            Ok(rounded) if rounded == 0.0 || rounded.abs() >= 1e-4 => rounded.to_string(),
-            _ => format!("{value:.1e}"),
-        };
-        let (error, allowed) = match *scale {
-            "" => (figures(*error, 1), figures(*tolerance, 1)),
-            _ => (
-                format!("{:+.1}%", error * 100.0),
-                format!("{}% of {scale}", figures(tolerance * 100.0, 1)),
-            ),
+    fn allowed(&self) -> String {
+        match self.check.scale {
+            "" => figures(self.check.tolerance, 1),
+            scale => format!("{}% of {scale}", figures(self.check.tolerance * 100.0, 1)),
+        }
+    }
+
+    fn result(&self) -> String {
+        let Check { measured, expected, error, scale, .. } = self.check;
+        let error = match scale {
+            "" if expected == 0.0 => String::new(),
+            "" => format!(" ({})", figures(error, 1)),
+            _ => format!(" ({:+.1}%)", error * 100.0),
         };
         let verdict = match self.verdict {
             Verdict::Pass => "pass",
             Verdict::KnownMiss => "**known miss**",
             Verdict::Miss => "**MISS**",
+            Verdict::Outside => "outside",
         };
-        let (measured, expected) = (figures(*measured, 3), figures(*expected, 3));
-        format!(
-            "| {} | {quantity} | {measured} | {expected} | {error} | {allowed} | {verdict} | {} |",
-            self.case, self.source
-        )
+        format!("{}{error} {verdict}", figures(measured, 3))
     }
 }

@@ -10,6 +10,9 @@ use crate::columns::as_column;
 use crate::scene::units::vector;
 use crate::scene::{Scene, SceneError, require};
 
+/// The points along a nozzle at which walls are looked for.
+const NOZZLE_SAMPLES: u32 = 32;
+
 /// A round or oblong nozzle that pours layers of particles along its own z.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Emitter {
@@ -74,8 +77,13 @@ impl Emitter {
         let layer = if is_round { rings(half_size.x, spacing) } else { rows(half_size, spacing) };
         let depth = scene.simulation.support_radius();
         let points: Vec<Vec3> = layer.into_iter().map(|point| point.extend(-depth)).collect();
+        // All the way to the mouth.
+        let is_clear = |point: Vec3| {
+            let at = |n: u32| point.with_z(-depth * n as f32 / NOZZLE_SAMPLES as f32);
+            (1..=NOZZLE_SAMPLES).all(|n| geometry.is_open(position + rotation * at(n)))
+        };
         require!(
-            points.iter().all(|&point| geometry.is_open(position + rotation * point)),
+            points.iter().copied().all(is_clear),
             "emitter.{index}.position",
             "this emitter is in a wall or outside the container; it needs {} of room behind its mouth",
             millimetres(depth)

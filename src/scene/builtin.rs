@@ -14,7 +14,8 @@ macro_rules! scenes {
 pub const BUILT_IN_SCENES: &[(&str, &str)] = scenes! {
     "": "default", "dam-break", "paper", "tablet", "plume", "sugar-cubes", "pillar", "grains", "stir", "storm", "pour";
     "validation/": "still-water", "floating", "sloshing", "spin-up", "diffusion", "sphere", "cube", "saturation",
-        "column", "kleefsman", "heave", "drop", "stream", "beaker";
+        "column", "kleefsman", "heave", "drop", "stream", "beaker", "settling", "couette", "orifice", "pipe", "lock",
+        "layers", "vessel", "small-tank", "stirred-box", "inlet", "cup";
 };
 
 /// Those that are there to be looked at, and not for `validate`.

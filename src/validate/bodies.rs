@@ -7,6 +7,7 @@ use glam::{DVec3, Vec3};
 
 use super::{Check, Curve, Laboratory, Outcome, curve, mean, observe, plot, record};
 use crate::io::{Line, Stroke};
+use crate::scene::FlowSolver;
 use crate::sim::{Sample, Simulation};
 
 const WATER: f64 = 998.2;
@@ -133,8 +134,11 @@ pub fn heave(lab: &Laboratory) -> Result<Outcome> {
 /// Linear and angular, about the origin: the liquid's, then the body's.
 fn momenta(simulation: &Simulation) -> Result<[[DVec3; 2]; 2]> {
     let (particles, body) = (simulation.particles()?, simulation.bodies()?.remove(0));
-    // Leapfrog conserves the momentum of the velocities that it moves by.
-    let velocities: Vec<Vec3> = simulation.particle_field("sph.half_step_velocity")?;
+    let velocities: Vec<Vec3> = match simulation.model().scene.simulation.solver() {
+        // Leapfrog conserves the momentum of the velocities that it moves by.
+        FlowSolver::Sph => simulation.particle_field("sph.half_step_velocity")?,
+        FlowSolver::Projection => particles.velocity.clone(),
+    };
     let mass = WATER * simulation.model().scene.simulation.spacing.0.powi(3);
     let liquid = particles.liquid().fold([DVec3::ZERO; 2], |[linear, angular], i| {
         let momentum = velocities[i].as_dvec3() * mass;
@@ -148,7 +152,7 @@ fn momenta(simulation: &Simulation) -> Result<[[DVec3; 2]; 2]> {
 
 pub fn momentum(lab: &Laboratory) -> Result<Outcome> {
     let mut history = Vec::new();
-    observe(&mut lab.start("drop", 0.004, &[])?, |simulation, sample| {
+    observe(&mut lab.start("drop", if lab.solver == FlowSolver::Sph { 0.004 } else { 0.03 / 16.0 }, &[])?, |simulation, sample| {
         history.push((sample.time, momenta(simulation)?));
         Ok(true)
     })?;
@@ -159,9 +163,11 @@ pub fn momentum(lab: &Laboratory) -> Result<Outcome> {
             Check::absolute(name, total(row).distance(start) / start.length(), 0.0, tolerance)
         }))
     };
+    // Forces between pairs cancel exactly, and those through a grid do not.
+    let [linear, angular] = if lab.solver == FlowSolver::Sph { [1e-4, 1e-2] } else { [0.03; 2] };
     let checks = vec![
-        drift("relative change in linear momentum", 0, 1e-4),
-        drift("relative change in angular momentum", 1, 1e-2),
+        drift("relative change in linear momentum", 0, linear),
+        drift("relative change in angular momentum", 1, angular),
     ];
     let line = |name, parts: &[usize]| {
         Line::new(

@@ -1,8 +1,13 @@
 //! Comparisons with experiments and exact answers. No case sets a numerical constant of its own.
 
 mod bodies;
+mod cases;
+mod drag;
 mod flows;
+mod layers;
+mod outflows;
 mod solute;
+mod vessels;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,58 +15,12 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
+pub use cases::{CASES, Case};
+
 use crate::io::{Line, Plot};
 use crate::model::Plan;
-use crate::scene::Source;
+use crate::scene::{FlowSolver, Source};
 use crate::sim::{Backend, Sample, Simulation};
-
-pub struct Case {
-    pub name: &'static str,
-    /// Where the expected values come from.
-    pub source: &'static str,
-    /// Whether its coarse size takes only seconds on two cores.
-    pub quick: bool,
-    pub run: fn(&Laboratory) -> Result<Outcome>,
-}
-
-#[rustfmt::skip]
-pub const CASES: &[Case] = &[
-    Case { name: "still-water", quick: true,  run: flows::still_water,     source: "ρgh" },
-    Case { name: "floating",    quick: false, run: bodies::floating,       source: "Archimedes" },
-    Case { name: "buoyancy",    quick: true,  run: bodies::buoyancy,       source: "Archimedes" },
-    Case { name: "sloshing",    quick: true,  run: flows::sloshing,        source: "linear wave theory" },
-    Case { name: "spin-up",     quick: true,  run: flows::spin_up,         source: "the Bessel series (Batchelor 1967)" },
-    Case { name: "diffusion",   quick: true,  run: solute::diffusion,      source: "the error function" },
-    Case { name: "sphere",      quick: true,  run: solute::sphere,         source: "Hixson & Crowell 1931" },
-    Case { name: "cube",        quick: true,  run: solute::cube,           source: "k·A·C_sat" },
-    Case { name: "saturation",  quick: true,  run: solute::saturation,     source: "Noyes & Whitney 1897" },
-    Case { name: "column",      quick: true,  run: flows::column,          source: "Koshizuka & Oka 1996; Martin & Moyce 1952" },
-    Case { name: "kleefsman",   quick: false, run: flows::kleefsman,       source: "Kleefsman et al. 2005" },
-    Case { name: "heave",       quick: false, run: bodies::heave,          source: "Kramer et al. 2021" },
-    Case { name: "momentum",    quick: true,  run: bodies::momentum,       source: "conservation" },
-    Case { name: "stream",      quick: false, run: solute::stream,         source: "the fits of Garner & Grafton and Garner & Suckling" },
-    Case { name: "speedup",     quick: false, run: solute::speedup,        source: "each other" },
-    Case { name: "ideal-gas",   quick: true,  run: flows::ideal_gas,       source: "Kim & Park 2017, Fig. 10" },
-];
-
-/// Checks that are known to miss, with their errors: case, quantity, resolution. Each is shown as a
-/// miss, and fails the command only if its error grows by more than `WORSE`.
-#[rustfmt::skip]
-const KNOWN_MISSES: &[(&str, &str, Resolution, f64)] = &[
-    ("kleefsman", "arrival of 20 mm at x = 0.496 m, s", Resolution::Full,   0.056),
-    ("kleefsman", "peak of P1 over 10 ms, Pa",          Resolution::Full,   0.713),
-    ("heave",     "first period, s",                    Resolution::Full,   0.045),
-    ("heave",     "first trough over the drop",         Resolution::Full,   0.118),
-    ("heave",     "first crest over the drop",          Resolution::Full,   0.192),
-    ("kleefsman", "arrival of 20 mm at x = 0.496 m, s", Resolution::Coarse, 0.164),
-    ("kleefsman", "peak of P1 over 10 ms, Pa",          Resolution::Coarse, 0.854),
-    ("heave",     "first period, s",                    Resolution::Coarse, 0.045),
-    ("heave",     "first trough over the drop",         Resolution::Coarse, 0.383),
-    ("heave",     "first crest over the drop",          Resolution::Coarse, 0.294),
-];
-
-/// Flows are chaotic, so another card or compiler gives a slightly different error.
-const WORSE: f64 = 1.15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -93,6 +52,8 @@ pub enum Verdict {
     Pass,
     KnownMiss,
     Miss,
+    /// It is outside the tolerance, on a solver that the case is not required of.
+    Outside,
 }
 
 impl Check {
@@ -128,23 +89,12 @@ impl Check {
             .max_by(|a, b| a.error.abs().total_cmp(&b.error.abs()))
             .expect("there is a check")
     }
-
-    pub fn verdict(&self, case: &Case, resolution: Resolution) -> Verdict {
-        let is_known = |&(name, quantity, at, error): &(&str, &str, Resolution, f64)| {
-            (name, quantity, at) == (case.name, &self.quantity, resolution)
-                && self.error.abs() <= WORSE * error.abs()
-        };
-        match self.error.abs() <= self.tolerance {
-            true => Verdict::Pass,
-            false if KNOWN_MISSES.iter().any(is_known) => Verdict::KnownMiss,
-            false => Verdict::Miss,
-        }
-    }
 }
 
 pub struct Laboratory {
     pub backend: Backend,
     pub resolution: Resolution,
+    pub solver: FlowSolver,
 }
 
 impl Laboratory {
@@ -163,6 +113,7 @@ impl Laboratory {
         if self.resolution == Resolution::Coarse {
             source.set("simulation.spacing", &coarse_spacing.to_string(), scene);
         }
+        source.set("simulation.solver", self.solver.name(), scene);
         for (key, value) in changes {
             source.set(key, value, scene);
         }

@@ -96,11 +96,11 @@ STAGE(EachCell) cut_faces(u32 n, const Settings& settings, const Walls& walls, c
             const Vec3 middle = face_point(grid, centre, axis);
             found = solids.nearest(middle, SOLID_REACH);
             if (open > 0 && found.face.distance < 0.71f) open = measure_face(solids, middle, axis);
+            const Vec3 ours = centre + own.offset * grid.cell;
             const Vec3 theirs = centre + (other.offset - along_axis(axis)) * grid.cell;
-            const u32 blocker = open > 0 ? solids.between(centre + own.offset * grid.cell,
-                                                          own.clearance, theirs, other.clearance)
-                                         : NONE;
-            if (blocker != NONE) {
+            const u32 blocker = open > 0 ? solids.between(ours, own.clearance, theirs, other.clearance) : NONE;
+            const bool is_tighter = own.clearance < other.clearance;
+            if (blocker != NONE && !solids.has_way_round(is_tighter ? ours : theirs, is_tighter ? theirs : ours)) {
                 open = 0;
                 found.solid = blocker;
             }

@@ -125,7 +125,7 @@ STAGE(EachBodyTeam) couple_point_bodies(u32 b, Team team, const Settings& settin
     }
     const Vec3 stream = means.velocity - disturbance;
     const f32 viscosity = solution.solvent_viscosity, slip = length(stream - body.velocity);
-    const f32 drag = sphere_drag(diameter, viscosity, slip) * body.flooded_share * grid.step->kick;
+    const f32 drag = drag_by_law(body, viscosity, slip) * body.flooded_share * grid.step->kick;
     // A free body gives way to the liquid, and so resists it less.
     const f32 inertia = body.is_driven ? FAR : volume * (body.density / solution.solvent_density + 0.5f);
     spread_reaction(grid, kernel, means, reaction * grid.step->kick, drag / (1 + drag / inertia),

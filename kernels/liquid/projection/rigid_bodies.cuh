@@ -141,7 +141,8 @@ STAGE(EachBody) predict_bodies(u32 b, const Settings& settings, const Solution& 
     };
     coupled.inverse_inertia = {column(0), column(1), column(2)};
     const Twist acceleration = assumed_acceleration(settings, body) + body.coupling.by_pressure;
-    coupled.velocity = coupled.predicted = coupled.start + acceleration * grid.step->kick;
+    coupled.predicted = coupled.start + acceleration * grid.step->kick;
+    coupled.velocity = coupled.start;
 }
 
 // By the loads that have been summed so far.

@@ -13,6 +13,9 @@
 constexpr f32 SOLID_REACH = 4;
 // The shortest stride of a ray that looks for a solid, in cells.
 constexpr f32 MIN_RAY_STRIDE = 0.1f;
+// A path that slides along solids keeps this many cells from them, and has this many strides.
+constexpr f32 SLIDING_GAP = 0.05f;
+constexpr u32 MAX_SLIDES = 32;
 
 INLINE bool is_resolved(const Settings& settings, const Body& body) {
     return is_present(body) && solidity(settings, body) == 1;
@@ -73,6 +76,21 @@ struct Solids {
             along += stride;
         }
         return NONE;
+    }
+
+    // Whether sliding along the solids leads from one open point to another, as it does round a
+    // corner and does not through a wall.
+    INLINE bool has_way_round(Vec3 from, Vec3 to) const {
+        for (u32 n = 0; n < MAX_SLIDES; n++) {
+            const Face face = nearest(from, 2).face;
+            const f32 rest = length(to - from) / grid.cell, reach = max(face.distance, SLIDING_GAP);
+            if (rest <= reach) return true;
+            Vec3 stride = normalize(to - from) * reach;
+            stride += face.normal * positive_part(SLIDING_GAP - face.distance - dot(stride, face.normal));
+            if (length(stride) < SLIDING_GAP / 4) return false;
+            from += stride * grid.cell;
+        }
+        return false;
     }
 
     INLINE bool is_free(u32 solid) const {

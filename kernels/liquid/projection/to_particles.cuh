@@ -6,6 +6,10 @@
 //
 //     u ← u + β·(u - u_start),   x += Δt·(u + (1 - β)/(1 + β)·Δt/2·u·∇u) + shift
 //
+// Each transfer smooths the flow, so the more steps the more loss. Inside the liquid a particle
+// therefore keeps its difference from the grid (Fei et al. 2021), and that fades at the flow's own
+// rates, whatever the step.
+//
 // Solute diffuses as each particle goes a share α of the way to the mean round it. There and back,
 // the trilinear weights spread it with a variance of Δx²/3, so α = 6·D·Δt/Δx². That makes no new
 // extreme, and crosses no solid.
@@ -16,6 +20,8 @@
 #include "sources/emitters.cuh"
 
 constexpr f32 REFLECTION = 0.5f;
+// Detail that the grid cannot hold fades at these multiples of the rate of strain, and of ν/Δx².
+constexpr f32 DETAIL_BY_STRAIN = 4, DETAIL_BY_VISCOSITY = 24;
 // Sub-grid mixing is Smagorinsky's, on the spacing, with a constant of 0.19 and a Schmidt number
 // of 0.7. This is D over the rate of strain, in square cells.
 constexpr f32 EDDY_DIFFUSIVITY = 0.013f;
@@ -57,7 +63,7 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
                              Bodies& bodies, Projection& grid) {
     const u32 cell = nth_cell(n);
     const Flow& own = grid.flow[cell];
-    CellResult result = {own.velocity, own.shift, NO_PRESSURE, 0, 0, grid.results[cell].no_slip, 0};
+    CellResult result = {own.start, own.velocity, own.shift, NO_PRESSURE, 0, 0, grid.results[cell].no_slip, 0};
     Past past = {grid.past[cell].acceleration, NO_PRESSURE};
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         if (grid.cuts[cell].open[axis] == 0) continue;
@@ -101,7 +107,7 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
 
 // The faces round a particle, for one component.
 struct FaceValues {
-    f32 velocity[8], shift[8];
+    f32 start[8], velocity[8], shift[8];
     // A bit for each that is open and on the particle's side of any wall.
     u32 known = 0;
     // Over those.
@@ -110,6 +116,7 @@ struct FaceValues {
     INLINE void gather(const Projection& grid, u32 home, u32 corners, const FaceStencil& stencil) {
         UNROLLED for (u32 n = 0; n < 8; n++) {
             const CellResult& result = grid.results[offset_cell(grid, home, stencil.holder(n))];
+            start[n] = result.start[stencil.axis];
             velocity[n] = result.velocity[stencil.axis];
             shift[n] = result.shift[stencil.axis];
             known |= (result.open_faces >> stencil.axis & corners >> stencil.corner(n) & 1) << n;
@@ -211,6 +218,16 @@ INLINE void fill_hidden_faces(const Solids& solids, u32 home, u32 corners, Vec3 
     }
 }
 
+// The share of its difference from the grid that a particle keeps through a step.
+INLINE f32 detail_kept(const Solution& solution, const Projection& grid, const Gradients& gradients,
+                       Vec3 detail, f32 time_step) {
+    f32 shear = dot(detail, detail);
+    for (const Vec3& slope : gradients.of) shear += dot(slope, slope);
+    const f32 rate = DETAIL_BY_STRAIN * sqrtf(shear) / grid.cell +
+                     DETAIL_BY_VISCOSITY * solution.solvent_viscosity / square(grid.cell);
+    return expf(-rate * time_step);
+}
+
 // Rounding changes the sum a little. The difference is kept, and handed back in the next steps.
 INLINE void diffuse(const Solution& solution, const Projection& grid, f32 change,
                     Dissolution& dissolution, i64& solute) {
@@ -230,23 +247,31 @@ STAGE(EachParticle) gather_particles(u32 i, const Settings& settings, const Solu
     const CentreValues centres(settings, grid, home, corners, t, solute_in(solution, particles, i));
     FaceValues faces[3];
     UNROLLED for (u32 axis = 0; axis < 3; axis++) faces[axis].gather(grid, home, corners, FaceStencil(t, axis));
-    if ((faces[0].known & faces[1].known & faces[2].known) != ALL_CORNERS) {
+    const bool has_hidden_faces = (faces[0].known & faces[1].known & faces[2].known) != ALL_CORNERS;
+    if (has_hidden_faces) {
         const Vec3 falling = velocity_of(particles, i) + settings.gravity * kick_interval(clock);
         fill_hidden_faces({settings, walls, bodies, grid}, home, corners, t, centres, falling, faces);
     }
 
-    Vec3 velocity, shift;
+    Vec3 start, velocity, shift;
     Gradients gradients;
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         const Vec3 at = FaceStencil(t, axis).t;
         velocity[axis] = trilinear(faces[axis].velocity, at, gradients.of[axis]);
         Vec3 unused;
+        start[axis] = trilinear(faces[axis].start, at, unused);
         shift[axis] = trilinear(faces[axis].shift, at, unused);
+    }
+    Vec3 detail{};
+    if (!has_hidden_faces && centres.wetness > 0.999f) {
+        detail = velocity_of(particles, i) - start;
+        detail = detail * detail_kept(solution, grid, gradients, detail, clock.time_step);
     }
     for (u32 e = 0; e < sources.emitters.size(); e++) {
         if (!is_in_nozzle(sources, e, clock.time, position)) continue;
         velocity = jet_velocity(sources.emitters[e]);
         gradients = {};
+        detail = {};
     }
     const f32 dt = clock.time_step, speed = length(velocity);
     const Vec3 travel = velocity * (dt / grid.cell);
@@ -255,7 +280,7 @@ STAGE(EachParticle) gather_particles(u32 i, const Settings& settings, const Solu
     const f32 clearance = max(centres.clearance, 1e-6f) * grid.cell;
     grid.displacements[i] = extend((velocity + turn * midway) * dt + shift * grid.cell,
                                    centres.wetness > 0 ? clearance : -clearance);
-    store_motion(particles, grid, i, velocity, gradients);
+    store_motion(particles, grid, i, velocity + detail, gradients);
     particles.position[i].w = centres.pressure;
     if (solution.saturation > 0) diffuse(solution, grid, centres.solute_change, dissolution, particles.solute[i]);
     if (!(speed < FAR)) report_fault(fault, FAULT_NOT_FINITE, position);

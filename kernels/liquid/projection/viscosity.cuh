@@ -113,6 +113,11 @@ INLINE f32 face_mobility(const Projection& grid, u32 cell, u32 axis) {
     return 1 / (density * max(depth / (depth + height), MIN_SURFACE_DISTANCE));
 }
 
+// The conductance between a cell's lower faces and those of the next cell.
+INLINE f32 viscous_conductance(const Projection& grid, u32 cell, u32 other) {
+    return diffusion_number(grid, (grid.medium[cell].viscosity + grid.medium[other].viscosity) / 2);
+}
+
 // Adds a face's link to the matrix of a free body.
 INLINE void link_body(CoupledBody& coupled, const Body& body, Vec3 lever, u32 axis, f32 conductance) {
     add_push(coupled.friction[axis], body, lever, axis, conductance * PUSH_UNIT);
@@ -173,9 +178,17 @@ STAGE(EachCell) apply_forces(u32 n, const Settings& settings, const Walls& walls
             flow.velocity[axis] = flow.start[axis];
             flow.mobility[axis] = face_mobility(grid, cell, axis);
             friction.source[axis] = source;
-            friction.wall[axis] = wall;
-            if (wall > 0 && solids.is_free(solid))
-                link_body(grid.bodies[solid], bodies.all[solid], lever_to(bodies.all[solid], point), axis, wall);
+            if (wall == 0) continue;
+            // The face is eliminated from the solid's equation, which leaves two conductances in
+            // series. A light body then converges as fast as the liquid.
+            f32 inward = mass;
+            for (u32 k = 0; k < 6; k++) {
+                if (friction.links >> (6 * axis + k) & 1)
+                    inward += viscous_conductance(grid, cell, next_cell(grid, cell, k / 2, k % 2));
+            }
+            friction.wall[axis] = wall * inward / (wall + inward);
+            if (solids.is_free(solid))
+                link_body(grid.bodies[solid], bodies.all[solid], lever_to(bodies.all[solid], point), axis, friction.wall[axis]);
         } else {
             const f32 moving = wall > 0 ? solids.velocity(solid, point)[axis] : 0;
             flow.velocity[axis] = (source + wall * moving) / (mass + wall);
@@ -203,8 +216,7 @@ INLINE void relax_viscosity(const Solids& solids, Projection& grid, u32 cell) {
     Vec3 conductance{}, pull{};
     UNROLLED for (u32 n = 0; n < 6; n++) {
         const u32 other = next_cell(grid, cell, n / 2, n % 2);
-        const f32 number =
-            diffusion_number(grid, (grid.medium[cell].viscosity + grid.medium[other].viscosity) / 2);
+        const f32 number = viscous_conductance(grid, cell, other);
         UNROLLED for (u32 axis = 0; axis < 3; axis++) {
             if (!(friction.links >> (6 * axis + n) & 1)) continue;
             conductance[axis] += number;
@@ -213,20 +225,21 @@ INLINE void relax_viscosity(const Solids& solids, Projection& grid, u32 cell) {
     }
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         if (mobility[axis] == 0) continue;
-        const f32 wall = friction.wall[axis];
-        const u32 solid = grid.cuts[cell].solid[axis];
-        Vec3 point{};
+        const f32 wall = friction.wall[axis], inward = face_mass(grid, cell, axis) + conductance[axis];
+        const f32 free = (friction.source[axis] + pull[axis]) / inward;
+        f32 balanced = free;
         if (wall > 0) {
-            point = face_point(grid, centre_of(grid, cell), axis);
-            pull[axis] += wall * solids.solved_velocity(solid, point)[axis];
+            const u32 solid = grid.cuts[cell].solid[axis];
+            const Vec3 point = face_point(grid, centre_of(grid, cell), axis);
+            balanced += wall / inward * (solids.solved_velocity(solid, point)[axis] - free);
+            grid.friction[cell].free_velocity[axis] = free;
+            if (solids.is_free(solid)) {
+                const Body& body = solids.bodies.all[solid];
+                add_push(grid.bodies[solid].push, body, lever_to(body, point), axis, wall * free);
+            }
         }
         f32& velocity = grid.flow[cell].velocity[axis];
-        const f32 balanced = (friction.source[axis] + pull[axis]) /
-                             (face_mass(grid, cell, axis) + wall + conductance[axis]);
         velocity += (balanced - velocity) * (conductance[axis] > 0 ? grid.step->over_relaxation : 1);
-        if (wall == 0 || !solids.is_free(solid)) continue;
-        const Body& body = solids.bodies.all[solid];
-        add_push(grid.bodies[solid].push, body, lever_to(body, point), axis, wall * velocity);
     }
 }
 
@@ -291,7 +304,7 @@ INLINE void load_with_friction(const Solids& solids, u32 cell, Walls& walls, Bod
         if (wall[axis] == 0) continue;
         const u32 solid = grid.cuts[cell].solid[axis];
         const Vec3 point = face_point(grid, centre_of(grid, cell), axis);
-        const f32 slip = grid.flow[cell].velocity[axis] - solids.solved_velocity(solid, point)[axis];
+        const f32 slip = grid.friction[cell].free_velocity[axis] - solids.solved_velocity(solid, point)[axis];
         const f32 force = wall[axis] * slip * grid.cell * square(grid.cell) / grid.step->kick;
         load_solid(solids.settings, walls, bodies, solid, point, along_axis(axis, force));
     }

@@ -120,14 +120,18 @@ shared! {
     /// The viscous equations of a cell's lower faces.
     struct Friction {
         source: Vec3,
-        /// The conductance to the nearest solid.
+        /// The conductance from the liquid round the face to the nearest solid.
         wall: Vec3,
+        /// The velocity that the face would have with no solid.
+        free_velocity: Vec3,
         /// For each face, a bit for each of its six neighbours that it is joined to.
         links: u32,
     }
 
     /// What a cell gives back to the particles.
     struct CellResult {
+        /// As the particles gave it, and as it is now.
+        start: Vec3,
         velocity: Vec3,
         shift: Vec3,
         /// It is `NO_PRESSURE` outside the liquid.

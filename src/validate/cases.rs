@@ -1,0 +1,102 @@
+//! The list of cases, and what is asked of each solver in them.
+
+use anyhow::Result;
+
+use super::Resolution::{self, Coarse, Full};
+use super::{Check, Laboratory, Outcome, Verdict, bodies, drag, flows, layers, outflows, solute, vessels};
+use crate::scene::FlowSolver::{self, Projection, Sph};
+
+pub struct Case {
+    pub name: &'static str,
+    /// Where the expected values come from.
+    pub source: &'static str,
+    /// Whether its coarse size takes only seconds on two cores.
+    pub quick: bool,
+    held: Held,
+    pub run: fn(&Laboratory) -> Result<Outcome>,
+}
+
+/// The solvers that must meet a case's tolerances.
+#[derive(Clone, Copy, PartialEq)]
+enum Held {
+    Both,
+    /// The other is shown beside it.
+    One(FlowSolver),
+    /// The case means nothing for the other.
+    Only(FlowSolver),
+}
+
+use Held::{Both, One, Only};
+
+#[rustfmt::skip]
+pub const CASES: &[Case] = &[
+    Case { name: "still-water", quick: true,  held: Both,            run: flows::still_water,   source: "ρgh" },
+    Case { name: "vessels",     quick: true,  held: One(Projection), run: vessels::at_rest,     source: "rest" },
+    Case { name: "floating",    quick: false, held: Both,            run: bodies::floating,     source: "Archimedes" },
+    Case { name: "buoyancy",    quick: true,  held: Both,            run: bodies::buoyancy,     source: "Archimedes" },
+    Case { name: "sloshing",    quick: true,  held: Both,            run: flows::sloshing,      source: "linear wave theory" },
+    Case { name: "slosh-decay", quick: true,  held: One(Projection), run: vessels::slosh_decay, source: "Keulegan 1959" },
+    Case { name: "spin-up",     quick: true,  held: Both,            run: flows::spin_up,       source: "the Bessel series (Batchelor 1967)" },
+    Case { name: "couette",     quick: true,  held: One(Projection), run: drag::couette,        source: "Couette" },
+    Case { name: "settling",    quick: false, held: One(Projection), run: drag::settling,       source: "Clift & Gauvin 1970, which is also the model's own law, so this is no prediction" },
+    Case { name: "orifice",     quick: false, held: One(Projection), run: outflows::orifice,    source: "a sharp-edged hole's coefficient" },
+    Case { name: "pipe",        quick: false, held: One(Projection), run: outflows::pipe,       source: "Hagen–Poiseuille, with Sampson's ends" },
+    Case { name: "volume",      quick: false, held: One(Projection), run: vessels::volume,      source: "conservation" },
+    Case { name: "cup",         quick: false, held: One(Projection), run: vessels::cup,         source: "geometry" },
+    Case { name: "lock",        quick: false, held: One(Projection), run: layers::lock,         source: "Benjamin 1968; Shin, Dalziel & Linden 2004" },
+    Case { name: "layers",      quick: false, held: One(Projection), run: layers::two_layers,   source: "rest" },
+    Case { name: "diffusion",   quick: true,  held: Both,            run: solute::diffusion,    source: "the error function" },
+    Case { name: "sphere",      quick: true,  held: Both,            run: solute::sphere,       source: "Hixson & Crowell 1931" },
+    Case { name: "cube",        quick: true,  held: Both,            run: solute::cube,         source: "k·A·C_sat" },
+    Case { name: "saturation",  quick: true,  held: Both,            run: solute::saturation,   source: "Noyes & Whitney 1897" },
+    Case { name: "column",      quick: true,  held: Both,            run: flows::column,        source: "Koshizuka & Oka 1996; Martin & Moyce 1952" },
+    Case { name: "kleefsman",   quick: false, held: Both,            run: flows::kleefsman,     source: "Kleefsman et al. 2005" },
+    Case { name: "heave",       quick: false, held: Both,            run: bodies::heave,        source: "Kramer et al. 2021" },
+    Case { name: "momentum",    quick: true,  held: Both,            run: bodies::momentum,     source: "conservation" },
+    Case { name: "stream",      quick: false, held: One(Sph),        run: solute::stream,       source: "the fits of Garner & Grafton and Garner & Suckling" },
+    Case { name: "speedup",     quick: false, held: One(Sph),        run: solute::speedup,      source: "each other" },
+    Case { name: "ideal-gas",   quick: true,  held: Only(Sph),       run: flows::ideal_gas,     source: "Kim & Park 2017, Fig. 10" },
+];
+
+/// Checks that are known to miss, with their errors. Each is shown as a miss, and fails the command
+/// only if its error grows by more than `WORSE`.
+#[rustfmt::skip]
+const KNOWN_MISSES: &[(FlowSolver, &str, &str, Resolution, f64)] = &[
+    (Sph, "kleefsman", "arrival of 20 mm at x = 0.496 m, s", Full,   0.056),
+    (Sph, "kleefsman", "peak of P1 over 10 ms, Pa",          Full,   0.713),
+    (Sph, "heave",     "first period, s",                    Full,   0.045),
+    (Sph, "heave",     "first trough over the drop",         Full,   0.118),
+    (Sph, "heave",     "first crest over the drop",          Full,   0.192),
+    (Sph, "kleefsman", "arrival of 20 mm at x = 0.496 m, s", Coarse, 0.164),
+    (Sph, "kleefsman", "peak of P1 over 10 ms, Pa",          Coarse, 0.854),
+    (Sph, "heave",     "first period, s",                    Coarse, 0.045),
+    (Sph, "heave",     "first trough over the drop",         Coarse, 0.383),
+    (Sph, "heave",     "first crest over the drop",          Coarse, 0.294),
+];
+
+/// Flows are chaotic, so another card or compiler gives a slightly different error.
+const WORSE: f64 = 1.15;
+
+impl Case {
+    fn holds(&self, solver: FlowSolver) -> bool {
+        [Both, One(solver), Only(solver)].contains(&self.held)
+    }
+
+    /// A quick run leaves out a solver that would only be shown.
+    pub fn runs_on(&self, solver: FlowSolver, is_quick: bool) -> bool {
+        self.holds(solver) || matches!(self.held, One(_)) && !is_quick
+    }
+
+    pub fn verdict(&self, check: &Check, solver: FlowSolver, resolution: Resolution) -> Verdict {
+        let is_known = |&(on, name, quantity, at, error): &(_, _, &str, _, f64)| {
+            (on, name, quantity, at) == (solver, self.name, &check.quantity, resolution)
+                && check.error.abs() <= WORSE * error.abs()
+        };
+        match check.error.abs() <= check.tolerance {
+            true => Verdict::Pass,
+            false if !self.holds(solver) => Verdict::Outside,
+            false if KNOWN_MISSES.iter().any(is_known) => Verdict::KnownMiss,
+            false => Verdict::Miss,
+        }
+    }
+}
