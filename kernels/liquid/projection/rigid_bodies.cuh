@@ -152,7 +152,7 @@ INLINE Twist load_acceleration(const Settings& settings, const Solution& solutio
     return response_to(grid.bodies[b], Twist{load.force, load.torque} * (1 / cell_mass(solution, grid)));
 }
 
-// Puts the still liquid's load and the first guess's push in the place of the last step's pressure.
+// Puts the loads so far and the first guess's push in the place of the last step's pressure.
 // `predicted` becomes the change of velocity by viscosity.
 STAGE(EachBody) press_bodies(u32 b, const Settings& settings, const Solution& solution,
                              const Bodies& bodies, Projection& grid) {
@@ -160,9 +160,9 @@ STAGE(EachBody) press_bodies(u32 b, const Settings& settings, const Solution& so
     if (!is_coupled(settings, body)) return;
     CoupledBody& coupled = grid.bodies[b];
     const Twist change = load_acceleration(settings, solution, bodies, grid, b) - body.coupling.by_pressure;
-    coupled.predicted = coupled.velocity - coupled.predicted;
-    coupled.velocity = coupled.velocity + change * grid.step->kick +
-                       response_to(coupled, take_push(coupled, body));
+    const Twist by_viscosity = coupled.velocity - coupled.predicted;
+    coupled.velocity = coupled.predicted + change * grid.step->kick + response_to(coupled, take_push(coupled, body));
+    coupled.predicted = by_viscosity;
 }
 
 STAGE(EachBody) finish_loads(u32 b, const Settings& settings, const Solution& solution,

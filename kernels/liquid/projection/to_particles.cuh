@@ -63,7 +63,7 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
                              Bodies& bodies, Projection& grid) {
     const u32 cell = nth_cell(n);
     const Flow& own = grid.flow[cell];
-    CellResult result = {own.start, own.velocity, own.shift, NO_PRESSURE, 0, 0, grid.results[cell].no_slip, 0};
+    CellResult result = {own.velocity, {}, own.shift, NO_PRESSURE, 0, 0, grid.results[cell].no_slip, 0};
     Past past = {grid.past[cell].acceleration, NO_PRESSURE};
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         if (grid.cuts[cell].open[axis] == 0) continue;
@@ -81,12 +81,13 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
         });
         if (count == 0) continue;
         const f32 difference = own.start[axis] - start / count;
-        const f32 calm = square(SPLASH_FROUDE) * length(settings.gravity) * grid.cell + 1e-20f;
+        const f32 calm = square(KNOB("SPL",0.2f)) * length(settings.gravity) * grid.cell + 1e-20f;
         result.velocity[axis] = velocity / count + difference * square(difference) / (square(difference) + calm);
         result.shift[axis] = shift / count;
         past.acceleration[axis] = acceleration / count;
     }
     result.velocity += (result.velocity - own.start) * REFLECTION;
+    result.change = result.velocity - own.start;
 
     if (leak_of<0>(grid, cell) > 0) {
         past.pressure = result.pressure = solved_pressure(settings, grid, cell);
@@ -107,16 +108,16 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
 
 // The faces round a particle, for one component.
 struct FaceValues {
-    f32 start[8], velocity[8], shift[8];
+    f32 change[8], velocity[8], shift[8];
     // A bit for each that is open and on the particle's side of any wall.
     u32 known = 0;
     // Over those.
-    f32 mean_velocity = 0, mean_shift = 0;
+    f32 mean_velocity = 0, mean_change = 0, mean_shift = 0;
 
     INLINE void gather(const Projection& grid, u32 home, u32 corners, const FaceStencil& stencil) {
         UNROLLED for (u32 n = 0; n < 8; n++) {
             const CellResult& result = grid.results[offset_cell(grid, home, stencil.holder(n))];
-            start[n] = result.start[stencil.axis];
+            change[n] = result.change[stencil.axis];
             velocity[n] = result.velocity[stencil.axis];
             shift[n] = result.shift[stencil.axis];
             known |= (result.open_faces >> stencil.axis & corners >> stencil.corner(n) & 1) << n;
@@ -131,6 +132,7 @@ struct FaceValues {
         UNROLLED for (u32 n = 0; n < 8; n++) {
             const f32 weight = known >> n & 1 ? weights.of[n] + 1e-4f : 0;
             mean_velocity += weight * velocity[n];
+            mean_change += weight * change[n];
             mean_shift += weight * shift[n];
             sum += weight;
         }
@@ -142,6 +144,7 @@ struct FaceValues {
             sum++;
         }
         mean_velocity /= max(sum, 1e-9f);
+        mean_change /= max(sum, 1e-9f);
         mean_shift /= max(sum, 1e-9f);
         return sum > 0;
     }
@@ -193,10 +196,11 @@ INLINE void fill_hidden_faces(const Solids& solids, u32 home, u32 corners, Vec3 
                               const CentreValues& centres, Vec3 falling, FaceValues (&faces)[3]) {
     const Projection& grid = solids.grid;
     const Vec3 origin = centre_of(grid, home);
-    Vec3 velocity, shift;
+    Vec3 velocity, change, shift;
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         const bool has_faces = faces[axis].find_means(grid, home, corners, FaceStencil(t, axis));
         velocity[axis] = has_faces ? faces[axis].mean_velocity : falling[axis];
+        change[axis] = faces[axis].mean_change;
         shift[axis] = faces[axis].mean_shift;
     }
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
@@ -213,6 +217,7 @@ INLINE void fill_hidden_faces(const Solids& solids, u32 home, u32 corners, Vec3 
             const f32 away = centres.wetness > 0 ? dot(slip, normal) : min(dot(slip, normal), 0.0f);
             const f32 along = slip[axis] - normal[axis] * dot(slip, normal);
             faces[axis].velocity[n] = velocity[axis] - normal[axis] * away - along * centres.no_slip;
+            faces[axis].change[n] = (change[axis] - normal[axis] * dot(change, normal)) * (1 - centres.no_slip);
             faces[axis].shift[n] = shift[axis] - normal[axis] * dot(shift, normal);
         }
     }
@@ -223,7 +228,7 @@ INLINE f32 detail_kept(const Solution& solution, const Projection& grid, const G
                        Vec3 detail, f32 time_step) {
     f32 shear = dot(detail, detail);
     for (const Vec3& slope : gradients.of) shear += dot(slope, slope);
-    const f32 rate = DETAIL_BY_STRAIN * sqrtf(shear) / grid.cell +
+    const f32 rate = KNOB("STR",4) * sqrtf(shear) / grid.cell +
                      DETAIL_BY_VISCOSITY * solution.solvent_viscosity / square(grid.cell);
     return expf(-rate * time_step);
 }
@@ -253,19 +258,19 @@ STAGE(EachParticle) gather_particles(u32 i, const Settings& settings, const Solu
         fill_hidden_faces({settings, walls, bodies, grid}, home, corners, t, centres, falling, faces);
     }
 
-    Vec3 start, velocity, shift;
+    Vec3 velocity, change, shift;
     Gradients gradients;
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         const Vec3 at = FaceStencil(t, axis).t;
         velocity[axis] = trilinear(faces[axis].velocity, at, gradients.of[axis]);
         Vec3 unused;
-        start[axis] = trilinear(faces[axis].start, at, unused);
+        change[axis] = trilinear(faces[axis].change, at, unused);
         shift[axis] = trilinear(faces[axis].shift, at, unused);
     }
     Vec3 detail{};
-    if (!has_hidden_faces && centres.wetness > 0.999f) {
-        detail = velocity_of(particles, i) - start;
-        detail = detail * detail_kept(solution, grid, gradients, detail, clock.time_step);
+    if (centres.wetness > 0 && (!has_hidden_faces || KNOB("WALL",1))) {
+        detail = velocity_of(particles, i) + change - velocity;
+        detail = detail * detail_kept(solution, grid, gradients, detail, clock.time_step) * expf(-clock.time_step * sqrtf(length(settings.gravity)/grid.cell) * (KNOB("FLOOR",0) + (centres.wetness<0.999f ? KNOB("SURF",0.3f) : 0)));
     }
     for (u32 e = 0; e < sources.emitters.size(); e++) {
         if (!is_in_nozzle(sources, e, clock.time, position)) continue;

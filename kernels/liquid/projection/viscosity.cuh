@@ -6,10 +6,10 @@
 // grid resolves the boundary layer, H is a link to the wall at its true distance. Where it does not,
 // the stress is k·slip, with
 //
-//     k = max(√(ν·|a|/slip), the turbulent law of materials/solution.cuh)
+//     k = max(√(ν·|a|/(2·slip)), the turbulent law of materials/solution.cuh)
 //
-// and a the liquid's acceleration. That is the mean dissipation of Stokes's oscillating layer, and
-// for a swirl of radius R it has Blasius's form, √(ν·slip/R).
+// and a the liquid's acceleration. That is the stress of Stokes's oscillating layer, √(νω/2), and
+// for a swirl of radius R it has Blasius's form, in √(ν·slip/R).
 #pragma once
 
 #include "liquid/projection/rigid_bodies.cuh"
@@ -59,7 +59,7 @@ struct BoundaryLayer {
         const f32 viscosity = grid.medium[cell].viscosity, speed = length(slip), half = grid.cell / 2;
         const f32 frequency = min(length(grid.past[cell].acceleration) / max(speed, 1e-9f),
                                   1 / grid.step->kick);
-        const f32 k = max(sqrtf(viscosity * frequency), wall_viscosity(viscosity, speed, half) / half);
+        const f32 k = max(sqrtf(viscosity * frequency * KNOB("FR",0.5f)), wall_viscosity(viscosity, speed, half) / half);
         excess = positive_part(k - viscosity / half);
         no_slip = k > 0 ? square(viscosity / half / k) : 0;
     }
@@ -306,7 +306,9 @@ INLINE void load_with_friction(const Solids& solids, u32 cell, Walls& walls, Bod
         const Vec3 point = face_point(grid, centre_of(grid, cell), axis);
         const f32 slip = grid.friction[cell].free_velocity[axis] - solids.solved_velocity(solid, point)[axis];
         const f32 force = wall[axis] * slip * grid.cell * square(grid.cell) / grid.step->kick;
-        load_solid(solids.settings, walls, bodies, solid, point, along_axis(axis, force));
+        // The stress is that of the link's middle. A free body keeps the lever that its solve had.
+        const f32 inset = solids.is_free(solid) ? 0 : positive_part(grid.cuts[cell].distance[axis]) / 2;
+        load_solid(solids.settings, walls, bodies, solid, point - grid.sites[cell].normal * (inset * grid.cell), along_axis(axis, force));
     }
 }
 

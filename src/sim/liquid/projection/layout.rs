@@ -130,9 +130,9 @@ shared! {
 
     /// What a cell gives back to the particles.
     struct CellResult {
-        /// As the particles gave it, and as it is now.
-        start: Vec3,
         velocity: Vec3,
+        /// What this step has added to it.
+        change: Vec3,
         shift: Vec3,
         /// It is `NO_PRESSURE` outside the liquid.
         pressure: f32,
