@@ -18,18 +18,3 @@ template <class Real> INLINE Real gradient_shape(Real q) {
 INLINE f32 kernel_weight(Vec3 offset, f32 support) {
     return kernel_shape(length(offset) / support);
 }
-
-// The part of Σ V·W that a layer of particles holds at q, over its thickness in supports.
-INLINE f32 layer_share(f32 q) {
-    const f32 rest = 1 - q;
-    return 1.5f * square(square(rest)) * rest * (1 + q * (5 + 8 * q));
-}
-
-// The part that the layers behind a flat wall at some distance would hold.
-INLINE f32 covered_share(f32 spacing, f32 support, f32 distance) {
-    const f32 step = spacing / support;
-    f32 share = 0;
-    for (f32 q = max(distance, 0.0f) / support + step / 2; q < 1; q += step)
-        share += step * layer_share(q);
-    return share;
-}

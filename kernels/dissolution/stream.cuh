@@ -104,18 +104,15 @@ STAGE(OneBlock) index_streams(u32, const Dissolution& dissolution, Bodies& bodie
     });
 }
 
-STAGE(EachKeptParticle) sample_streams(u32 i, const Solution& solution,
-                                       const Dissolution& dissolution, const Walls& walls,
-                                       const Particles& particles, Bodies& bodies) {
-    const Vec3 here = position_of(particles, i);
-    const f32 undersaturation =
-        f32(solution.saturation - particles.solute[i]) / f32(solution.saturation);
+// Adds some liquid to the streams that it lies in. `amount` is in particles.
+INLINE void add_to_streams(const Dissolution& dissolution, const Walls& walls, Vec3 here, Vec3 velocity,
+                           f32 undersaturation, f32 amount, Bodies& bodies) {
     for_each_body_at(bodies.streams, bodies.state->bodies, here, [&](u32 b) {
         const Body& body = bodies.all[b];
-        const f32 weight = stream_weight(dissolution, walls, body.stream, here);
+        const f32 weight = amount * stream_weight(dissolution, walls, body.stream, here);
         if (weight == 0) return;
         BodySums& sums = bodies.sums[b];
-        const Vec3 slip = velocity_of(particles, i) - velocity_at(body, here);
+        const Vec3 slip = velocity - velocity_at(body, here);
         atomic_add_fixed(sums.stream_weight, weight, 1);
         atomic_add_fixed(sums.stream_velocity, slip * weight, VELOCITY_UNIT);
         const Vec3 lever = (here - body.stream.centre) / stream_reach(dissolution, body.stream);
@@ -124,8 +121,31 @@ STAGE(EachKeptParticle) sample_streams(u32 i, const Solution& solution,
         atomic_add_fixed(sums.stream_offset, lever * weight, 1);
         atomic_add_fixed(sums.stream_undersaturation, undersaturation * weight, 1);
         // Rounded up, so that no more is delivered than there is.
-        atomic_add(sums.nearby_undersaturation, i64(undersaturation * FIXED_ONE) + 1);
+        atomic_add(sums.nearby_undersaturation, i64(undersaturation * amount * FIXED_ONE) + 1);
     });
+}
+
+// Takes from the bodies the solute in transit that is due to some liquid, which lacks `deficit` of
+// saturation. Returns the amount, which is at most `room`.
+INLINE i64 deliver_in_transit(const Dissolution& dissolution, const Walls& walls, Vec3 here, f32 deficit,
+                              f32 room, Bodies& bodies) {
+    const auto for_each_delivery = [&](auto visit) {
+        for_each_body_at(bodies.streams, bodies.state->bodies, here, [&](u32 b) {
+            Body& body = bodies.all[b];
+            const i64 amount = i64(body.stream.delivery * deficit);
+            if (amount > 0 && stream_weight(dissolution, walls, body.stream, here) > 0) visit(body, amount);
+        });
+    };
+    i64 offered = 0, delivered = 0;
+    for_each_delivery([&](Body&, i64 amount) { offered += amount; });
+    if (offered == 0) return 0;
+    const f32 accepted = min(room / f32(offered), 1.0f);
+    for_each_delivery([&](Body& body, i64 amount) {
+        const i64 taken = min(i64(f32(amount) * accepted), amount);
+        delivered += taken;
+        atomic_add(body.in_transit, -taken);
+    });
+    return delivered;
 }
 
 // `undersaturation` is 1 - C/C_sat. Viscosity is that of the film, halfway from the stream to

@@ -8,26 +8,17 @@ use super::core::layout::{EXCHANGING, REBUILDING, STEPPING};
 use super::layout::World;
 use super::liquid::LiquidSolver;
 use super::{dissolution, search};
-use crate::device::{Schedule, Stage};
+use crate::device::Schedule;
 
 pub fn schedule(world: &World, solver: &dyn LiquidSolver) -> Schedule {
     let liquid = solver.stages(world);
-    let (has_bodies, is_dissolving) = (!world.bodies.all.is_empty(), world.is_dissolving());
-
-    let exchange = Schedule::sequence([
-        dissolution::transfer(has_bodies, is_dissolving),
-        liquid.diffuse,
-        Schedule::of("dissolution", &[Stage::ReceiveSolute]).only_if(world.solution.saturation > 0),
-        Schedule::of("dissolution", &[Stage::WeighBodies]).only_if(has_bodies),
-    ]);
-
     let rebuild = Schedule::sequence([
-        dissolution::births().only_if(is_dissolving).in_phase(EXCHANGING),
+        dissolution::births().only_if(world.is_dissolving()).in_phase(EXCHANGING),
         world.sources.emit(),
         liquid.adopt,
         search::sort(),
         liquid.rebuild,
-        exchange.in_phase(EXCHANGING),
+        liquid.exchange.in_phase(EXCHANGING),
         liquid.end_rebuild,
     ]);
 

@@ -67,15 +67,51 @@ INLINE f32 share_of_square(Face face, u32 axis, f32 side) {
     return distance > 0 ? 1 - lesser : lesser;
 }
 
-// By its four quarters, each against the plane of its nearest solid.
-INLINE f32 measure_face(const Solids& solids, Vec3 middle, u32 axis) {
-    const f32 reach = solids.grid.cell / 4;
-    f32 open = 0;
+// An open point, with its distance from any solid in cells.
+struct Waystation {
+    Vec3 point;
+    f32 clearance;
+};
+
+// The solid that keeps two open points apart, or NONE.
+INLINE u32 separator(const Solids& solids, Waystation a, Waystation b) {
+    const u32 blocker = solids.between(a.point, a.clearance, b.point, b.clearance);
+    const bool is_tighter = a.clearance < b.clearance;
+    const bool is_passable = blocker == NONE || solids.has_way_round(is_tighter ? a.point : b.point, is_tighter ? b.point : a.point);
+    return is_passable ? NONE : blocker;
+}
+
+// Measures a face by its four quarters, each against the plane of its nearest solid. `ends` are the
+// sites below and above it, and `is_clear` says that no solid touches it. At the edge of a thin wall, a quarter is open only if there is a way
+// through it from the one to the other. `solid` becomes any wall that closes one.
+INLINE f32 measure_face(const Solids& solids, Vec3 middle, u32 axis, const Waystation (&ends)[2],
+                        bool is_clear, bool is_at_edge, u32& solid) {
+    const f32 cell = solids.grid.cell;
+    f32 open = 0, untested = 0;
     for (u32 n = 0; n < 4; n++) {
-        const Vec3 point = middle + along_axis((axis + 1) % 3, n & 1 ? reach : -reach) +
-                           along_axis((axis + 2) % 3, n & 2 ? reach : -reach);
-        open += share_of_square(solids.nearest(point, 1).face, axis, 0.5f) / 4;
+        const Vec3 point = middle + along_axis((axis + 1) % 3, n & 1 ? cell / 4 : -cell / 4) +
+                           along_axis((axis + 2) % 3, n & 2 ? cell / 4 : -cell / 4);
+        const f32 share = is_clear ? 0.25f : share_of_square(solids.nearest(point, 1).face, axis, 0.5f) / 4;
+        Waystation path[4] = {ends[0], {}, {}, ends[1]};
+        for (u32 k = 1; k < 3 && is_at_edge && share > 0; k++) {
+            path[k].point = point + along_axis(axis, (k - 1.5f) * cell);
+            const Face face = solids.nearest(path[k].point, 1).face;
+            // One that grazes a wall belongs to the nearer side.
+            const f32 lift = positive_part(SLIDING_GAP - face.distance);
+            path[k] = {path[k].point + face.normal * (lift * cell), lift < 0.25f ? face.distance + lift : 0};
+        }
+        if (path[1].clearance == 0 || path[2].clearance == 0) {
+            untested += share;
+            continue;
+        }
+        u32 blocker = solids.between(path[1].point, path[1].clearance, path[2].point, path[2].clearance);
+        for (u32 k = 0; k < 4 && blocker == NONE; k += 2) blocker = separator(solids, path[k], path[k + 1]);
+        if (blocker == NONE) open += share;
+        else solid = blocker;
     }
+    const u32 blocker = untested > 0 ? separator(solids, ends[0], ends[1]) : NONE;
+    if (blocker == NONE) open += untested;
+    else solid = blocker;
     return open < MIN_FACE_SHARE ? 0 : open > 1 - MIN_FACE_SHARE ? 1 : open;
 }
 
@@ -95,15 +131,11 @@ STAGE(EachCell) cut_faces(u32 n, const Settings& settings, const Walls& walls, c
             max(own.clearance, other.clearance) > 0) {
             const Vec3 middle = face_point(grid, centre, axis);
             found = solids.nearest(middle, SOLID_REACH);
-            if (open > 0 && found.face.distance < 0.71f) open = measure_face(solids, middle, axis);
-            const Vec3 ours = centre + own.offset * grid.cell;
-            const Vec3 theirs = centre + (other.offset - along_axis(axis)) * grid.cell;
-            const u32 blocker = open > 0 ? solids.between(ours, own.clearance, theirs, other.clearance) : NONE;
-            const bool is_tighter = own.clearance < other.clearance;
-            if (blocker != NONE && !solids.has_way_round(is_tighter ? ours : theirs, is_tighter ? theirs : ours)) {
-                open = 0;
-                found.solid = blocker;
-            }
+            const Waystation ends[2] = {{centre + (other.offset - along_axis(axis)) * grid.cell, other.clearance},
+                                        {centre + own.offset * grid.cell, own.clearance}};
+            // The two centres have a solid between them if each is nearest to its own side of it.
+            const bool is_at_edge = own.normal[axis] - other.normal[axis] > 1;
+            if (open > 0) open = measure_face(solids, middle, axis, ends, found.face.distance > 0.71f, is_at_edge, found.solid);
         }
         cuts.open[axis] = open;
         cuts.distance[axis] = found.face.distance;

@@ -2,14 +2,13 @@
 // than two cells in a step, and no body more than one. Steps end exactly on each sample's time.
 #pragma once
 
-#include "dissolution/transfer.cuh"
+#include "liquid/projection/drag_correction.cuh"
 #include "liquid/projection/to_particles.cuh"
+#include "search/grid.cuh"
 
 constexpr f32 COURANT_NUMBER = 2, BODY_COURANT_NUMBER = 1;
 // The most that the limit on the step grows from one to the next.
 constexpr f32 MAX_STEP_GROWTH = 1.25f;
-// A sort only keeps neighbours together in memory, unless there is an exchange.
-constexpr u32 STEPS_BETWEEN_SORTS = 12;
 // Speeds are resolved down to this, in m/s.
 constexpr f32 MIN_SPEED_BOUND = 1e-6f;
 
@@ -29,11 +28,13 @@ STAGE(Once) begin_grid_step(u32, const Particles& particles, const Dissolution& 
     step.has_free_surface = 0;
     step.least_pressure = NONE;
     step.refund = dissolution.state->remainder / max(particles.counts->particles, 1u);
-    grid.state->max_speed = 0;
+    grid.state->max_speed = grid.state->max_ball_speed = 0;
 }
 
 // Divides the time to the next sample into equal steps.
-INLINE void fit_time_step(f32 limit, Projection& grid, Clock& clock) {
+INLINE void fit_time_step(const Settings& settings, const Solution& solution, const Dissolution& dissolution,
+ Projection& grid, Clock& clock) {
+    const f32 limit = min(grid.state->limit, max_transfer_interval(settings, solution, dissolution));
     const f64 sample = (floor(clock.time / grid.sample_interval + 1e-6) + 1) * grid.sample_interval;
     const f64 steps = ceil((sample - clock.time) / limit - 1e-4);
     clock.time_step = f32((sample - clock.time) / max(steps, 1.0));
@@ -51,17 +52,29 @@ INLINE void limit_by_flow(const Settings& settings, const Walls& walls, f32 body
     const f32 gravity = length(settings.gravity), speed = max(state.max_speed, walls.max_speed);
     const f32 limit = min(time_to_cover(COURANT_NUMBER * grid.cell, speed, gravity),
                           time_to_cover(BODY_COURANT_NUMBER * grid.cell, body_speed, gravity));
-    state.limit = min(min(limit, grid.max_time_step), MAX_STEP_GROWTH * state.limit);
+    const f32 ball_limit = time_to_cover(BALL_COURANT_NUMBER * grid.cell, state.max_ball_speed, 0);
+    state.limit = min(min(limit, ball_limit), min(grid.max_time_step, MAX_STEP_GROWTH * state.limit));
 }
 
 // Before the first step.
-STAGE(Once) start_clock(u32, const Settings& settings, const Walls& walls, const Bodies& bodies,
+STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution, const Walls& walls, Clock& clock, Dissolution& dissolution, Bodies& bodies,
                         Projection& grid) {
     f32 body_speed = 0;
     for (u32 b = 0; b < bodies.state->bodies; b++) body_speed = max(body_speed, surface_speed(bodies.all[b]));
     grid.state->limit = FAR;
     limit_by_flow(settings, walls, body_speed, grid);
     grid.state->limit /= 4;
+    fit_time_step(settings, solution, dissolution, grid, clock);
+    bodies.state->buoyant_gravity = settings.gravity;
+    dissolution.state->exchange_time = clock.time;
+}
+
+STAGE(Once) end_first_look(u32, const Settings& settings, const Solution& solution, const Particles& particles,
+                           Clock& clock, Dissolution& dissolution, Bodies& bodies, Projection& grid) {
+    end_exchange(settings, solution, clock, particles, dissolution, bodies);
+    fit_time_step(settings, solution, dissolution, grid, clock);
+    grid.step->previous_tiles = 0;
+    clock.phase = PAUSED;
 }
 
 // Moves the walls to the step's end, for the particles to meet them there.
@@ -71,37 +84,24 @@ STAGE(Once) advance_walls(u32, const Clock& clock, Walls& walls, Projection& gri
     pose_walls(walls, grid.state->landing > 0 ? grid.state->landing : clock.time + clock.time_step);
 }
 
-STAGE(Once) end_grid_step(u32, const Settings& settings, const Walls& walls, const Fault& fault,
-                          Clock& clock, Bodies& bodies, Projection& grid) {
+STAGE(Once) end_grid_step(u32, const Settings& settings, const Solution& solution, const Walls& walls,
+                          const Particles& particles, const Fault& fault, Clock& clock,
+                          Dissolution& dissolution, Bodies& bodies, Projection& grid) {
     ProjectionState& state = grid.state[0];
+    end_exchange(settings, solution, clock, particles, dissolution, bodies);
     advance_clock(clock);
     if (state.landing > 0) clock.time = state.landing;
     limit_by_flow(settings, walls, bodies.state->max_speed, grid);
     bodies.state->max_speed = 0;
-    fit_time_step(state.limit, grid, clock);
-    enter_phase(clock, fault,
-                grid.exchanges                                    ? REBUILDING | EXCHANGING
-                : ++state.steps_since_sort >= STEPS_BETWEEN_SORTS ? REBUILDING
-                                                                  : STEPPING);
+    fit_time_step(settings, solution, dissolution, grid, clock);
+    const bool is_sort_due = ++state.steps_since_sort >= grid.steps_between_sorts;
+    enter_phase(clock, fault, is_sort_due ? REBUILDING | EXCHANGING : STEPPING);
 }
 
-STAGE(EachKeptParticle) keep_sorted(u32 i, Particles& particles) {
-    adopt_sorted(particles, i);
-}
+STAGE(EachKeptParticle) keep_sorted(u32 i, Particles& particles) { adopt_sorted(particles, i); }
 
-// The sort's memory is free again, so the exchange can borrow it.
-STAGE(EachKeptParticle) prepare_exchange(u32 i, const Particles& particles, Dissolution& dissolution) {
-    begin_exchange(dissolution, particles, i);
-}
-
-STAGE(Once) end_grid_rebuild(u32, const Settings& settings, const Solution& solution,
-                             const Fault& fault, Clock& clock, Particles& particles, Bodies& bodies,
-                             Dissolution& dissolution, Projection& grid) {
+STAGE(Once) end_grid_rebuild(u32, const Fault& fault, Clock& clock, Particles& particles, Projection& grid) {
     end_sort(particles.counts[0]);
     grid.state->steps_since_sort = 0;
-    if (clock.phase & EXCHANGING) {
-        fit_time_step(min(grid.state->limit, max_transfer_interval(settings, solution, dissolution)), grid, clock);
-        end_exchange(settings, solution, clock, particles, dissolution, bodies);
-    }
     enter_phase(clock, fault, STEPPING);
 }

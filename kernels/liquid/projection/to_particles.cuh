@@ -15,8 +15,8 @@
 // extreme, and crosses no solid.
 #pragma once
 
-#include "layout/dissolution.h"
 #include "liquid/projection/pressure.cuh"
+#include "liquid/projection/solute.cuh"
 #include "sources/emitters.cuh"
 
 constexpr f32 REFLECTION = 0.5f;
@@ -63,7 +63,7 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
                              Bodies& bodies, Projection& grid) {
     const u32 cell = nth_cell(n);
     const Flow& own = grid.flow[cell];
-    CellResult result = {own.velocity, {}, own.shift, NO_PRESSURE, 0, 0, grid.results[cell].no_slip, 0};
+    CellResult result = {own.velocity, {}, own.shift, NO_PRESSURE, 0, 0, grid.results[cell].uptake, grid.results[cell].no_slip, 0};
     Past past = {grid.past[cell].acceleration, NO_PRESSURE};
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         if (grid.cuts[cell].open[axis] == 0) continue;
@@ -100,7 +100,7 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
         const f32 rate = solution.diffusivity * dissolution.speedup / square(grid.cell) +
                          EDDY_DIFFUSIVITY * strain_rate(grid, cell) / grid.cell;
         result.solute = mean_solute(grid.sums[cell]);
-        result.mixing = min(6 * rate * clock.time_step, 1.0f);
+        result.mixing = min(6 * rate * clock.time_step, 1 - MAX_UPTAKE);
     }
     grid.results[cell] = result;
     grid.history[cell] = past;
@@ -172,12 +172,12 @@ struct CentreValues {
     f32 solute_change = 0, no_slip = 0, clearance = 0;
 
     INLINE CentreValues(const Settings& settings, const Projection& grid, u32 home, u32 corners,
-                        Vec3 t, i64 solute) {
+                        Vec3 t, i64 solute, f32 deficit) {
         const CornerWeights weights(t, corners);
         UNROLLED for (u32 n = 0; n < 8; n++) {
             const CellResult& result = grid.results[offset_cell(grid, home, corner_offset(n))];
             const f32 weight = weights.of[n];
-            solute_change += f32(volume_share(weight)) * (8 / VOLUME_SCALE) * result.mixing * (result.solute - f32(solute));
+            solute_change += f32(volume_share(weight)) * (8 / VOLUME_SCALE) * (result.mixing * (result.solute - f32(solute)) + result.uptake * deficit);
             no_slip += weight * result.no_slip;
             if (result.pressure == NO_PRESSURE) continue;
             const f32 head = dot(settings.gravity, t - corner_offset(n).as<f32>()) * grid.cell;
@@ -249,7 +249,8 @@ STAGE(EachParticle) gather_particles(u32 i, const Settings& settings, const Solu
                                      Particles& particles, Projection& grid, Fault& fault) {
     const Vec3 position = position_of(particles, i), t = fraction_of(among_centres(grid, position));
     const u32 home = grid.homes[i], corners = grid.corners[i];
-    const CentreValues centres(settings, grid, home, corners, t, solute_in(solution, particles, i));
+    const i64 solute = solute_in(solution, particles, i);
+    const CentreValues centres(settings, grid, home, corners, t, solute, f32(solution.saturation - solute));
     FaceValues faces[3];
     UNROLLED for (u32 axis = 0; axis < 3; axis++) faces[axis].gather(grid, home, corners, FaceStencil(t, axis));
     const bool has_hidden_faces = (faces[0].known & faces[1].known & faces[2].known) != ALL_CORNERS;

@@ -23,7 +23,8 @@ EXPORT HalfSpace half_space(f32 spacing, f32 support, f32 gradient_scale, f32 di
     const f32 step = spacing / support;
     const f32 sheet = gradient_scale * square(square(support)) * (PI / 10) / square(spacing);
     for (f32 q = max(distance, 0.0f) / support + step / 2; q < 1; q += step) {
-        sum.share += step * layer_share(q);
+        const f32 rest = 1 - q;
+        sum.share += 1.5f * step * square(square(rest)) * rest * (1 + q * (5 + 8 * q));
         const f32 slope = sheet * q * kernel_shape(q);
         sum.slope += slope / support;
         sum.moment += slope * q;

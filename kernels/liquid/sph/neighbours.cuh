@@ -7,7 +7,6 @@
 // Where a wall stands between two particles, a bit beside the range says so.
 #pragma once
 
-#include "dissolution/transfer.cuh"
 #include "core/clock.cuh"
 #include "core/smoothing.cuh"
 #include "geometry/walls.cuh"
@@ -68,9 +67,12 @@ INLINE void for_each_neighbour(const Sph& sph, u32 i, Team team, Visit visit) {
 
 // Ends the sort, and notes where each particle is and which solids it is near.
 STAGE(EachKeptParticle) set_references(u32 i, const Grid& grid, const Walls& walls,
-                                       const Bodies& bodies, Dissolution& dissolution, Particles& particles, Sph& sph) {
+                                       const Bodies& bodies, Particles& particles, Sph& sph) {
     adopt_sorted(particles, i);
-    begin_exchange(dissolution, particles, i);
+    if (sph.previous_solute.size() > 0) {
+        sph.previous_solute[i] = particles.solute[i];
+        sph.offers[i] = 0;
+    }
     const Vec3 here = position_of(particles, i);
     const f32 to_container = wall_distance(walls, walls.all[0], here);
     f32 to_obstacle = FAR;

@@ -3,7 +3,7 @@
 //     Δt = min(cfl·h/(c + the fastest speed), the limits of viscosity, gravity and exchange)
 #pragma once
 
-#include "dissolution/stream.cuh"
+#include "dissolution/exchange.cuh"
 #include "geometry/loads.cuh"
 #include "layout/sources.h"
 #include "liquid/sph/wall_loads.cuh"

@@ -7,7 +7,7 @@ shared! {
         exchange_time: f64,
         /// The solute in liquid particles, summed during an exchange.
         dissolved: i64,
-        /// What rounding in diffusion has left over. It is handed back in the next steps.
+        /// Solute on its way through a grid. Between steps it is only what rounding has left over.
         remainder: i64,
         /// A slowly falling bound on the mass-transfer coefficient, with `speedup`.
         max_transfer_coefficient: f32,
@@ -20,10 +20,6 @@ shared! {
 
     struct Dissolution {
         state: Buffer<DissolutionState>,
-        /// Each particle's solute before the exchange that is under way, and the share of its deficit
-        /// that solids offer it. The solver lends their memory. With no solute they are empty.
-        previous_solute: Buffer<i64>,
-        offers: Buffer<u32>,
         speedup: f32,
         /// A fixed mass-transfer coefficient, or a negative number for one that follows the flow.
         transfer_coefficient: f32,

@@ -2,8 +2,6 @@
 
 pub mod layout;
 
-use bytemuck::Zeroable;
-
 use layout::Dissolution;
 
 use super::stored::{load_all, store_all};
@@ -21,7 +19,7 @@ impl Dissolution {
             speedup: given.speedup as f32,
             transfer_coefficient: given.transfer_coefficient.map_or(-1.0, Speed::f32),
             min_stream_depth: model.support(),
-            ..Zeroable::zeroed()
+            padding: 0.0,
         })
     }
 
@@ -34,14 +32,9 @@ impl Dissolution {
     }
 }
 
-/// Wets the bodies, and moves solute from them into the liquid.
-pub fn transfer(has_bodies: bool, is_dissolving: bool) -> Schedule {
-    use Stage::*;
-    let stages = [LocateStreams, IndexStreams, SampleStreams, SetRates, OfferSolute, GiveSolute];
-    Schedule::sequence([
-        Schedule::of("dissolution", &[WetElements]).only_if(has_bodies),
-        Schedule::of("dissolution", &stages).only_if(is_dissolving),
-    ])
+/// `sample` is the solver's stage that adds its liquid to the bodies' streams.
+pub fn transfer_rates(sample: Stage) -> Schedule {
+    Schedule::of("dissolution", &[Stage::LocateStreams, Stage::IndexStreams, sample, Stage::SetRates])
 }
 
 pub fn births() -> Schedule {

@@ -18,9 +18,9 @@ pub struct SolverStages {
     pub adopt: Schedule,
     /// Builds whatever it searches with, after the sort.
     pub rebuild: Schedule,
-    /// Moves solute through the liquid in an exchange, unless its steps do that.
-    pub diffuse: Schedule,
-    /// Ends with a single thread that sets the next phase.
+    /// Wets the bodies, and moves solute from them and through the liquid, unless its steps do that.
+    pub exchange: Schedule,
+    /// A single thread that sets the next phase.
     pub end_rebuild: Schedule,
     /// Takes the liquid through a step, and works out its loads on bodies and walls.
     pub advance: Schedule,

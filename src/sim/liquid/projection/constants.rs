@@ -12,8 +12,11 @@ const MAX_TIME_STEP: f32 = 0.02;
 const GRAVITY_STEP: f32 = 0.3;
 /// The greatest ν·Δt/Δx². Viscosity and pressure are solved in turn, and agree less well beyond it.
 const MAX_DIFFUSION_NUMBER: f32 = 16.0;
-/// The greatest D·Δt/Δx², at which each particle takes the mean of those round it.
-const MAX_MIXING_NUMBER: f32 = 1.0 / 6.0;
+/// The greatest D·Δt/Δx², at which each particle goes half way to the mean of those round it.
+const MAX_MIXING_NUMBER: f32 = 1.0 / 12.0;
+/// A sort keeps neighbours together in memory. Particles also come and go only then.
+const STEPS_BETWEEN_SORTS: u32 = 12;
+const STEPS_BETWEEN_BIRTHS: u32 = 4;
 
 /// With no buffers yet.
 pub fn choose(model: &Model) -> Projection {
@@ -28,7 +31,13 @@ pub fn choose(model: &Model) -> Projection {
         // New particles must still be in their nozzle.
         model.support() / jet_speed,
     ];
-    let exchanges = model.bodies.len() + model.emitters.len() + model.drains.len() > 0;
+    let steps_between_sorts = if model.emitters.len() + model.drains.len() > 0 {
+        1
+    } else if model.bodies.iter().any(|body| body.is_soluble) {
+        STEPS_BETWEEN_BIRTHS
+    } else {
+        STEPS_BETWEEN_SORTS
+    };
     Projection {
         sample_interval: scene.simulation.sample_interval.0,
         // A cell's face lies on each of the container's lower sides, and a tile starts two cells before.
@@ -36,7 +45,8 @@ pub fn choose(model: &Model) -> Projection {
         cell,
         up: -model.gravity().normalize_or_zero(),
         max_time_step: limits.into_iter().fold(f32::MAX, f32::min),
-        exchanges: exchanges.into(),
+        steps_between_sorts,
+        has_forcing: (model.bodies.len() + model.emitters.len() > 0).into(),
         ..Zeroable::zeroed()
     }
 }

@@ -73,11 +73,13 @@ shared! {
         solute: i64,
     }
 
-    /// What point bodies and nozzles add to a cell, in fixed point.
+    /// What bodies and nozzles add to a cell, in fixed point.
     struct Forcing {
         impulse: FixedVec3,
         resistance: i64,
         inflow: i64,
+        /// The solute that elements offer it.
+        offered: i64,
     }
 
     /// How full a cell is, and the first of two passes that smooth that.
@@ -139,6 +141,8 @@ shared! {
         /// The mean solute of the particles round it, and the share of the way to that which they go.
         solute: f32,
         mixing: f32,
+        /// The share of what they lack of saturation that they take from the bodies.
+        uptake: f32,
         /// How nearly the grid resolves the boundary layer here.
         no_slip: f32,
         /// A bit for each lower face that is open.
@@ -197,8 +201,9 @@ shared! {
         limit: f32,
         /// Of the fastest particle.
         max_speed: f32,
+        /// Of the fastest ball whose drag is corrected.
+        max_ball_speed: f32,
         steps_since_sort: u32,
-        padding: u32,
     }
 
     /// What the stages of one step share.
@@ -297,8 +302,7 @@ shared! {
         up: Vec3,
         /// The limit from gravity, viscosity, diffusion and the emitters.
         max_time_step: f32,
-        /// Whether each step is followed by an exchange.
-        exchanges: u32,
-        padding: u32,
+        steps_between_sorts: u32,
+        has_forcing: u32,
     }
 }

@@ -25,7 +25,7 @@ impl Projection {
         }
         for_each_cell!(history, past, sites, cuts, groups, sums, fullness, medium, flow, friction);
         for_each_cell!(results, is_coupled, solution, direction, direction_image, correction_image);
-        device.reallocate(&mut self.forcing, if self.exchanges != 0 { cells } else { 0 })?;
+        device.reallocate(&mut self.forcing, if self.has_forcing != 0 { cells } else { 0 })?;
         for (depth, level) in self.levels.iter_mut().enumerate() {
             let cells = cells >> (3 * depth);
             device.reallocate(&mut level.couplings, cells)?;
@@ -41,14 +41,15 @@ pub fn fit_bodies(engine: &mut Engine) -> Result<()> {
 }
 
 /// If the last step could not start for lack of tiles, makes room for a quarter more than it wanted.
-pub fn fit_tiles(engine: &mut Engine) -> Result<()> {
+/// Returns whether it had to.
+pub fn fit_tiles(engine: &mut Engine) -> Result<bool> {
     let (device, grid) = (&mut engine.device, &mut engine.world.liquid.projection);
     let wanted = device.download_one(grid.step, 0)?.tiles as usize;
     if wanted <= grid.tiles.len() {
-        return Ok(());
+        return Ok(false);
     }
     let (places, history) = (device.download(grid.previous_places)?, device.download(grid.history)?);
     grid.resize(device, wanted + wanted / 4)?;
     device.upload(grid.previous_places, &places)?;
-    device.upload(grid.history, &history)
+    device.upload(grid.history, &history).map(|()| true)
 }

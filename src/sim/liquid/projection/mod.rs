@@ -17,7 +17,7 @@ use crate::columns::Columns;
 use crate::device::{Buffer, Device, Stage};
 use crate::error::Result;
 use crate::model::Model;
-use crate::sim::core::layout::{EXCHANGING, FAULT_NOT_CONVERGED, REBUILDING, padded_capacity};
+use crate::sim::core::layout::{FAULT_NOT_CONVERGED, REBUILDING, padded_capacity};
 use crate::sim::core::{POSITION, ParticleFields, VELOCITY};
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
@@ -57,7 +57,15 @@ impl ProjectionSolver {
         engine.device.upload(grid.step, &[Zeroable::zeroed()])?;
         memory::fit_bodies(engine)?;
         engine.run(&[Stage::StartClock])?;
-        engine.rebuild(&schedule(&engine.world), REBUILDING | EXCHANGING)
+        engine.rebuild(&schedule(&engine.world), REBUILDING)?;
+        // The first sample needs to know how wet the bodies are.
+        while !engine.world.bodies.all.is_empty() {
+            engine.resume(&stages::first_look(&engine.world), f64::INFINITY, u64::MAX)?;
+            if !memory::fit_tiles(engine)? {
+                break;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -85,15 +93,11 @@ impl LiquidSolver for ProjectionSolver {
         fields.in_padding_of(VELOCITY, "projection.gradient_zz");
         fields.in_padding_of(POSITION, KINEMATIC_PRESSURE);
 
-        // The sort, the exchange and the step take turns with this memory.
+        // The sort and the step take turns with this memory.
         let length = padded_capacity(self.capacity);
         let scratch: Buffer<u32> = device.zeros((SORTED_WORDS + SORT_KEY_WORDS) * length)?;
         let words = |first: usize, count: usize| scratch.slice(first * length, count * length);
         world.grid = self.search.allocate(device, words(SORTED_WORDS, SORT_KEY_WORDS))?;
-        if world.solution.saturation > 0 {
-            world.dissolution.previous_solute = words(0, 2).cast();
-            world.dissolution.offers = words(2, 1);
-        }
         world.liquid.projection = Projection {
             state: device.zeros(1)?,
             step: device.zeros(1)?,
@@ -116,7 +120,7 @@ impl LiquidSolver for ProjectionSolver {
 
     fn make_room(&self, engine: &mut Engine) -> Result<()> {
         memory::fit_bodies(engine)?;
-        memory::fit_tiles(engine)
+        memory::fit_tiles(engine).map(drop)
     }
 
     fn begin(&self, engine: &mut Engine, model: &Model, schedule: Scheduler) -> Result<()> {

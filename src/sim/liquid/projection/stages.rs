@@ -2,20 +2,51 @@
 
 use crate::device::Schedule;
 use crate::device::Stage::*;
-use crate::sim::core::layout::ITERATING;
+use crate::sim::core::layout::{ITERATING, STEPPING};
+use crate::sim::dissolution::transfer_rates;
 use crate::sim::layout::World;
 use crate::sim::liquid::contract::SolverStages;
+
+/// Lays out the grid, and finds the liquid on it.
+fn to_grid(world: &World) -> Schedule {
+    let for_bodies = |stages| Schedule::of("coupling", stages).only_if(!world.bodies.all.is_empty());
+    Schedule::sequence([
+        Schedule::of("tiles", &[ClearTiles, FindTiles, LinkTiles, BeginGridStep]),
+        for_bodies(&[IndexSolids]),
+        Schedule::of("solids", &[LocateSolids, CutFaces, MeasureCapacity]),
+        Schedule::of("scatter", &[ListMembers, ScatterParticles]),
+    ])
+}
+
+/// Wets the bodies, and gives the grid their solute.
+fn exchange(world: &World) -> Schedule {
+    let dissolution = |stages| Schedule::of("dissolution", stages);
+    Schedule::sequence([
+        dissolution(&[WetFromGrid]),
+        Schedule::sequence([transfer_rates(SampleStreamsFromGrid), dissolution(&[OfferToCells, GiveToCells])])
+            .only_if(world.is_dissolving()),
+        dissolution(&[TakeUpSolute]).only_if(world.solution.saturation > 0),
+        dissolution(&[WeighBodies]),
+    ])
+    .only_if(!world.bodies.all.is_empty())
+}
+
+fn surface() -> Schedule {
+    Schedule::of("surface", &[SmoothFills, FindSurface])
+}
+
+/// An exchange that stands for no time, which leaves the run paused.
+pub fn first_look(world: &World) -> Schedule {
+    let end = Schedule::of("dissolution", &[EndFirstLook]);
+    Schedule::sequence([to_grid(world), surface(), exchange(world), end]).in_phase(STEPPING)
+}
 
 pub fn of(world: &World) -> SolverStages {
     let has_bodies = !world.bodies.all.is_empty();
     let for_bodies = |stages| Schedule::of("coupling", stages).only_if(has_bodies);
 
-    let to_grid = Schedule::sequence([
-        Schedule::of("tiles", &[ClearTiles, FindTiles, LinkTiles, BeginGridStep]),
-        Schedule::of("solids", &[LocateSolids, CutFaces, MeasureCapacity]),
-        Schedule::of("scatter", &[ListMembers, ScatterParticles]),
-        for_bodies(&[CouplePointBodies]),
-        Schedule::of("surface", &[SmoothFills, FindSurface]),
+    let forces = Schedule::sequence([
+        for_bodies(&[CorrectDrag, ReactToCorrection]),
         Schedule::of("surface", &[AddInflow]).only_if(!world.sources.emitters.is_empty()),
     ]);
 
@@ -54,14 +85,10 @@ pub fn of(world: &World) -> SolverStages {
 
     SolverStages {
         adopt: Schedule::default(),
-        rebuild: Schedule::sequence([
-            Schedule::of("sort", &[KeepSorted]),
-            Schedule::of("dissolution", &[PrepareExchange]).only_if(world.solution.saturation > 0),
-            for_bodies(&[IndexSolids]),
-        ]),
-        diffuse: Schedule::default(),
+        rebuild: Schedule::of("sort", &[KeepSorted]),
+        exchange: Schedule::default(),
         end_rebuild: Schedule::of("sort", &[EndGridRebuild]),
-        advance: Schedule::sequence([to_grid, viscosity, pressure, to_particles]),
+        advance: Schedule::sequence([to_grid(world), for_bodies(&[CouplePointBodies]), surface(), exchange(world), forces, viscosity, pressure, to_particles]),
         end_step: Schedule::sequence([
             for_bodies(&[ReviewBodies]),
             Schedule::of("move", &[AdvanceWalls, AdvectParticles, EndGridStep]),

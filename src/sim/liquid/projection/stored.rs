@@ -6,7 +6,6 @@ use glam::{IVec3, Vec3, Vec3Swizzles};
 use super::layout::{Past, StepState, TILE_CELLS};
 use super::memory;
 use crate::columns::Columns;
-use crate::device::Stage;
 use crate::error::{Result, check};
 use crate::sim::core::layout::{EXCHANGING, REBUILDING, STEPPING};
 use crate::sim::engine::Engine;
@@ -64,6 +63,5 @@ pub fn load(engine: &mut Engine, columns: &Columns) -> Result<()> {
         "the solver's next step is out of range"
     );
     engine.status.clock.next_phase = phase;
-    memory::fit_bodies(engine)?;
-    engine.run(&[Stage::IndexSolids])
+    memory::fit_bodies(engine)
 }

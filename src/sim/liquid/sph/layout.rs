@@ -67,8 +67,12 @@ shared! {
         rates: Buffer<Rates>,
         neighbour_ranges: Buffer<u32>,
         occlusion_bits: Buffer<u32>,
+        /// The share of its deficit that solids offer each particle. It is kept only within a rebuild.
+        offers: Buffer<u32>,
         /// The distance to an occluding wall, up to the list's reach. It is kept only within a rebuild.
         clearances: Buffer<f32>,
+        /// As it was before the exchange that is under way.
+        previous_solute: Buffer<i64>,
         neighbour_count: Buffer<i64>,
         equation: EquationOfState,
         capacity: u32,

@@ -18,6 +18,7 @@ use crate::error::{Result, check};
 use crate::model::Model;
 use crate::sim::core::layout::{EXCHANGING, FAULT_CROWDED, REBUILDING, STEPPING, padded_capacity};
 use crate::sim::core::{ID, POSITION, ParticleFields, VELOCITY};
+use crate::sim::dissolution::transfer_rates;
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
 use crate::sim::search::layout::ROWS;
@@ -119,10 +120,6 @@ impl LiquidSolver for SphSolver {
         let neighbour_ranges = device.zeros(length * ROWS as usize)?;
         let words: Buffer<u32> = Buffer::cast(rates);
         world.grid = self.grid.allocate(device, words.slice(0, 2 * length))?;
-        if world.solution.saturation > 0 {
-            world.dissolution.previous_solute = device.zeros(length)?;
-            world.dissolution.offers = words.slice(3 * length, length);
-        }
         world.liquid.sph = Sph {
             state: device.zeros(1)?,
             counts: world.particles.counts,
@@ -133,6 +130,8 @@ impl LiquidSolver for SphSolver {
             occlusion_bits: device
                 .zeros(length * (ROWS * self.constants.occlusion_words) as usize)?,
             clearances: words.slice(2 * length, length).cast(),
+            offers: words.slice(3 * length, length),
+            previous_solute: device.zeros(if world.solution.saturation > 0 { length } else { 0 })?,
             neighbour_count: device.zeros(1)?,
             ..self.constants
         };
@@ -143,18 +142,21 @@ impl LiquidSolver for SphSolver {
         use Stage::*;
         let has_bodies = !world.bodies.all.is_empty();
         let (has_solute, is_dissolving) = (world.solution.saturation > 0, world.is_dissolving());
+        let dissolution =
+            |stages, is_needed| Schedule::of("dissolution", stages).only_if(is_needed);
         let sum_pairs = if self.constants.team_size > 1 { SumFewPairs } else { SumPairs };
         SolverStages {
             adopt: Schedule::of("sort", &[AdoptParticles])
                 .only_if(is_dissolving || !world.sources.emitters.is_empty()),
             rebuild: list(world),
-            diffuse: Schedule::of("dissolution", &[DiffuseSolute]).only_if(has_solute),
-            end_rebuild: Schedule::sequence([
-                Schedule::of("dissolution", &[DeriveViscosities])
-                    .only_if(has_solute)
-                    .in_phase(EXCHANGING),
-                Schedule::of("list", &[EndRebuild]),
+            exchange: Schedule::sequence([
+                dissolution(&[WetElements], has_bodies),
+                transfer_rates(SampleStreams).only_if(is_dissolving),
+                dissolution(&[OfferSolute, GiveSolute], is_dissolving),
+                dissolution(&[DiffuseSolute, ReceiveSolute], has_solute),
+                dissolution(&[WeighBodies], has_bodies),
             ]),
+            end_rebuild: Schedule::of("list", &[EndRebuild]),
             advance: Schedule::sequence([
                 Schedule::of("pairs", &[sum_pairs]),
                 Schedule::of("move", &[LoadWalls]).only_if(!world.walls.loads.is_empty()),
