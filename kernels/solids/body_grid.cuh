@@ -10,6 +10,8 @@
 
 // With no more bodies than this, all are simply tried.
 constexpr u32 FEW_BODIES = 8;
+// A cell is named by its level, above 19 bits for each of its coordinates.
+constexpr u32 LEVEL_SHIFT = 57;
 
 INLINE f32 cell_width(const BodyGrid& grid, u32 level) { return grid.finest_cell * (1u << level); }
 
@@ -23,14 +25,14 @@ INLINE u64 cell_at(const BodyGrid& grid, u32 level, Vec3 point) {
     const auto along = [&](f32 x) {
         return u64(i64(floorf(x / cell_width(grid, level))) & 0x7ffff);
     };
-    return u64(level) << 57 | along(point.z) << 38 | along(point.y) << 19 | along(point.x);
+    return u64(level) << LEVEL_SHIFT | along(point.z) << 38 | along(point.y) << 19 | along(point.x);
 }
 
 INLINE u32 bucket_of(const BodyGrid& grid, u64 cell) {
     return u32(cell * 0x9e3779b97f4a7c15ull >> 40) & (grid.buckets.size() - 1);
 }
 
-// Calls `visit(corner, cell)` once for each cell of a level that a ball's box overlaps.
+// Calls `visit(cell)` once for each cell of a level that a ball's box overlaps.
 template <class Visit>
 INLINE void for_each_cell(const BodyGrid& grid, u32 level, Vec4 ball, Visit visit) {
     const Vec3 reach = {ball.w, ball.w, ball.w};
@@ -44,62 +46,84 @@ INLINE void for_each_cell(const BodyGrid& grid, u32 level, Vec4 ball, Visit visi
             is_new &= part != 0 || !(corner >> axis & 1);
             cell ^= part;
         }
-        if (is_new) visit(corner, cell);
+        if (is_new) visit(cell);
     }
 }
 
-// All threads of a block call this. `ball_of` gives a body's ball.
+// All threads of a block call this. `ball_of` gives a body's ball. The entries are sorted by
+// bucket, by counting, so that a search reads them in a row.
 template <class BallOf> INLINE void fill_grid(BodyGrid& grid, u32 count, BallOf ball_of) {
     in_parallel(count, [&](u32 b) { grid.balls[b] = ball_of(b); });
     if (count <= FEW_BODIES) return;
-    in_parallel(grid.buckets.size(), [&](u32 n) {
-        grid.buckets[n] = NONE;
-        if (n == 0) grid.levels[0] = 0;
-    });
-    in_parallel(count, [&](u32 b) {
-        if (!(grid.balls[b].w > 0)) return;
-        const u32 level = level_of(grid, grid.balls[b].w);
-        atomic_or(grid.levels[0], 1u << level);
-        for_each_cell(grid, level, grid.balls[b], [&](u32 corner, u64 cell) {
-            const u32 entry = 8 * b + corner;
-            grid.entries[entry] = {cell,
-                                   atomic_exchange(grid.buckets[bucket_of(grid, cell)], entry), 0};
+    const auto for_each_entry = [&](auto visit) {
+        in_parallel(count, [&](u32 b) {
+            const Vec4 ball = grid.balls[b];
+            if (!(ball.w > 0)) return;
+            for_each_cell(grid, level_of(grid, ball.w), ball, [&](u64 cell) {
+                visit(grid.buckets[bucket_of(grid, cell)], GridEntry{ball, cell, b, 0});
+            });
         });
+    };
+    in_parallel(grid.buckets.size(), [&](u32 n) {
+        grid.buckets[n] = {};
+        if (n == 0) grid.state[0] = {};
+    });
+    for_each_entry([&](Bucket& bucket, const GridEntry& entry) {
+        atomic_fetch_add(bucket.end, 1);
+        const u32 level = 1u << (entry.cell >> LEVEL_SHIFT);
+        if (!(grid.state->levels & level)) atomic_or(grid.state->levels, level);
+    });
+    in_parallel(grid.buckets.size(), [&](u32 n) {
+        Bucket& bucket = grid.buckets[n];
+        if (bucket.end > 0)
+            bucket.begin = bucket.end = atomic_fetch_add(grid.state->entries, bucket.end);
+    });
+    for_each_entry([&](Bucket& bucket, const GridEntry& entry) {
+        grid.entries[atomic_fetch_add(bucket.end, 1)] = entry;
     });
 }
 
-template <class Visit> INLINE void for_each_in_cell(const BodyGrid& grid, u64 cell, Visit visit) {
-    for (u32 entry = grid.buckets[bucket_of(grid, cell)]; entry != NONE;
-         entry = grid.entries[entry].next) {
-        if (grid.entries[entry].cell == cell) visit(entry / 8);
+// Calls `visit(body)` for each of the `count` bodies whose ball holds a point, and that
+// `is_wanted`. Bodies are queued and sifted first, so that a warp's threads make their visits
+// together.
+template <class IsWanted, class Visit>
+INLINE void for_each_body_at(const BodyGrid& grid, u32 count, Vec3 point, IsWanted is_wanted,
+                             Visit visit) {
+    constexpr u32 QUEUE_LENGTH = 2 * FEW_BODIES;
+    const auto holds_point = [&](Vec4 ball) {
+        return dot(point - ball.xyz(), point - ball.xyz()) < square(ball.w);
+    };
+    u32 queue[QUEUE_LENGTH], queued = 0;
+    for (u32 b = 0; b < count && count <= FEW_BODIES; b++) {
+        if (holds_point(grid.balls[b])) queue[queued++] = b;
     }
+    u32 levels = count > FEW_BODIES ? grid.state->levels : 0;
+    Bucket left{};
+    u64 cell = 0;
+    do {
+        while (queued < QUEUE_LENGTH && (left.begin < left.end || levels != 0)) {
+            if (left.begin == left.end) {
+                cell = cell_at(grid, lowest_bit(levels), point);
+                levels &= levels - 1;
+                left = grid.buckets[bucket_of(grid, cell)];
+            }
+            for (; left.begin < left.end && queued < QUEUE_LENGTH; left.begin++) {
+                const GridEntry& entry = grid.entries[left.begin];
+                if (holds_point(entry.ball) && entry.cell == cell) queue[queued++] = entry.body;
+            }
+        }
+        u32 wanted = 0;
+        for (u32 n = 0; n < queued; n++) {
+            if (is_wanted(queue[n])) queue[wanted++] = queue[n];
+        }
+        for (u32 n = 0; n < wanted; n++) visit(queue[n]);
+        queued = 0;
+    } while (left.begin < left.end || levels != 0);
 }
 
-// Calls `visit(body)` for each of the `count` bodies whose ball holds a point.
 template <class Visit>
 INLINE void for_each_body_at(const BodyGrid& grid, u32 count, Vec3 point, Visit visit) {
-    // One loop serves both ways, so that `visit` is compiled once.
-    const bool is_hashed = count > FEW_BODIES;
-    u32 levels = is_hashed ? grid.levels[0] : 0, entry = NONE, tried = 0;
-    for (u64 cell = 0;;) {
-        u32 b = tried++;
-        if (!is_hashed) {
-            if (b == count) return;
-        } else if (entry == NONE) {
-            if (levels == 0) return;
-            cell = cell_at(grid, lowest_bit(levels), point);
-            levels &= levels - 1;
-            entry = grid.buckets[bucket_of(grid, cell)];
-            continue;
-        } else {
-            const GridEntry found = grid.entries[entry];
-            b = entry / 8;
-            entry = found.next;
-            if (found.cell != cell) continue;
-        }
-        const Vec3 offset = point - grid.balls[b].xyz();
-        if (dot(offset, offset) < square(grid.balls[b].w)) visit(b);
-    }
+    for_each_body_at(grid, count, point, [](u32) { return true; }, visit);
 }
 
 // Calls `visit(other)` for each body whose ball overlaps that of `b`, and is the larger. Of equal
@@ -107,28 +131,33 @@ INLINE void for_each_body_at(const BodyGrid& grid, u32 count, Vec3 point, Visit 
 template <class Visit>
 INLINE void for_each_larger_body(const BodyGrid& grid, u32 count, u32 b, Visit visit) {
     const Vec4 own = grid.balls[b];
-    const auto is_wanted = [&](u32 other) {
-        const Vec4 ball = grid.balls[other];
+    const auto is_wanted = [&](u32 other, Vec4 ball) {
+        const Vec3 apart = ball.xyz() - own.xyz();
         return (ball.w > own.w || (ball.w == own.w && other < b)) &&
-               length(ball.xyz() - own.xyz()) < ball.w + own.w;
+               dot(apart, apart) < square(ball.w + own.w);
     };
     if (count <= FEW_BODIES) {
         for (u32 other = 0; other < count; other++) {
-            if (is_wanted(other)) visit(other);
+            if (is_wanted(other, grid.balls[other])) visit(other);
         }
         return;
     }
-    for (u32 level = level_of(grid, own.w); level < 32; level++) {
-        if (!(grid.levels[0] >> level & 1)) continue;
-        for_each_cell(grid, level, own, [&](u32, u64 cell) {
-            for_each_in_cell(grid, cell, [&](u32 other) {
+    const u32 own_level = level_of(grid, own.w);
+    for (u32 levels = grid.state->levels >> own_level << own_level; levels != 0;
+         levels &= levels - 1) {
+        const u32 level = lowest_bit(levels);
+        for_each_cell(grid, level, own, [&](u64 cell) {
+            const Bucket bucket = grid.buckets[bucket_of(grid, cell)];
+            for (u32 n = bucket.begin; n < bucket.end; n++) {
+                const GridEntry entry = grid.entries[n];
+                if (entry.cell != cell || !is_wanted(entry.body, entry.ball)) continue;
                 // Of the cells that they share, a pair counts in the lowest.
-                const Vec4 ball = grid.balls[other];
+                const Vec4 ball = entry.ball;
                 const Vec3 lowest = {max(own.x - own.w, ball.x - ball.w),
                                      max(own.y - own.w, ball.y - ball.w),
                                      max(own.z - own.w, ball.z - ball.w)};
-                if (is_wanted(other) && cell_at(grid, level, lowest) == cell) visit(other);
-            });
+                if (cell_at(grid, level, lowest) == cell) visit(entry.body);
+            }
         });
     }
 }

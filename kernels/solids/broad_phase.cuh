@@ -7,22 +7,21 @@
 
 #include "solids/body_grid.cuh"
 
-// What a ball has to spare, over its body's radius.
+// What the ball of a body at rest has to spare, over the body's radius.
 constexpr f32 BALL_SLACK = 0.2f;
 
-INLINE f32 substep_length(const Bodies& bodies, const Clock& clock) {
-    return clock.time_step / bodies.substeps;
+// The radius about a body's centre within which it may meet another while its contacts last. A body
+// that keeps them for longer than MAX_SUBSTEP is slow enough for the first term.
+INLINE f32 contact_radius(const Body& body) {
+    return 1.05f * body.shape.radius + 2 * length(body.velocity) * MAX_SUBSTEP;
 }
 
-// The radius about a body's centre within which it may meet another in the next substep.
-INLINE f32 contact_radius(const Body& body, f32 substep) {
-    return 1.05f * body.shape.radius + 2 * length(body.velocity) * substep;
-}
-
-INLINE bool has_strayed(const Bodies& bodies, u32 b, f32 substep) {
+INLINE bool has_strayed(const Bodies& bodies, u32 b) {
     const Vec4 ball = bodies.neighbourhood.balls[b];
     const Body& body = bodies.all[b];
-    return length(lever_to(body, ball.xyz())) + contact_radius(body, substep) > ball.w;
+    // A list must hold every pair that the narrow phase would take, whatever the rounding.
+    const f32 needed = 1.01f * contact_radius(body);
+    return is_present(body) && length(lever_to(body, ball.xyz())) + needed > ball.w;
 }
 
 // Whether the feelers of `b`, and not those of `other`, find their contacts.
@@ -32,12 +31,13 @@ INLINE bool feels_for(const Bodies& bodies, u32 b, u32 other) {
 }
 
 // All threads of a block call this.
-INLINE void list_partners(Bodies& bodies, f32 substep) {
+INLINE void list_partners(Bodies& bodies) {
     const u32 count = bodies.state->bodies;
     fill_grid(bodies.neighbourhood, count, [&](u32 b) {
         const Body& body = bodies.all[b];
         for (u32 n = 0; n < MAX_PARTNERS; n++) bodies.partners[b * MAX_PARTNERS + n] = NONE;
-        const f32 radius = BALL_SLACK * body.shape.radius + contact_radius(body, 2 * substep);
+        const f32 radius = contact_radius(body) + BALL_SLACK * body.shape.radius +
+                           2 * length(body.velocity) * MAX_SUBSTEP;
         return extend(body.centre.as<f32>(), is_present(body) ? radius : 0);
     });
     // Each slot keeps the least value that it is offered and passes the other on, which sorts the
@@ -54,6 +54,10 @@ INLINE void list_partners(Bodies& bodies, f32 substep) {
     });
 }
 
-STAGE(OneBlock) pair_bodies(u32, const Clock& clock, Bodies& bodies) {
-    list_partners(bodies, substep_length(bodies, clock));
+// All threads of a block call this before contacts are sought.
+INLINE void update_partners(Bodies& bodies) {
+    if (any_in_parallel(bodies.state->bodies, [&](u32 b) { return has_strayed(bodies, b); }))
+        list_partners(bodies);
 }
+
+STAGE(OneBlock) pair_bodies(u32, Bodies& bodies) { list_partners(bodies); }

@@ -10,12 +10,14 @@
 // second solution, which moves the bodies but leaves their velocities alone, so it adds no energy.
 #pragma once
 
-#include "solids/broad_phase.cuh"
+#include "core/block.cuh"
+#include "geometry/walls.cuh"
+#include "solids/body.cuh"
 
 // Iterations for each second of a substep, which makes contacts equally firm at any length, and the
 // fewest.
 constexpr f32 ITERATION_RATE = 64000;
-constexpr u32 MIN_ITERATIONS = 6, MAX_ITERATIONS = 64;
+constexpr u32 MIN_ITERATIONS = 3, MAX_ITERATIONS = 64;
 constexpr u32 PUSH_ITERATIONS = 4;
 // Iterations end when none changes a contact's velocity by more than this, in m/s.
 constexpr f32 CONTACT_TOLERANCE = 5e-6f;
@@ -26,148 +28,197 @@ constexpr f32 OVERLAP_RECOVERY = 0.3f;
 // Impulses are summed in units of a body's inertial mass times this speed.
 constexpr f32 IMPULSE_UNIT = 1e-3f;
 
-// A contact with its two bodies. For a wall, `other` is the feeling body again.
-struct Joint {
-    Contact& contact;
-    const Body &own_body, &other_body;
-    Mover &own, &other;
-    bool is_wall;
-    Vec3 other_lever;
+using Movers = Buffer<Mover>;
 
-    INLINE Joint(Bodies& bodies, u32 n)
-        : Joint(bodies, bodies.contacts[bodies.active_contacts[n]],
-                bodies.feelers[bodies.active_contacts[n] / CONTACTS_OF_A_FEELER].body) {}
+INLINE bool is_on_wall(const Joint& joint) { return joint.other & WALL_BIT; }
 
-    INLINE Joint(Bodies& bodies, Contact& contact, u32 b)
-        : contact(contact), own_body(bodies.all[b]),
-          other_body(bodies.all[contact.other & WALL_BIT ? b : contact.other]),
-          own(bodies.movers[b]), other(bodies.movers[contact.other & WALL_BIT ? b : contact.other]),
-          is_wall(contact.other & WALL_BIT),
-          other_lever((own_body.centre - other_body.centre).as<f32>() + contact.lever) {}
+INLINE Vec3 velocity_at(const Mover& mover, Vec3 lever) {
+    return mover.velocity + cross(mover.angular_velocity, lever);
+}
 
-    INLINE Vec3 velocity(Vec3 of_wall) const {
-        return own.velocity + cross(own.angular_velocity, contact.lever) -
-               (is_wall ? of_wall : other.velocity + cross(other.angular_velocity, other_lever));
-    }
+INLINE Vec3 other_velocity(const Movers& movers, const Joint& joint, Vec3 of_wall) {
+    return is_on_wall(joint) ? of_wall : velocity_at(movers[joint.other], joint.other_lever);
+}
 
-    // What an impulse does to that velocity, with the masses shared out.
-    INLINE Vec3 response(Vec3 impulse) const {
-        const auto of = [&](const Mover& mover, Vec3 lever) {
-            const Vec3 turn = mover.inverse_inertia * cross(lever, impulse);
-            return (impulse * mover.inverse_mass + cross(turn, lever)) * f32(mover.contacts);
-        };
-        return of(own, contact.lever) + (is_wall ? Vec3{} : of(other, other_lever));
-    }
+INLINE Vec3 relative_velocity(const Movers& movers, const Joint& joint, Vec3 of_wall) {
+    return velocity_at(movers[joint.own], joint.lever) - other_velocity(movers, joint, of_wall);
+}
 
-    INLINE void apply(Vec3 impulse) {
-        const auto to = [](Mover& mover, const Body& body, Vec3 lever, Vec3 impulse) {
-            if (mover.inverse_mass == 0) return;
-            const Vec3 change = impulse * mover.inverse_mass;
-            add_in_block(mover.impulse, change, IMPULSE_UNIT);
-            add_in_block(mover.angular_impulse, cross(lever, change),
-                         IMPULSE_UNIT * body.shape.radius);
-        };
-        if (dot(impulse, impulse) == 0) return;
-        to(own, own_body, contact.lever, impulse);
-        if (!is_wall) to(other, other_body, other_lever, -impulse);
-    }
-};
+// What an impulse at a lever does to the velocity there, with the mass shared among the contacts.
+INLINE Vec3 response_of(const Mover& mover, Vec3 lever, Vec3 impulse) {
+    const Vec3 turn = mover.inverse_inertia * cross(lever, impulse);
+    return (impulse * mover.inverse_mass + cross(turn, lever)) * f32(mover.contacts);
+}
 
-INLINE void take_impulses(const Body& body, Mover& mover) {
+// `change` is the impulse over the joint's effective mass.
+INLINE void apply_impulse(Movers& movers, const Joint& joint, Vec3 change) {
+    const auto to = [&](Mover& mover, Vec3 lever, f32 mass) {
+        if (mover.inverse_mass == 0) return;
+        const Vec3 delta_v = change * (mass * mover.inverse_mass);
+        add_in_block(mover.impulse, delta_v, IMPULSE_UNIT);
+        add_in_block(mover.angular_impulse, cross(lever, delta_v), IMPULSE_UNIT * mover.radius);
+    };
+    if (dot(change, change) == 0) return;
+    to(movers[joint.own], joint.lever, joint.effective_mass);
+    if (!is_on_wall(joint)) to(movers[joint.other], joint.other_lever, -joint.effective_mass);
+}
+
+INLINE void take_impulses(Mover& mover) {
     if (mover.contacts == 0 || mover.inverse_mass == 0) return;
-    const Vec3 turn = from_fixed(mover.angular_impulse, IMPULSE_UNIT * body.shape.radius);
+    const Vec3 turn = from_fixed(mover.angular_impulse, IMPULSE_UNIT * mover.radius);
     mover.velocity += from_fixed(mover.impulse, IMPULSE_UNIT);
     mover.angular_velocity += mover.inverse_inertia * (turn / mover.inverse_mass);
     mover.impulse = mover.angular_impulse = {};
 }
 
+// The movers must have their masses and their counts of contacts.
+INLINE Joint joint_of(const Walls& walls, const Bodies& bodies, const Movers& movers, u32 slot,
+                      f32 substep) {
+    const Contact contact = bodies.contacts[slot];
+    Joint joint{};
+    joint.slot = slot;
+    joint.own = bodies.feelers[slot / CONTACTS_OF_A_FEELER].body;
+    joint.other = contact.other;
+    joint.lever = contact.lever;
+    joint.other_lever = contact.other_lever;
+    joint.normal = contact.normal;
+    joint.gap = contact.gap;
+    joint.friction = bodies.all[joint.own].friction;
+    if (is_on_wall(joint)) {
+        const Wall& wall = walls.all[joint.other & ~WALL_BIT];
+        joint.wall_velocity = wall.velocity + cross(wall.angular_velocity, joint.other_lever);
+    } else {
+        joint.friction = min(joint.friction, bodies.all[joint.other].friction);
+    }
+    const auto column = [&](Vec3 axis) {
+        return response_of(movers[joint.own], joint.lever, axis) +
+               (is_on_wall(joint) ? Vec3{}
+                                  : response_of(movers[joint.other], joint.other_lever, axis));
+    };
+    const Mat3 response = {column({1, 0, 0}), column({0, 1, 0}), column({0, 0, 1})};
+    const f32 mass = 1 / dot(response * joint.normal, joint.normal);
+    joint.effective_mass = mass;
+    joint.response = {response.x * mass, response.y * mass, response.z * mass};
+    joint.impulse = joint.solved_impulse = contact.force * (substep / mass);
+    return joint;
+}
+
 // The impulse within the cone of friction that is nearest this one.
 INLINE Vec3 within_cone(const Joint& joint, Vec3 impulse) {
-    const Vec3 normal = joint.contact.normal, along = impulse - normal * dot(impulse, normal);
-    const f32 pressing = positive_part(dot(impulse, normal));
-    const f32 limit = min(joint.own_body.friction, joint.other_body.friction) * pressing;
-    const f32 size = length(along);
-    return normal * pressing + along * (size > limit ? limit / size : 1);
+    const Vec3 along = impulse - joint.normal * dot(impulse, joint.normal);
+    const f32 pressing = positive_part(dot(impulse, joint.normal));
+    const f32 limit = joint.friction * pressing, size_squared = dot(along, along);
+    return joint.normal * pressing +
+           along * (size_squared > square(limit) ? limit / sqrtf(size_squared) : 1);
 }
 
-// Improves one contact's force and goes on past that by `momentum`. Returns the change in velocity.
-// Impulses are worked out over `scale`, so that their squares do not underflow for the smallest
-// bodies.
-INLINE f32 relax_contact(Joint& joint, f32 substep, f32 momentum) {
-    Contact& contact = joint.contact;
-    const Vec3 normal = contact.normal, give = joint.response(normal);
-    const f32 scale = 1 / dot(give, normal);
-    const Vec3 before = contact.force * (substep / scale);
-    Vec3 velocity = joint.velocity(contact.velocity);
-    const f32 pressing =
-        max(-dot(velocity, normal) - positive_part(contact.gap) / substep, -dot(before, normal));
-    velocity += give * (pressing * scale);
-    const Vec3 slip = velocity - normal * dot(velocity, normal), way = normalize(slip);
-    const Vec3 after = within_cone(joint, before + normal * pressing -
-                                              slip / (dot(joint.response(way), way) * scale));
-    const Vec3 solved = after * (scale / substep);
-    const Vec3 ahead = solved + (solved - contact.solved_force) * momentum;
-    joint.apply((ahead - contact.force) * substep);
-    contact.force = ahead;
-    contact.solved_force = solved;
-    return length(after - before);
+// Improves one contact's impulse and goes on past that by `momentum`. Returns whether it has
+// changed by more than the tolerance.
+INLINE bool relax_contact(Movers& movers, Joint& kept, f32 per_substep, f32 momentum) {
+    const Joint joint = kept;
+    const Vec3 normal = joint.normal, before = joint.impulse;
+    Vec3 velocity = relative_velocity(movers, joint, joint.wall_velocity);
+    const f32 closing = -dot(velocity, normal) - positive_part(joint.gap) * per_substep;
+    const bool is_idle = dot(before, before) + dot(joint.solved_impulse, joint.solved_impulse) == 0;
+    if (is_idle && closing <= 0) return false;
+
+    const f32 pressing = max(closing, -dot(before, normal));
+    velocity += joint.response * normal * pressing;
+    const Vec3 slip = velocity - normal * dot(velocity, normal);
+    const f32 sticking = dot(slip, slip) / max(dot(joint.response * slip, slip), 1e-30f);
+    const Vec3 solved = closing + dot(before, normal) > 0
+                            ? within_cone(joint, before + normal * pressing - slip * sticking)
+                            : Vec3{};
+    const Vec3 ahead = solved + (solved - joint.solved_impulse) * momentum;
+    kept.impulse = ahead;
+    kept.solved_impulse = solved;
+    apply_impulse(movers, joint, ahead - before);
+    return dot(solved - before, solved - before) >= square(CONTACT_TOLERANCE);
 }
 
-INLINE f32 excess_overlap(const Joint& joint) {
-    return -joint.contact.gap - OVERLAP_ALLOWED * joint.own_body.shape.radius;
+INLINE f32 excess_overlap(const Movers& movers, const Joint& joint) {
+    return -joint.gap - OVERLAP_ALLOWED * movers[joint.own].radius;
 }
 
-INLINE void relax_overlap(Joint& joint, f32 substep) {
-    Contact& contact = joint.contact;
-    const f32 excess = excess_overlap(joint);
-    const f32 wanted =
-        (excess > 0 ? OVERLAP_RECOVERY * min(excess, joint.own_body.shape.radius / 10) : excess) /
-        substep;
-    const f32 lack = wanted - dot(joint.velocity({}), contact.normal);
-    const f32 change =
-        max(lack / dot(joint.response(contact.normal), contact.normal), -contact.push);
-    contact.push += change;
-    joint.apply(contact.normal * change);
+INLINE void relax_overlap(Movers& movers, Joint& kept, f32 substep) {
+    const Joint joint = kept;
+    const f32 excess = excess_overlap(movers, joint);
+    const f32 recovery =
+        excess > 0 ? OVERLAP_RECOVERY * min(excess, movers[joint.own].radius / 10) : excess;
+    const f32 lack = recovery / substep - dot(relative_velocity(movers, joint, {}), joint.normal);
+    const f32 change = max(lack, -joint.push);
+    kept.push = joint.push + change;
+    apply_impulse(movers, joint, joint.normal * change);
 }
 
-// All threads of a block call this and the next. It takes the movers from their free velocities to
-// those that the contacts allow.
-INLINE void solve_velocities(Bodies& bodies, f32 substep) {
-    BodyState& state = bodies.state[0];
-    const auto take_all = [&](u32 spent) {
-        in_parallel(state.bodies, [&](u32 b) {
-            take_impulses(bodies.all[b], bodies.movers[b]);
-            if (b == 0) state.residuals[spent % 3] = 0;
-        });
-    };
-    in_parallel(state.active_contacts, [&](u32 n) {
-        Joint joint(bodies, n);
-        joint.apply(joint.contact.force * substep);
-        atomic_max(state.overlap, excess_overlap(joint));
-    });
-    take_all(0);
-    const u32 iterations =
-        clamp(u32(substep * ITERATION_RATE + 0.5f), MIN_ITERATIONS, MAX_ITERATIONS);
-    for (u32 iteration = 0; iteration < iterations; iteration++) {
-        const f32 momentum = iteration + 1 < iterations ? iteration / (iteration + 3.0f) : 0;
-        in_parallel(state.active_contacts, [&](u32 n) {
-            Joint joint(bodies, n);
-            atomic_max(state.residuals[iteration % 3], relax_contact(joint, substep, momentum));
-        });
-        take_all(iteration + 1);
-        if (state.residuals[iteration % 3] < CONTACT_TOLERANCE) break;
+// The contacts of one substep. All threads of a block call each function.
+struct ContactSolver {
+    Bodies& bodies;
+    Movers& movers;
+    u32 body_count, contact_count;
+    f32 substep;
+
+    template <class Visit> INLINE void for_each_joint(Visit visit) {
+        in_parallel(contact_count, [&](u32 n) { visit(bodies.joints[n]); });
     }
-}
 
-// It takes the movers from rest to the velocities that undo some of the overlap in one substep.
-INLINE void solve_overlaps(Bodies& bodies, f32 substep) {
-    for (u32 iteration = 0;
-         iteration < clamp(u32(substep * ITERATION_RATE / 8), 1u, PUSH_ITERATIONS); iteration++) {
-        in_parallel(bodies.state->active_contacts, [&](u32 n) {
-            Joint joint(bodies, n);
-            relax_overlap(joint, substep);
-        });
-        in_parallel(bodies.state->bodies,
-                    [&](u32 b) { take_impulses(bodies.all[b], bodies.movers[b]); });
+    INLINE void take_all_impulses() {
+        in_parallel(body_count, [&](u32 b) { take_impulses(movers[b]); });
     }
-}
+
+    // Makes the joints, and applies the last substep's forces. Returns whether any overlap is to be
+    // undone.
+    INLINE bool start(const Walls& walls) {
+        in_parallel(contact_count, [&](u32 n) {
+            const u32 slot = bodies.active_contacts[n], other = bodies.contacts[slot].other;
+            atomic_fetch_add(movers[bodies.feelers[slot / CONTACTS_OF_A_FEELER].body].contacts, 1);
+            if (!(other & WALL_BIT)) atomic_fetch_add(movers[other].contacts, 1);
+        });
+        const bool has_overlap = any_in_parallel(contact_count, [&](u32 n) {
+            const Joint joint = joint_of(walls, bodies, movers, bodies.active_contacts[n], substep);
+            bodies.joints[n] = joint;
+            apply_impulse(movers, joint, joint.impulse);
+            return excess_overlap(movers, joint) > 0;
+        });
+        take_all_impulses();
+        return has_overlap;
+    }
+
+    // Takes the movers to the velocities that the contacts allow.
+    INLINE void solve_velocities() {
+        const u32 iterations =
+            clamp(u32(substep * ITERATION_RATE + 0.5f), MIN_ITERATIONS, MAX_ITERATIONS);
+        const f32 per_substep = 1 / substep;
+        bool is_changing = true;
+        for (u32 iteration = 0; iteration < iterations && is_changing; iteration++) {
+            const f32 momentum = iteration + 1 < iterations ? iteration / (iteration + 3.0f) : 0;
+            is_changing = any_in_parallel(contact_count, [&](u32 n) {
+                return relax_contact(movers, bodies.joints[n], per_substep, momentum);
+            });
+            take_all_impulses();
+        }
+    }
+
+    // Keeps each force for the next substep, and moves each gap on.
+    INLINE void keep_contacts() {
+        for_each_joint([&](const Joint joint) {
+            Contact& contact = bodies.contacts[joint.slot];
+            const Vec3 velocity = relative_velocity(movers, joint, joint.wall_velocity);
+            contact.force = joint.impulse * (joint.effective_mass / substep);
+            contact.gap = joint.gap + dot(velocity, joint.normal) * substep;
+        });
+    }
+
+    // Takes the movers from rest to the velocities that undo some of the overlap in one substep.
+    INLINE void solve_overlaps() {
+        const u32 iterations = clamp(u32(substep * ITERATION_RATE / 8), 1u, PUSH_ITERATIONS);
+        for (u32 iteration = 0; iteration < iterations; iteration++) {
+            for_each_joint([&](Joint& joint) { relax_overlap(movers, joint, substep); });
+            take_all_impulses();
+        }
+        for_each_joint([&](const Joint joint) {
+            bodies.contacts[joint.slot].gap +=
+                dot(relative_velocity(movers, joint, {}), joint.normal) * substep;
+        });
+    }
+};

@@ -53,18 +53,30 @@ OUTLINE Face own_face(const Buffer<Vec4> sites, const BodyShape& shape, Vec3 poi
     Face face = interpolate_field(sites, shape, inside);
     if (inside.x == at.x && inside.y == at.y && inside.z == at.z) return face;
 
-    // Each try looks from where the way to the last nearest point enters the lattice.
+    // Each try looks from where the way to the last nearest point enters the lattice, unless that
+    // is within this many cells of where the last did.
     constexpr u32 TRIES = 2;
+    constexpr f32 SAME_PLACE = 0.05f;
     const auto nearest = [&] { return inside - face.normal * per_cell * face.distance; };
     for (u32 n = 0; n < TRIES; n++) {
         const Vec3 way = nearest() - at, beyond = within(at) - at;
         const auto share = [](f32 part, f32 whole) { return part * whole > 0 ? part / whole : 0; };
         const f32 entry =
             max(max(share(beyond.x, way.x), share(beyond.y, way.y)), share(beyond.z, way.z));
-        inside = within(at + way * min(entry, 1.0f));
+        const Vec3 next = within(at + way * min(entry, 1.0f));
+        if (dot(next - inside, next - inside) < square(SAME_PLACE)) break;
+        inside = next;
         face = interpolate_field(sites, shape, inside);
     }
     return sphere_face((at - nearest()) * shape.cell, 0);
+}
+
+// A cheap lower bound on the distance of `own_face`, where that is positive.
+INLINE f32 distance_to_lattice(const BodyShape& shape, Vec3 point) {
+    const Vec3 half = (shape.counts.as<f32>() - Vec3{1, 1, 1}) * shape.cell * 0.5f;
+    const Vec3 offset = point + shape.centre - shape.corner - half;
+    return length({positive_part(fabsf(offset.x) - half.x), positive_part(fabsf(offset.y) - half.y),
+                   positive_part(fabsf(offset.z) - half.z)});
 }
 
 // In the model's frame.

@@ -5,11 +5,11 @@
 // Two floors on a body's inertia keep that stable. Neither changes its weight.
 #pragma once
 
-#include "core/clock.cuh"
 #include "geometry/trajectory.cuh"
 #include "solids/buoyancy.cuh"
 #include "solids/contact_solver.cuh"
 #include "solids/hand.cuh"
+#include "solids/narrow_phase.cuh"
 
 // The first is the film of liquid that wets it: a lighter body would ring faster than a step can
 // follow. The second is for a light body that is squeezed between heavy ones, through which the
@@ -17,22 +17,6 @@
 // this much, in m/s², up to a share of the heaviest's.
 constexpr f32 BRACING_ACCELERATION = 300;
 constexpr f32 MAX_BRACING_SHARE = 0.25f;
-
-struct Substep {
-    f64 time;
-    f32 length;
-    // The times for which gravity and the liquid's load act, as leapfrog staggers them.
-    f32 kick, liquid_kick;
-    bool is_last;
-};
-
-INLINE Substep current_substep(const Bodies& bodies, const Clock& clock) {
-    const u32 index = bodies.state->substep;
-    const f32 length = substep_length(bodies, clock),
-              share = kick_interval(clock) / bodies.substeps;
-    return {clock.time + f64(length) * index, length, index == 0 ? share : length, share,
-            index + 1 == bodies.substeps};
-}
 
 INLINE Vec3 apply_in_frame(Quat orientation, const Mat3& tensor, Vec3 a) {
     return rotate(orientation, tensor * unrotate(orientation, a));
@@ -107,15 +91,20 @@ INLINE void accelerate_body(const Settings& settings, const Solution& solution,
     mover.angular_velocity = body.angular_velocity + body.delta_omega;
 }
 
-INLINE void note_squeeze(Joint joint) {
-    const auto note = [&](Mover& mover, const Mover& other) {
+// Tells a joint's movers what their bracing and their pace depend on.
+INLINE void note_joint(Movers& movers, const Joint& joint, f32 substep) {
+    const auto squeeze = [&](Mover& mover, const Mover& other) {
         if (mover.inverse_mass == 0) return;
-        const f32 acceleration = length(joint.contact.force * mover.inverse_mass);
-        add_in_block(mover.squeeze, llrintf(min(acceleration, 1e9f) * FIXED_ONE));
+        const f32 acceleration =
+            length(joint.impulse) * (joint.effective_mass * mover.inverse_mass) / substep;
+        if (acceleration > 0)
+            add_in_block(mover.squeeze, llrintf(min(acceleration, 1e9f) * FIXED_ONE));
         if (other.inverse_mass > 0) atomic_max(mover.heaviest, 1 / other.inverse_mass);
     };
-    note(joint.own, joint.other);
-    if (!joint.is_wall) note(joint.other, joint.own);
+    Mover& own = movers[joint.own];
+    atomic_max(own.touched_speed, length(other_velocity(movers, joint, joint.wall_velocity)));
+    squeeze(own, is_on_wall(joint) ? own : movers[joint.other]);
+    if (!is_on_wall(joint)) squeeze(movers[joint.other], own);
 }
 
 // Takes the velocity that the contacts allow, and leaves the mover at rest.
@@ -163,43 +152,77 @@ INLINE void move_body(const Bodies& bodies, const Substep& substep, Body& body,
             apply_in_frame(body.orientation, body.shape.inverse_gyration, momentum);
 }
 
-STAGE(OneBlock) move_bodies(u32, const Settings& settings, const Solution& solution, Clock& clock,
-                            Bodies& bodies, Fault& fault) {
+// All threads of a block call this.
+INLINE void take_substep(const Settings& settings, const Solution& solution, const Walls& walls,
+                         const Clock& clock, const Substep& substep, Bodies& bodies, Fault& fault) {
     BodyState& state = bodies.state[0];
-    const Substep substep = current_substep(bodies, clock);
-    const u32 contacts = state.active_contacts;
-    const auto each_body = [&](auto visit) {
-        in_parallel(state.bodies, [&](u32 b) {
-            if (is_present(bodies.all[b])) visit(b, bodies.all[b], bodies.movers[b]);
-        });
-    };
-    each_body([&](u32 b, Body& body, Mover& mover) {
-        accelerate_body(settings, solution, bodies, substep, bodies.loads[b], body, mover);
-    });
-    if (contacts > 0) {
-        solve_velocities(bodies, substep.length);
-        in_parallel(contacts, [&](u32 n) { note_squeeze(Joint(bodies, n)); });
+    const u32 count = state.bodies;
+    const Horizon horizon = horizon_of(walls, bodies, substep);
+    const bool are_contacts_new = state.are_contacts_due;
+    if (are_contacts_new && bodies.has_few_feelers) {
+        in_parallel(state.feelers,
+                    [&](u32 f) { seek_contacts(f, settings, walls, horizon, bodies, fault); });
     }
-    each_body([&](u32, Body& body, Mover& mover) { keep_velocity(body, mover); });
-    if (state.overlap > 0) solve_overlaps(bodies, substep.length);
-    each_body([&](u32 b, Body& body, Mover& mover) {
-        move_body(bodies, substep, body, mover);
-        mover = {};
-        if (!(surface_speed(body) < 1e15f))
-            report_fault(fault, FAULT_NOT_FINITE, body.centre.as<f32>());
-        atomic_max(state.max_speed, surface_speed(body));
-        if (state.bodies > 1 && has_strayed(bodies, b, substep.length))
-            atomic_or(state.has_strayed, 1);
-        if (!substep.is_last) return;
-        follow_head(settings, bodies, clock, body, bodies.loads[b]);
-        bodies.loads[b] = {};
+
+    Movers movers = block_scratch(bodies.movers, count);
+    ContactSolver solver = {bodies, movers, count, state.active_contacts, substep.length};
+    in_parallel(count, [&](u32 b) {
+        Body& body = bodies.all[b];
+        Mover mover{};
+        mover.radius = body.shape.radius;
+        if (is_present(body))
+            accelerate_body(settings, solution, bodies, substep, bodies.loads[b], body, mover);
+        movers[b] = mover;
     });
-    if (state.has_strayed) list_partners(bodies, substep.length);
+    bool has_overlap = false;
+    if (solver.contact_count > 0) {
+        has_overlap = solver.start(walls);
+        solver.solve_velocities();
+        solver.keep_contacts();
+        solver.for_each_joint(
+            [&](const Joint joint) { note_joint(movers, joint, substep.length); });
+    }
+    in_parallel(count, [&](u32 b) {
+        if (b == 0) state.pace = 0;
+        if (is_present(bodies.all[b])) keep_velocity(bodies.all[b], movers[b]);
+    });
+    if (has_overlap) solver.solve_overlaps();
+
+    const bool are_contacts_due = any_in_parallel(count, [&](u32 b) {
+        Body& body = bodies.all[b];
+        if (!is_present(body)) return false;
+        move_body(bodies, substep, body, movers[b]);
+        const f32 speed = surface_speed(body);
+        if (!(speed < 1e15f)) report_fault(fault, FAULT_NOT_FINITE, body.centre.as<f32>());
+        body.pace = pace_of(settings, body, max(speed, movers[b].touched_speed));
+        atomic_max(state.max_speed, speed);
+        atomic_max(state.pace, body.pace);
+        if (substep.is_last()) {
+            follow_head(settings, bodies, clock, body, bodies.loads[b]);
+            bodies.loads[b] = {};
+        }
+        return age_contacts(body, substep.length, are_contacts_new ? horizon.life : 0);
+    });
+    if (are_contacts_due && count > 1) update_partners(bodies);
+    in_parallel(1, [&](u32) {
+        state.are_contacts_due = are_contacts_due;
+        if (are_contacts_due) state.active_contacts = 0;
+    });
+}
+
+// With few feelers, this takes all the substeps of a step and seeks their contacts too. With more,
+// it takes one, and `find_contacts` comes before each.
+STAGE(OneBlock) move_bodies(u32, const Settings& settings, const Solution& solution,
+                            const Walls& walls, Clock& clock, Bodies& bodies, Fault& fault) {
+    const u32 first = bodies.state->substep;
+    const u32 end = bodies.has_few_feelers ? bodies.substeps : first + 1;
+    for (u32 index = first; index < min(end, substeps_in(bodies, clock.time_step)); index++) {
+        take_substep(settings, solution, walls, clock, nth_substep(bodies, clock, index), bodies,
+                     fault);
+    }
     wait_for_block();
     in_parallel(1, [&](u32) {
-        state.substep = substep.is_last ? 0 : state.substep + 1;
-        state.active_contacts = state.has_strayed = 0;
-        state.overlap = 0;
-        if (clock.time + clock.time_step >= state.next_start) clock.wants_survey = 1;
+        bodies.state->substep = end % bodies.substeps;
+        if (clock.time + clock.time_step >= bodies.state->next_start) clock.wants_survey = 1;
     });
 }

@@ -3,13 +3,13 @@
 // Each of its feelers slides over its surface to the nearby point where the other solid's distance
 // field is least, by projected gradient descent (after Macklin et al. 2020). A corner stays a
 // corner, and on a round body the contact lies exactly under the centre of curvature. A contact is
-// made while there is still a gap, if the substep could close it.
+// made while there is still a gap, if that could close while the contact lasts.
 #pragma once
 
-#include "core/clock.cuh"
 #include "geometry/walls.cuh"
 #include "solids/broad_phase.cuh"
 #include "solids/field.cuh"
+#include "solids/substep.cuh"
 
 constexpr u32 SLIDES = 6;
 // The furthest that a feeler slides, over its reach. What lies beyond belongs to another.
@@ -20,7 +20,7 @@ constexpr f32 ON_SURFACE = 2e-3f;
 // A feeler has arrived when the two normals are opposed to within this angle.
 constexpr f32 ALIGNED = 1e-3f;
 // A gap within this share of the body's radius is always a contact.
-constexpr f32 CONTACT_MARGIN = 0.01f;
+constexpr f32 CONTACT_MARGIN = MAX_TRAVEL;
 
 // A point of the feeling body, and the other solid as seen from there. All are in the body's frame.
 struct Touch {
@@ -96,73 +96,103 @@ INLINE bool is_ramming(const Settings& settings, const Body& body, const Touch& 
     return touch.face.distance < -allowed && dot(velocity, normal) < -0.05f * length(velocity);
 }
 
-STAGE(EachFeeler) find_contacts(u32 f, const Settings& settings, const Clock& clock,
-                                const Walls& walls, Bodies& bodies, Fault& fault) {
-    const Feeler feeler = bodies.feelers[f];
-    const Body& body = bodies.all[feeler.body];
-    const f32 substep = substep_length(bodies, clock), elapsed = substep * bodies.state->substep;
-    const f32 reach = body.shape.feeler_reach;
-    const Vec3 lever = rotate(body.orientation, feeler.position), here = point_at(body, lever);
-    const f32 own_margin =
-        CONTACT_MARGIN * body.shape.radius + 2 * length(settings.gravity) * square(substep);
-    const u32* partners = &bodies.partners[feeler.body * MAX_PARTNERS];
-    Found found;
+// Where a body will be after a short time.
+struct Pose {
+    DVec3 centre;
+    Quat orientation;
 
-    for (u32 n = 0; n < walls.count + MAX_PARTNERS; n++) {
-        const bool is_wall = n < walls.count;
-        const u32 other = is_wall ? n : partners[n - walls.count];
-        if (other == NONE) break;
-        const Wall& wall = walls.all[is_wall ? other : 0];
-        const Body& partner = bodies.all[is_wall ? feeler.body : other];
-        if (!is_wall && body.is_driven && partner.is_driven) continue;
-        const auto velocity_of = [&](Vec3 point) {
-            return is_wall ? wall_velocity(wall, point) : velocity_at(partner, point);
-        };
-        const Vec3 moving = velocity_of(here);
-        const f32 margin = own_margin + 2 * substep * length(velocity_at(body, here) - moving);
-        const f32 beyond = !is_wall ? length(lever_to(partner, here)) - partner.shape.radius
-                           : other == 0
-                               ? 0
-                               : length(here - moving * elapsed - wall.position) - wall.radius;
-        if (beyond > reach + margin) continue;
+    INLINE Pose(const Body& body, f32 lead)
+        : centre(body.centre + (body.velocity * lead).as<f64>()),
+          orientation(compose(extend(body.angular_velocity * (lead / 2), 1), body.orientation)) {}
+};
 
-        // Walls are posed once a step, so a point is taken back to where it was then, for them.
-        const Vec3 apart = (body.centre - partner.centre).as<f32>();
-        const auto face_at = [&](Vec3 point) {
-            const Vec3 arm = rotate(body.orientation, point);
-            const Face face = is_wall
-                                  ? wall_face(walls, wall, point_at(body, arm) - moving * elapsed)
-                                  : body_face(bodies, partner, apart + arm);
-            return Face{face.distance, unrotate(body.orientation, face.normal)};
-        };
-        const Face first = face_at(feeler.position);
-        // A side that faces away from the other solid leaves it to those that face it.
-        if (first.distance > reach + margin || dot(first.normal, feeler.normal) > 0.3f) continue;
-        const f32 slope = length(cross(first.normal, feeler.normal));
-        if (first.distance - MAX_SLIDE * reach * slope > margin + finest_cell(body)) continue;
-        const Touch touch = slide(bodies, body, feeler.position, margin, face_at);
-        if (touch.face.distance > margin ||
-            length(touch.point - feeler.position) > MAX_SLIDE * reach)
-            continue;
+// A feeler and one other solid, as they will be at the horizon's lead. Arms are from the centre of
+// the feeler's body, in the model's frame.
+struct Encounter {
+    const Walls& walls;
+    const Bodies& bodies;
+    const Body& body;
+    const Pose& pose;
+    // A body, or a wall with WALL_BIT.
+    u32 other;
+    // Of the feeler's body, from the other's origin.
+    Vec3 apart;
+    Quat other_orientation{};
+    // The same centre, taken back to where it was for a wall when that was posed.
+    Vec3 wall_origin{};
+    // The other's velocity at its origin, and its angular velocity.
+    Vec3 velocity, angular_velocity;
+    // The widest gap that is a contact, and the least that there can be.
+    f32 margin, min_gap;
 
-        const Vec3 arm = rotate(body.orientation, touch.point), point = point_at(body, arm);
-        const Vec3 normal = rotate(body.orientation, touch.face.normal);
-        if (!is_wall || !body.is_driven) {
-            found.add({is_wall ? other | WALL_BIT : other,
-                       1,
-                       {},
-                       {},
-                       arm,
-                       normal,
-                       velocity_of(point),
-                       touch.face.distance,
-                       0});
-        } else if (is_ramming(settings, body, touch, normal,
-                              velocity_at(body, point) - velocity_of(point))) {
-            report_fault(fault, FAULT_RAMMED, point, feeler.body, other);
+    INLINE Encounter(const Settings& settings, const Walls& walls, const Bodies& bodies,
+                     const Horizon& horizon, const Body& body, const Pose& pose, Vec3 arm,
+                     u32 other)
+        : walls(walls), bodies(bodies), body(body), pose(pose), other(other) {
+        if (is_wall()) {
+            velocity = wall().velocity;
+            angular_velocity = wall().angular_velocity;
+            apart = pose.centre.as<f32>() - (wall().position + velocity * horizon.wall_lead);
+            wall_origin = pose.centre.as<f32>() - velocity_of_other(arm) * horizon.wall_lead;
+            min_gap =
+                other == WALL_BIT ? 0 : length(wall_origin + arm - wall().position) - wall().radius;
+        } else {
+            const Body& partner = bodies.all[other];
+            const Pose theirs(partner, horizon.lead);
+            velocity = partner.velocity;
+            angular_velocity = partner.angular_velocity;
+            apart = (pose.centre - theirs.centre).as<f32>();
+            other_orientation = theirs.orientation;
+            // The lists of partners hold more than these pairs, and which depends on their age.
+            const bool may_meet = !(body.is_driven && partner.is_driven) &&
+                                  length((body.centre - partner.centre).as<f32>()) <
+                                      contact_radius(body) + contact_radius(partner);
+            min_gap = may_meet ? distance_to_lattice(partner.shape, in_other_frame(arm)) : FAR;
         }
+        margin = CONTACT_MARGIN * body.shape.radius +
+                 2 * length(settings.gravity) * square(MAX_SUBSTEP) +
+                 (horizon.life + MAX_SUBSTEP) * length(relative_velocity(arm));
     }
 
+    INLINE bool is_wall() const { return other & WALL_BIT; }
+    INLINE const Wall& wall() const { return walls.all[other & ~WALL_BIT]; }
+    INLINE Vec3 in_other_frame(Vec3 arm) const { return unrotate(other_orientation, apart + arm); }
+
+    INLINE Vec3 velocity_of_other(Vec3 arm) const {
+        return velocity + cross(angular_velocity, apart + arm);
+    }
+
+    INLINE Vec3 relative_velocity(Vec3 arm) const {
+        return body.velocity + cross(body.angular_velocity, arm) - velocity_of_other(arm);
+    }
+
+    // The other solid as seen from a point of the body. Both are in the body's frame.
+    INLINE Face face_at(Vec3 point) const {
+        const Vec3 arm = rotate(pose.orientation, point);
+        Face face;
+        if (is_wall()) {
+            face = wall_face(walls, wall(), wall_origin + arm);
+        } else {
+            face = own_face(bodies.sites, bodies.all[other].shape, in_other_frame(arm));
+            face.normal = rotate(other_orientation, face.normal);
+        }
+        return {face.distance, unrotate(pose.orientation, face.normal)};
+    }
+
+    INLINE bool is_near() const { return min_gap <= body.shape.feeler_reach + margin; }
+
+    INLINE bool is_worth_a_slide(const Feeler& feeler) const {
+        const f32 reach = body.shape.feeler_reach;
+        const Face face = face_at(feeler.position);
+        // A side that faces away from the other solid leaves it to those that face it.
+        if (face.distance > reach + margin || dot(face.normal, feeler.normal) > 0.3f) return false;
+        const f32 slope = length(cross(face.normal, feeler.normal));
+        return face.distance - MAX_SLIDE * reach * slope <= margin + finest_cell(body);
+    }
+};
+
+// Replaces a feeler's contacts, and lists them. One with the same solid as before keeps its force.
+INLINE void keep_found(u32 f, Found found, Bodies& bodies) {
     Contact* slots = &bodies.contacts[f * CONTACTS_OF_A_FEELER];
     for (Contact& contact : found.contacts) {
         for (u32 n = 0; n < CONTACTS_OF_A_FEELER && contact.is_active; n++) {
@@ -176,7 +206,69 @@ STAGE(EachFeeler) find_contacts(u32 f, const Settings& settings, const Clock& cl
         if (!contact.is_active) continue;
         bodies.active_contacts[atomic_fetch_add(bodies.state->active_contacts, 1)] =
             f * CONTACTS_OF_A_FEELER + n;
-        atomic_fetch_add(bodies.movers[feeler.body].contacts, 1);
-        if (!(contact.other & WALL_BIT)) atomic_fetch_add(bodies.movers[contact.other].contacts, 1);
     }
+}
+
+// Keeps those of some bits for which `is_kept(n)` is true.
+template <class IsKept> INLINE u32 filter_bits(u32 bits, IsKept is_kept) {
+    for (u32 left = bits; left != 0; left &= left - 1) {
+        if (!is_kept(lowest_bit(left))) bits ^= 1u << lowest_bit(left);
+    }
+    return bits;
+}
+
+INLINE void seek_contacts(u32 f, const Settings& settings, const Walls& walls,
+                          const Horizon& horizon, Bodies& bodies, Fault& fault) {
+    const Feeler feeler = bodies.feelers[f];
+    const Body& body = bodies.all[feeler.body];
+    const Pose pose(body, horizon.lead);
+    const Vec3 feeler_arm = rotate(pose.orientation, feeler.position);
+    const u32* partners = &bodies.partners[feeler.body * MAX_PARTNERS];
+    u32 solids = walls.count;
+    while (solids < walls.count + MAX_PARTNERS && partners[solids - walls.count] != NONE) solids++;
+
+    // Solids are sifted 32 at a time, so that a warp's threads come to the costly parts together.
+    Found found;
+    for (u32 first = 0; first < solids; first += 32) {
+        const auto encounter = [&](u32 bit) {
+            const u32 n = first + bit;
+            return Encounter(settings, walls, bodies, horizon, body, pose, feeler_arm,
+                             n < walls.count ? n | WALL_BIT : partners[n - walls.count]);
+        };
+        u32 left = ~0u >> (32 - min(solids - first, 32u));
+        left = filter_bits(left, [&](u32 bit) { return encounter(bit).is_near(); });
+        left = filter_bits(left, [&](u32 bit) { return encounter(bit).is_worth_a_slide(feeler); });
+        for (; left != 0; left &= left - 1) {
+            const Encounter met = encounter(lowest_bit(left));
+            const Touch touch = slide(bodies, body, feeler.position, met.margin,
+                                      [&](Vec3 point) { return met.face_at(point); });
+            if (touch.face.distance > met.margin ||
+                length(touch.point - feeler.position) > MAX_SLIDE * body.shape.feeler_reach)
+                continue;
+            const Vec3 arm = rotate(pose.orientation, touch.point);
+            const Vec3 normal = rotate(pose.orientation, touch.face.normal);
+            const Vec3 velocity = met.relative_velocity(arm);
+            const f32 gap = touch.face.distance - dot(velocity, normal) * horizon.lead;
+            if (!met.is_wall() || !body.is_driven) {
+                found.add({met.other, 1, {}, arm, met.apart + arm, normal, gap});
+            } else if (is_ramming(settings, body, touch, normal, velocity)) {
+                report_fault(fault, FAULT_RAMMED, point_at(body, arm), feeler.body,
+                             met.other & ~WALL_BIT);
+            }
+        }
+    }
+    keep_found(f, found, bodies);
+}
+
+struct EachDueFeeler : EachFeeler {
+    INLINE static u32 count(const Bodies& bodies) {
+        return bodies.state->are_contacts_due ? bodies.state->feelers : 0;
+    }
+};
+
+STAGE(EachDueFeeler) find_contacts(u32 f, const Settings& settings, const Clock& clock,
+                                   const Walls& walls, Bodies& bodies, Fault& fault) {
+    const Substep substep = nth_substep(bodies, clock, bodies.state->substep);
+    if (substep.index >= substep.count) return;
+    seek_contacts(f, settings, walls, horizon_of(walls, bodies, substep), bodies, fault);
 }

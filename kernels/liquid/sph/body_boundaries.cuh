@@ -92,10 +92,15 @@ INLINE void find_bodies(const Settings& settings, const Sph& sph, const Bodies& 
     // Summed in integers, as bodies come in any order.
     constexpr f32 DRAG_UNIT = 1.0f / (1 << 24);
     Vector3<i64> drag{};
-    for_each_body_at(bodies.wetting, bodies.state->bodies, point, [&](u32 b) {
+    const auto may_cover = [&](u32 b) {
+        const Body& body = bodies.all[b];
+        const Vec3 own_point = unrotate(body.orientation, lever_to(body, point));
+        return distance_to_lattice(body.shape, own_point) < cover_reach(sph) &&
+               length(own_point) - body.shape.radius <= sph.support;
+    };
+    for_each_body_at(bodies.wetting, bodies.state->bodies, point, may_cover, [&](u32 b) {
         const Body& body = bodies.all[b];
         const Vec3 lever = lever_to(body, point);
-        if (length(lever) - body.shape.radius > sph.support) return;
         const Face face = body_face(bodies, body, lever);
         if (face.distance >= cover_reach(sph)) return;
         const f32 weight = kernel_shape(positive_part(face.distance) / sph.support);

@@ -7,6 +7,8 @@ use crate::sim::geometry::layout::{Trajectory, Waypoint};
 shared! {
     /// The natural frequency of the coupling to a hand, in rad/s.
     const HOLD_RATE: f32 = 100.0;
+    /// The longest substep of the bodies, in seconds.
+    const MAX_SUBSTEP: f32 = 5.01e-4;
     /// The solids that one feeler can touch at once.
     const CONTACTS_OF_A_FEELER: u32 = 3;
     /// The larger bodies that one body can be near at once.
@@ -90,17 +92,39 @@ shared! {
         is_active: u32,
         /// On the feeler's body. It starts the next substep's solution.
         force: Vec3,
-        /// As the last iteration found it, before its momentum was added.
-        solved_force: Vec3,
-        /// From the centre of that body.
+        /// From the centre of that body, and from the origin of the other solid.
         lever: Vec3,
+        other_lever: Vec3,
         /// Towards that body.
         normal: Vec3,
-        /// Of a wall.
-        velocity: Vec3,
         gap: f32,
+    }
+
+    /// A contact as the solver sees it, within a substep. Its impulses are over its effective mass, so
+    /// that their squares do not underflow for the smallest bodies.
+    struct Joint {
+        alignment: [Vec4; 0],
+        impulse: Vec3,
         /// The impulse that undoes an overlap.
         push: f32,
+        /// As the last iteration found it, before its momentum was added.
+        solved_impulse: Vec3,
+        gap: f32,
+        lever: Vec3,
+        /// The feeler's body.
+        own: u32,
+        other_lever: Vec3,
+        other: u32,
+        normal: Vec3,
+        friction: f32,
+        wall_velocity: Vec3,
+        /// Along the normal.
+        effective_mass: f32,
+        /// What an impulse does to the relative velocity.
+        response: Mat3,
+        /// Its contact's index.
+        slot: u32,
+        padding: [u32; 2],
     }
 
     /// A body as the contact solver sees it, within a substep.
@@ -117,6 +141,9 @@ shared! {
         inverse_mass: f32,
         /// The greatest inertial mass among the free bodies that it touches.
         heaviest: f32,
+        /// The speed of the fastest surface that its feelers touch.
+        touched_speed: f32,
+        radius: f32,
         contacts: u32,
     }
 
@@ -191,6 +218,12 @@ shared! {
         mass: f32,
         /// The least inertial mass that its contacts need it to have.
         braced_mass: f32,
+        /// Its speed, or that of what it touches, over its radius.
+        pace: f32,
+        /// The time since its contacts were sought, and the age that they may reach. That is zero once
+        /// they are due to be sought again.
+        contact_age: f32,
+        contact_life: f32,
         density: f32,
         friction: f32,
         /// The hydrostatic pressure of the liquid round it, at its centre and over the solvent's density.
@@ -214,7 +247,7 @@ shared! {
         pieces: u32,
         /// The surveys that have changed its shape.
         surveys: u32,
-        padding: u32,
+        padding: [u32; 2],
     }
 
     /// How the scene drives a body.
@@ -262,9 +295,22 @@ shared! {
 
     /// One of the eight cells that a ball may be in.
     struct GridEntry {
+        ball: Vec4,
         cell: u64,
-        next: u32,
+        body: u32,
         padding: u32,
+    }
+
+    /// The entries of the cells that have one hash.
+    struct Bucket {
+        begin: u32,
+        end: u32,
+    }
+
+    struct BodyGridState {
+        /// A bit for each level that holds a ball.
+        levels: u32,
+        entries: u32,
     }
 
     /// A ball for each body, in hashed grids whose cells double in size from level to level.
@@ -272,10 +318,9 @@ shared! {
         /// Centre and radius. The radius is zero for a body that is left out.
         balls: Buffer<Vec4>,
         entries: Buffer<GridEntry>,
-        /// The first entry of each bucket. Their number is a power of two.
-        buckets: Buffer<u32>,
-        /// A bit for each level that holds a ball.
-        levels: Buffer<u32>,
+        /// Their number is a power of two.
+        buckets: Buffer<Bucket>,
+        state: Buffer<BodyGridState>,
         finest_cell: f32,
         padding: f32,
     }
@@ -286,18 +331,18 @@ shared! {
         bodies: u32,
         elements: u32,
         feelers: u32,
-        /// The substeps that have been taken of this step.
+        /// The next substep of this step.
         substep: u32,
         active_contacts: u32,
-        /// Whether a body has left its ball in `neighbourhood`.
-        has_strayed: u32,
+        /// Whether the next substep starts by seeking contacts.
+        are_contacts_due: u32,
         /// The speed of the fastest point of any body in this step.
         max_speed: f32,
-        /// The greatest change of a contact's velocity in each of three iterations, and the deepest overlap.
-        residuals: [f32; 3],
-        overlap: f32,
+        /// The greatest of the bodies'.
+        pace: f32,
         /// Gravity times the liquid's mean density over the solvent's.
         buoyant_gravity: Vec3,
+        padding: u32,
     }
 
     /// What the liquid solver can bear of a hand.
@@ -325,6 +370,8 @@ shared! {
         feelers: Buffer<Feeler>,
         contacts: Buffer<Contact>,
         active_contacts: Buffer<u32>,
+        /// One for each active contact.
+        joints: Buffer<Joint>,
         /// `MAX_PARTNERS` for each body, which end early at `NONE`.
         partners: Buffer<u32>,
         /// Where each body may soon touch another, where it may meet the liquid, and its stream.
@@ -332,8 +379,11 @@ shared! {
         wetting: BodyGrid,
         streams: BodyGrid,
         hand_limits: HandLimits,
-        /// In each step of the liquid.
+        /// The most in one step of the liquid.
         substeps: u32,
         any_soluble: u32,
+        /// Whether one block of threads seeks all contacts.
+        has_few_feelers: u32,
+        padding: u32,
     }
 }

@@ -10,7 +10,7 @@ mod survey;
 
 use bytemuck::Zeroable;
 
-use layout::{Bodies, Body, BodyGrid, HandLimits, Script};
+use layout::{Bodies, Body, BodyGrid, HandLimits, MAX_SUBSTEP, Script};
 pub use roster::{Member, Roster};
 pub use stored::put_fields;
 pub use survey::Survey;
@@ -20,8 +20,6 @@ use crate::device::{Device, Schedule, Stage};
 use crate::error::Result;
 use crate::model::Model;
 
-/// The longest substep of the bodies, in seconds.
-const MAX_SUBSTEP: f32 = 5.01e-4;
 /// A step of the liquid may be any length, but a schedule may not.
 const MAX_SUBSTEPS: u32 = 64;
 /// The finest cell of the grids that find bodies, in spacings.
@@ -45,7 +43,7 @@ impl Bodies {
         let scripts: Vec<Script> = model.bodies.iter().map(script).collect();
         let mut grid = || -> Result<BodyGrid> {
             let finest_cell = FINEST_GRID_CELL * model.spacing();
-            Ok(BodyGrid { levels: device.zeros(1)?, finest_cell, ..Zeroable::zeroed() })
+            Ok(BodyGrid { state: device.zeros(1)?, finest_cell, ..Zeroable::zeroed() })
         };
         Ok(Self {
             neighbourhood: grid()?,
@@ -69,6 +67,11 @@ impl Bodies {
     /// Takes the bodies through one step of the liquid, whose loads they have.
     pub fn advance(&self) -> Schedule {
         let substep = Schedule::of("bodies", &[Stage::FindContacts, Stage::MoveBodies]);
-        Schedule::sequence(vec![substep; self.substeps as usize]).only_if(!self.all.is_empty())
+        let step = if self.has_few_feelers != 0 {
+            Schedule::of("bodies", &[Stage::MoveBodies])
+        } else {
+            Schedule::sequence(vec![substep; self.substeps as usize])
+        };
+        step.only_if(!self.all.is_empty())
     }
 }

@@ -18,6 +18,9 @@ use crate::model::Model;
 use crate::scene::Motion;
 use crate::sim::core::layout::WHOLE;
 
+/// A block has a thread for each of this many feelers.
+const FEW_FEELERS: usize = 512;
+
 /// A body with all that belongs to it.
 #[derive(Clone)]
 pub struct Member {
@@ -182,7 +185,15 @@ impl Roster {
         device.replace(&mut bodies.sums, &bytemuck::zeroed_vec(count))?;
         device.replace(&mut bodies.movers, &bytemuck::zeroed_vec(count))?;
         device.reserve(&mut bodies.births, elements.len())?;
+        device.reserve(&mut bodies.joints, contacts.len())?;
         device.reserve(&mut bodies.active_contacts, contacts.len())?;
+        let present = || records.iter().filter(|body| body.shape.particles > 0);
+        let are_contacts_due = present().any(|body| body.contact_life == 0.0);
+        let kept =
+            (0..).zip(&contacts).filter(|(_, kept)| kept.is_active != 0 && !are_contacts_due);
+        let active_contacts: Vec<u32> = kept.map(|(slot, _)| slot).collect();
+        device.upload(bodies.active_contacts, &active_contacts)?;
+        bodies.has_few_feelers = (feelers.len() <= FEW_FEELERS).into();
         device.reserve(&mut bodies.partners, count * MAX_PARTNERS as usize)?;
         for grid in [&mut bodies.neighbourhood, &mut bodies.wetting, &mut bodies.streams] {
             grid.reserve(device, count)?;
@@ -193,6 +204,9 @@ impl Roster {
             bodies: count as u32,
             elements: elements.len() as u32,
             feelers: feelers.len() as u32,
+            active_contacts: active_contacts.len() as u32,
+            are_contacts_due: are_contacts_due.into(),
+            pace: present().map(|body| body.pace).fold(0.0, f32::max),
             buoyant_gravity: device.download_one(bodies.state, 0)?.buoyant_gravity,
             ..Zeroable::zeroed()
         };
@@ -204,6 +218,6 @@ impl BodyGrid {
     fn reserve(&mut self, device: &mut Device, bodies: usize) -> Result<()> {
         device.reserve(&mut self.balls, bodies)?;
         device.reserve(&mut self.entries, 8 * bodies)?;
-        device.reserve(&mut self.buckets, (8 * bodies).next_power_of_two())
+        device.reserve(&mut self.buckets, (4 * bodies).next_power_of_two())
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use glam::{UVec3, Vec3};
 use rayon::prelude::*;
 
-use super::layout::{Body, Contact, Element};
+use super::layout::{Body, Contact, Element, WALL_BIT};
 use super::roster::{Member, Roster};
 use super::shape::Shape;
 use crate::columns::Columns;
@@ -19,7 +19,6 @@ use crate::sim::core::layout::WHOLE;
 const DERIVED_OF_BODY: &[&str] = &["density", "friction", "is_soluble"];
 const DERIVED_OF_ELEMENT: &[&str] =
     &["position", "normal", "area", "body", "is_outermost", "deficit"];
-const DERIVED_OF_CONTACT: &[&str] = &["solved_force", "lever", "normal", "velocity", "gap", "push"];
 /// Only the active contacts are stored, each with its place among all.
 const CONTACT_SLOT: &str = "contacts.slot";
 
@@ -74,7 +73,7 @@ impl Roster {
         let (slots, active): (Vec<u32>, Vec<Contact>) =
             contacts.filter(|(_, contact)| contact.is_active != 0).unzip();
         columns.put(CONTACT_SLOT, &slots);
-        columns.put_records("contacts", DERIVED_OF_CONTACT, &active);
+        columns.put_records("contacts", &[], &active);
     }
 
     /// Checks that the bodies and the model agree.
@@ -109,7 +108,13 @@ impl Roster {
 
         let slots: Vec<u32> = columns.get(CONTACT_SLOT).unwrap_or_default();
         let mut active = vec![Contact::zeroed(); slots.len()];
-        columns.read_records("contacts", DERIVED_OF_CONTACT, &mut active)?;
+        columns.read_records("contacts", &[], &mut active)?;
+        let is_with_a_solid = |contact: &Contact| {
+            let solids =
+                if contact.other & WALL_BIT == 0 { members.len() } else { model.walls.len() };
+            ((contact.other & !WALL_BIT) as usize) < solids
+        };
+        check!(active.iter().all(is_with_a_solid), "a contact is with no body and no wall");
         let mut active = slots.into_iter().zip(active).peekable();
         for (index, slot) in (0..).zip(members.iter_mut().flat_map(|member| &mut member.contacts)) {
             *slot =
@@ -146,6 +151,12 @@ fn load_bodies(model: &Model, columns: &Columns) -> Result<Vec<Body>> {
         check!(
             vectors.into_iter().all(Vec3::is_finite) && body.orientation.is_normalized(),
             "a body's pose is not finite"
+        );
+        check!(
+            [body.pace, body.contact_age, body.contact_life]
+                .iter()
+                .all(|value| (0.0..1e30).contains(value)),
+            "the age of a body's contacts is out of range"
         );
         check!(
             [body.solute, body.surveyed_solute, body.in_transit, body.vacated]

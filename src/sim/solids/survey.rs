@@ -58,6 +58,8 @@ impl Survey<'_> {
             piece.body.in_transit = members[slot].body.in_transit;
             members[slot] = piece;
         }
+        // Contacts may be with shapes that have changed, or with slots that other pieces now have.
+        members.iter_mut().for_each(|member| member.body.contact_life = 0.0);
     }
 
     /// Returns the pieces that have broken off it.
