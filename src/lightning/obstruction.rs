@@ -56,10 +56,8 @@ impl Obstruction {
         walls: Vec<Wall>,
         bodies: Vec<(Arc<DistanceField>, Placement)>,
     ) -> Self {
-        let around = |(field, placement): &(Arc<DistanceField>, Placement)| {
-            Bounds::around(field.bounds().corners().map(|corner| placement.apply(corner)))
-        };
-        let boxes = bodies.iter().map(around).collect();
+        let boxes =
+            bodies.iter().map(|(field, placement)| field.placed_bounds(placement)).collect();
         Self { field: field.into(), walls, spacing: model.spacing(), bodies, boxes }
     }
 

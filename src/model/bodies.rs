@@ -67,8 +67,7 @@ pub struct Footprint<'model> {
 impl<'model> Footprint<'model> {
     pub fn new(body: &Body, fields: &'model [DistanceField]) -> Self {
         let (field, placement) = (&fields[body.field], body.placement());
-        let corners = field.bounds().corners().map(|corner| placement.apply(corner));
-        Self { bounds: Bounds::around(corners), placement, field }
+        Self { bounds: field.placed_bounds(&placement), placement, field }
     }
 
     pub fn contains(&self, point: Vec3) -> bool {

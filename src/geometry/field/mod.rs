@@ -9,6 +9,7 @@
 //!
 //! With that width both sums are exact for a plane at any tilt (Engquist, Tornberg & Tsai 2005).
 
+mod crossing;
 mod erosion;
 mod moments;
 mod pieces;
@@ -22,7 +23,7 @@ use serde::{Deserialize, Serialize};
 pub use moments::Moments;
 pub use sampling::MARGIN;
 
-use super::{Bounds, Lattice};
+use super::{Bounds, Lattice, Placement};
 use crate::columns::as_column;
 
 /// The fewest sites that are worth a task of their own.
@@ -71,6 +72,11 @@ impl DistanceField {
     pub fn bounds(&self) -> Bounds {
         let Lattice { corner, cell, counts } = self.lattice;
         Bounds { min: corner, max: corner + cell * counts.as_vec3() }
+    }
+
+    /// The box round that one, when the field is placed.
+    pub fn placed_bounds(&self, placement: &Placement) -> Bounds {
+        Bounds::around(self.bounds().corners().map(|corner| placement.apply(corner)))
     }
 
     fn strides(&self) -> [usize; 3] {
@@ -139,7 +145,10 @@ impl DistanceField {
             let (normal, width) = (gradient.normalize_or(Vec3::Z), self.width(gradient));
             let point = self.lattice.position(at) - normal * distance;
             let site = SurfaceSite { point, normal, distance, width };
-            (-width - depth..width).contains(&distance).then_some(site)
+            // Where the field is no true distance, a gradient can lead away from the surface.
+            let is_astray =
+                || distance > width / 2.0 && self.distance(point) > distance + width / 8.0;
+            ((-width - depth..width).contains(&distance) && !is_astray()).then_some(site)
         };
         let indices = (0..self.distances.len()).into_par_iter().with_min_len(SITES_IN_A_TASK);
         indices.filter(is_near).filter_map(site).collect()

@@ -24,8 +24,8 @@ fn facing(normal: Vec3) -> usize {
 }
 
 impl Elements {
-    /// Blocks are whole cells, and about `width` across.
-    pub fn new(field: &DistanceField, surface: &[SurfaceSite], width: f32) -> Self {
+    /// Blocks are whole cells, and about `width` across. `level` is the field's value on the surface.
+    pub fn new(field: &DistanceField, surface: &[SurfaceSite], level: f32, width: f32) -> Self {
         let Lattice { corner, cell, counts } = field.lattice;
         let cells = (width / cell).round().max(Vec3::ONE);
         let counts = (counts.as_vec3() / cells).ceil();
@@ -57,6 +57,12 @@ impl Elements {
         for element in &mut elements.all {
             element.position /= element.area;
             element.normal /= element.area;
+            // The middle of a curved patch is off the surface, and liquid that appeared beside it
+            // could be inside the body.
+            let normal = element.normal.try_normalize();
+            let crossing =
+                normal.and_then(|way| field.crossing_along(element.position, way, level));
+            element.position = crossing.unwrap_or(element.position);
         }
         elements
     }
@@ -76,5 +82,55 @@ impl Elements {
         let indices = self.indices[self.block_at(point, normal)];
         let mut choices = [indices[facing(normal)]].into_iter().chain(indices);
         choices.find(|&index| index != NONE).map(|index| index as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{UVec3, Vec3};
+
+    use super::Elements;
+    use crate::geometry::{Bounds, DistanceField, Form, Placement, Shape};
+
+    /// Erodes a cube with cells of 1, as surveys do, and checks its elements after each. Its faces
+    /// recede at these rates, on the low sides and on the high.
+    fn assert_on_surface(width: f32, low_rates: Vec3, high_rates: Vec3) {
+        const DEPTH: f32 = 0.19;
+        let mut solid = Bounds::centred(Vec3::splat(12.0));
+        let cube = Shape { form: Form::Box { half: solid.max }, placement: Placement::IDENTITY };
+        let mut field = DistanceField::of_shape(&cube, UVec3::splat(24)).0;
+        for survey in 1..=36 {
+            let rate = |normal: Vec3| {
+                Vec3::select(normal.cmplt(Vec3::ZERO), low_rates, high_rates)
+                    [normal.abs().max_position()]
+            };
+            solid =
+                Bounds { min: solid.min + DEPTH * low_rates, max: solid.max - DEPTH * high_rates };
+            field = field.eroded(|_, normal| DEPTH * rate(normal), field.volume() - solid.volume());
+            if survey % 4 == 0 {
+                field.redistance();
+            }
+            field = field.pieces().remove(0).0;
+            for element in Elements::new(&field, &field.surface(0.0), 0.0, width).all {
+                let (position, normal) = (element.position, element.normal.normalize());
+                assert!(solid.distance_squared(position) < 0.25, "{survey}: {element:?} is astray");
+                assert!(
+                    field.distance(position + 0.2 * normal) > 0.0,
+                    "{survey}: {element:?} is buried"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn elements_stay_on_the_surface_at_a_receding_corner() {
+        assert_on_surface(1.0, Vec3::ONE, Vec3::ONE);
+    }
+
+    #[test]
+    fn elements_stay_on_the_surface_where_a_wet_face_meets_a_dry_one() {
+        for width in [1.0, 6.0] {
+            assert_on_surface(width, Vec3::new(1.0, 1.0, 0.0), Vec3::new(0.0, 1.0, 1.0));
+        }
     }
 }

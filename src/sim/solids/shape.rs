@@ -47,7 +47,7 @@ impl Shape {
         let radius =
             points().map(|point| point.distance(moments.centre)).fold(size / 2.0, f32::max);
         let width = model.spacing().min(size / MIN_ELEMENTS_ALONG);
-        let mut elements = Elements::new(&field, &surface, width);
+        let mut elements = Elements::new(&field, &surface, level, width);
         let budget = (SCENE_FEELERS / model.bodies.len()).clamp(FEELERS.0, FEELERS.1);
         let (feelers, feeler_reach) =
             feelers::choose(&surface, level, lattice.cell.min_element(), budget);
