@@ -5,6 +5,7 @@
 // element that is furthest from any liquid gets one.
 #pragma once
 
+#include "core/block.cuh"
 #include "geometry/shapes.cuh"
 #include "layout/dissolution.h"
 #include "solids/body.cuh"
@@ -25,38 +26,60 @@ STAGE(EachElement) choose_births(u32 e, Bodies& bodies) {
     atomic_max(bodies.births[first + lane], u64(float_bits(element.vacancy)) << 32 | e);
 }
 
-// One thread does this, so that new particles come in a fixed order.
-STAGE(Once) replace_solid(u32, const Settings& settings, const Walls& walls,
-                          Dissolution& dissolution, Bodies& bodies, Particles& particles) {
-    for (u32 b = 0; dissolution.state->has_births && b < bodies.state->bodies; b++) {
-        Body& body = bodies.all[b];
-        if (body.vacated < WHOLE) continue;
-        const auto add = [&](Vec3 lever, f32 pressure) {
-            if (particles.counts->particles == particles.capacity) return;
-            Vec3 point = point_at(body, lever);
-            for (u32 w = 0; w < walls.count; w++) {
-                const Face face = wall_face(walls, walls.all[w], point);
-                point +=
-                    face.normal * positive_part(BIRTH_OFFSET * settings.spacing - face.distance);
-            }
-            add_particle(particles, point, velocity_at(body, point), pressure, 0);
-            particles.counts->reserved -= particles.counts->reserved > 0;
-            body.vacated -= WHOLE;
-        };
-        // What a body that has gone still owes appears where it was, a little apart each time.
-        if (!is_present(body)) {
-            const f32 turn = 2.4f * f32(body.vacated / WHOLE);
-            add(Vec3{cosf(turn), sinf(turn), 0} * (BIRTH_OFFSET * settings.spacing),
-                positive_part(body.head));
-        }
-        for (u32 lane = 0, lanes = births_due(body); lane < lanes; lane++) {
-            u64& choice = bodies.births[body.shape.first_element + lane];
-            if (choice == 0) continue;
-            const Element& element = bodies.elements[u32(choice)];
-            const Vec3 offset = normalize(element.normal) * (BIRTH_OFFSET * settings.spacing);
-            add(rotate(body.orientation, element.position + offset), element.pressure);
-            choice = 0;
-        }
+// `counts` are the particles' as they stand just before this one.
+INLINE void give_birth(const Settings& settings, const Walls& walls, ParticleCounts counts,
+                       Vec3 lever, f32 pressure, Body& body, Particles particles) {
+    if (counts.particles >= particles.capacity) return;
+    Vec3 point = point_at(body, lever);
+    for (u32 w = 0; w < walls.count; w++) {
+        const Face face = wall_face(walls, walls.all[w], point);
+        point += face.normal * positive_part(BIRTH_OFFSET * settings.spacing - face.distance);
     }
-    dissolution.state->has_births = 0;
+    particles.counts.data = &counts;
+    add_particle(particles, point, velocity_at(body, point), pressure, 0);
+    atomic_add(body.vacated, -WHOLE);
+}
+
+INLINE ParticleCounts after_births(ParticleCounts counts, u32 births, u32 capacity) {
+    const u32 born = min(births, capacity - counts.particles);
+    counts.particles += born;
+    counts.added += born;
+    counts.next_id += born;
+    counts.reserved -= min(born, counts.reserved);
+    return counts;
+}
+
+// New particles come in a fixed order: those of bodies that have gone, and then the lanes'.
+STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Walls& walls,
+                              Dissolution& dissolution, Bodies& bodies, Particles& particles) {
+    if (!dissolution.state->has_births) return;
+    const ParticleCounts before = particles.counts[0];
+    const auto add = [&](u32 rank, Vec3 lever, f32 pressure, Body& body) {
+        give_birth(settings, walls, after_births(before, rank, particles.capacity), lever, pressure,
+                   body, particles);
+    };
+    // What a body that has gone still owes appears where it was, a little apart each time.
+    const u32 owed = rank_in_parallel(
+        bodies.state->bodies,
+        [&](u32 b) { return !is_present(bodies.all[b]) && bodies.all[b].vacated >= WHOLE; },
+        [&](u32 b, u32 rank) {
+            Body& body = bodies.all[b];
+            const f32 turn = 2.4f * f32(body.vacated / WHOLE);
+            add(rank, Vec3{cosf(turn), sinf(turn), 0} * (BIRTH_OFFSET * settings.spacing),
+                positive_part(body.head), body);
+        });
+    const u32 chosen = rank_in_parallel(
+        bodies.state->elements, [&](u32 lane) { return bodies.births[lane] != 0; },
+        [&](u32 lane, u32 rank) {
+            const Element& element = bodies.elements[u32(bodies.births[lane])];
+            Body& body = bodies.all[element.body];
+            const Vec3 offset = normalize(element.normal) * (BIRTH_OFFSET * settings.spacing);
+            add(owed + rank, rotate(body.orientation, element.position + offset), element.pressure,
+                body);
+            bodies.births[lane] = 0;
+        });
+    in_parallel(1, [&](u32) {
+        particles.counts[0] = after_births(before, owed + chosen, particles.capacity);
+        dissolution.state->has_births = 0;
+    });
 }

@@ -1,7 +1,5 @@
 //! With a fixed k, every wet face recedes at k·(C_sat - C)/ρ, whatever the body's size.
 
-use std::f64::consts::PI;
-
 use noyes::sim::{Backend, Sample};
 
 use crate::support::{assert_near, on_both_back_ends, start, tank};
@@ -130,10 +128,8 @@ fn thousands_of_pieces_break_off_and_their_slots_are_reused(backend: &Backend) {
         pieces >= 10 * count && last.bodies.len() < 6 * count as usize && last.undissolved == 0.0
     );
     assert_near(last.dissolved, first.undissolved, 1e-9);
-    let volume = f64::from(count * BEADS) * PI / 6.0 * 1e-9;
-    assert!(
-        (f64::from(last.liquid_particles - first.liquid_particles) - volume / 0.004_f64.powi(3))
-            .abs()
-            < 4.0
-    );
+    // Together they give the nearest whole number of particles.
+    let volume: f64 = simulation.model().bodies.iter().map(|body| body.volume).sum();
+    let born = f64::from(last.liquid_particles - first.liquid_particles);
+    assert_eq!(born, (volume / 0.004_f64.powi(3)).round());
 }
