@@ -2,8 +2,8 @@
 
 use std::f64::consts::PI;
 
-use glam::{DVec3, Vec3};
-use noyes::geometry::{Bounds, Mesh, spread_points};
+use glam::{DMat3, DVec3, Vec3};
+use noyes::geometry::{Bounds, Mesh, read_mesh, spread_points};
 use noyes::scene::Source;
 use noyes::sim::Backend;
 use proptest::prelude::*;
@@ -210,6 +210,70 @@ fn real_meshes_sample_to_their_volume() {
             share,
         );
     }
+}
+
+/// The area, the centre, and the inertia over the mass of the solid that a closed mesh bounds, in
+/// its file's coordinates. They are exact sums over the tetrahedra from a point to each triangle.
+fn polyhedron(mesh: &Mesh) -> (f64, DVec3, DMat3) {
+    let corners: Vec<DVec3> =
+        mesh.corners().map(|corner| (corner * mesh.file_size).as_dvec3()).collect();
+    let outer = |a: DVec3| DMat3::from_cols(a * a.x, a * a.y, a * a.z);
+    let (mut area, mut volume, mut first, mut second) = (0.0, 0.0, DVec3::ZERO, DMat3::ZERO);
+    for &[a, b, c] in corners.as_chunks().0 {
+        let part = a.dot(b.cross(c)) / 6.0;
+        area += (b - a).cross(c - a).length() / 2.0;
+        volume += part;
+        first += (a + b + c) * (part / 4.0);
+        second += (outer(a) + outer(b) + outer(c) + outer(a + b + c)) * (part / 20.0);
+    }
+    let spread = second / volume - outer(first / volume);
+    (
+        area,
+        mesh.file_centre + first / volume,
+        DMat3::IDENTITY * spread.diagonal().element_sum() - spread,
+    )
+}
+
+#[apply(test_case)]
+fn real_meshes_have_their_area_centre_and_inertia() {
+    // An open bunny is compared with the closed one. The teapot's parts overlap, so no sum is exact for it.
+    const BUNNY: &str = "bunny_watertight.obj";
+    let closed = [
+        BUNNY,
+        "mug_hollow.obj",
+        "knot_quads_crlf_missing_mtl.obj",
+        "cube_negative_indices.obj",
+        "bottle_binary_le.ply",
+        "duck.glb",
+        "two_solids_bad_winding_ascii.stl",
+        "xyz_cube_20mm_binary.stl",
+        "plate_holes_mm_binary_solid_header.STL",
+    ];
+    let open = [("bunny_stanford_open.obj", BUNNY), ("bunny_open_ascii.ply", BUNNY)];
+    let mut misses = Vec::new();
+    for (name, known) in closed.map(|name| (name, name)).into_iter().chain(open) {
+        let (Some(file), Some(known)) = (mesh_file(name), mesh_file(known)) else { return };
+        let mesh = read_mesh(&known).unwrap();
+        let ((area, centre, gyration), size) = (polyhedron(&mesh), f64::from(mesh.file_size));
+        // The liquid is as coarse as the body is long, so the body's lattice is its own choice.
+        let shape =
+            format!("shape.mesh = {{ file = {file:?}, unit = 'm', up = 'z', origin = 'file' }}");
+        let model = model(&body_scene(&shape, size));
+        let (field, moments) = (&model.fields[0], model.fields[0].moments());
+        let found = moments.gyration.as_dmat3();
+        let columns =
+            (0..3).map(|n| (found - gyration).col(n).abs().max_element() / gyration.col(n)[n]);
+        let errors = [
+            field.area() / area - 1.0,
+            moments.centre.as_dvec3().distance(centre) / size,
+            columns.fold(0.0, f64::max),
+        ];
+        println!("{errors:+.4?} {name}");
+        let is_met =
+            errors.iter().zip([0.03, 0.005, 0.02]).all(|(error, limit)| error.abs() < limit);
+        misses.extend((!is_met).then_some(name));
+    }
+    assert!(misses.is_empty(), "{misses:?}");
 }
 
 #[apply(test_case)]
