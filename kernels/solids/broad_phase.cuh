@@ -6,6 +6,7 @@
 #pragma once
 
 #include "solids/body_grid.cuh"
+#include "solids/substep.cuh"
 
 // What the ball of a body at rest has to spare, over the body's radius.
 constexpr f32 BALL_SLACK = 0.2f;
@@ -13,7 +14,8 @@ constexpr f32 BALL_SLACK = 0.2f;
 // The radius about a body's centre within which it may meet another while its contacts last. A body
 // that keeps them for longer than MAX_SUBSTEP is slow enough for the first term.
 INLINE f32 contact_radius(const Body& body) {
-    return 1.05f * body.shape.radius + 2 * length(body.velocity) * MAX_SUBSTEP;
+    return (1 + MAX_TRAVEL + 2 * CONTACT_MARGIN) * body.shape.radius +
+           2 * length(body.velocity) * MAX_SUBSTEP;
 }
 
 INLINE bool has_strayed(const Bodies& bodies, u32 b) {

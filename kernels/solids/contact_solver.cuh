@@ -19,8 +19,10 @@
 constexpr f32 ITERATION_RATE = 64000;
 constexpr u32 MIN_ITERATIONS = 3, MAX_ITERATIONS = 64;
 constexpr u32 PUSH_ITERATIONS = 4;
-// Iterations end when none changes a contact's velocity by more than this, in m/s.
+// Iterations end when none changes a contact's velocity by more than this, in m/s, and the share
+// of its body's speed that is the substep over this time, in seconds.
 constexpr f32 CONTACT_TOLERANCE = 5e-6f;
+constexpr f32 TOLERANCE_TIME = 0.5f;
 // The overlap that is left alone, over the smaller body's radius, and the share of the rest that a
 // substep undoes.
 constexpr f32 OVERLAP_ALLOWED = 1e-3f;
@@ -84,6 +86,8 @@ INLINE Joint joint_of(const Walls& walls, const Bodies& bodies, const Movers& mo
     joint.normal = contact.normal;
     joint.gap = contact.gap;
     joint.friction = bodies.all[joint.own].friction;
+    joint.tolerance =
+        CONTACT_TOLERANCE + length(bodies.all[joint.own].velocity) * (substep / TOLERANCE_TIME);
     if (is_on_wall(joint)) {
         const Wall& wall = walls.all[joint.other & ~WALL_BIT];
         joint.wall_velocity = wall.velocity + cross(wall.angular_velocity, joint.other_lever);
@@ -133,7 +137,7 @@ INLINE bool relax_contact(Movers& movers, Joint& kept, f32 per_substep, f32 mome
     kept.impulse = ahead;
     kept.solved_impulse = solved;
     apply_impulse(movers, joint, ahead - before);
-    return dot(solved - before, solved - before) >= square(CONTACT_TOLERANCE);
+    return dot(solved - before, solved - before) >= square(joint.tolerance);
 }
 
 INLINE f32 excess_overlap(const Movers& movers, const Joint& joint) {

@@ -125,6 +125,7 @@ INLINE void keep_velocity(Body& body, Mover& mover) {
     }
     body.delta_v = mover.velocity - body.velocity;
     body.delta_omega = mover.angular_velocity - body.angular_velocity;
+    note_change_of_speed(body, body.delta_v, body.delta_omega);
     body.velocity = mover.velocity;
     body.angular_velocity = mover.angular_velocity;
     mover.velocity = mover.angular_velocity = {};
@@ -170,8 +171,13 @@ INLINE void take_substep(const Settings& settings, const Solution& solution, con
         Body& body = bodies.all[b];
         Mover mover{};
         mover.radius = body.shape.radius;
+        if (are_contacts_new) body.change_of_speed = 0;
+        const Vec3 velocity = body.velocity, angular_velocity = body.angular_velocity;
         if (is_present(body))
             accelerate_body(settings, solution, bodies, substep, bodies.loads[b], body, mover);
+        if (body.is_driven)
+            note_change_of_speed(body, body.velocity - velocity,
+                                 body.angular_velocity - angular_velocity);
         movers[b] = mover;
     });
     bool has_overlap = false;

@@ -19,8 +19,6 @@ constexpr u32 PROJECTIONS = 3;
 constexpr f32 ON_SURFACE = 2e-3f;
 // A feeler has arrived when the two normals are opposed to within this angle.
 constexpr f32 ALIGNED = 1e-3f;
-// A gap within this share of the body's radius is always a contact.
-constexpr f32 CONTACT_MARGIN = MAX_TRAVEL;
 
 // A point of the feeling body, and the other solid as seen from there. All are in the body's frame.
 struct Touch {
@@ -96,6 +94,11 @@ INLINE bool is_ramming(const Settings& settings, const Body& body, const Touch& 
     return touch.face.distance < -allowed && dot(velocity, normal) < -0.05f * length(velocity);
 }
 
+// After a small turn. The series is that of the half angle's tangent.
+INLINE Quat turned(Quat orientation, Vec3 turn) {
+    return compose(extend(turn * (0.5f + dot(turn, turn) / 24), 1), orientation);
+}
+
 // Where a body will be after a short time.
 struct Pose {
     DVec3 centre;
@@ -103,7 +106,7 @@ struct Pose {
 
     INLINE Pose(const Body& body, f32 lead)
         : centre(body.centre + (body.velocity * lead).as<f64>()),
-          orientation(compose(extend(body.angular_velocity * (lead / 2), 1), body.orientation)) {}
+          orientation(turned(body.orientation, body.angular_velocity * lead)) {}
 };
 
 // A feeler and one other solid, as they will be at the horizon's lead. Arms are from the centre of
@@ -117,9 +120,8 @@ struct Encounter {
     u32 other;
     // Of the feeler's body, from the other's origin.
     Vec3 apart;
-    Quat other_orientation{};
-    // The same centre, taken back to where it was for a wall when that was posed.
-    Vec3 wall_origin{};
+    // For a wall, its turn since it was posed.
+    Quat other_orientation;
     // The other's velocity at its origin, and its angular velocity.
     Vec3 velocity, angular_velocity;
     // The widest gap that is a contact, and the least that there can be.
@@ -133,9 +135,8 @@ struct Encounter {
             velocity = wall().velocity;
             angular_velocity = wall().angular_velocity;
             apart = pose.centre.as<f32>() - (wall().position + velocity * horizon.wall_lead);
-            wall_origin = pose.centre.as<f32>() - velocity_of_other(arm) * horizon.wall_lead;
-            min_gap =
-                other == WALL_BIT ? 0 : length(wall_origin + arm - wall().position) - wall().radius;
+            other_orientation = turned({0, 0, 0, 1}, angular_velocity * horizon.wall_lead);
+            min_gap = other == WALL_BIT ? 0 : length(apart + arm) - wall().radius;
         } else {
             const Body& partner = bodies.all[other];
             const Pose theirs(partner, horizon.lead);
@@ -168,15 +169,10 @@ struct Encounter {
 
     // The other solid as seen from a point of the body. Both are in the body's frame.
     INLINE Face face_at(Vec3 point) const {
-        const Vec3 arm = rotate(pose.orientation, point);
-        Face face;
-        if (is_wall()) {
-            face = wall_face(walls, wall(), wall_origin + arm);
-        } else {
-            face = own_face(bodies.sites, bodies.all[other].shape, in_other_frame(arm));
-            face.normal = rotate(other_orientation, face.normal);
-        }
-        return {face.distance, unrotate(pose.orientation, face.normal)};
+        const Vec3 theirs = in_other_frame(rotate(pose.orientation, point));
+        const Face face = is_wall() ? wall_face(walls, wall(), wall().position + theirs)
+                                    : own_face(bodies.sites, bodies.all[other].shape, theirs);
+        return {face.distance, unrotate(pose.orientation, rotate(other_orientation, face.normal))};
     }
 
     INLINE bool is_near() const { return min_gap <= body.shape.feeler_reach + margin; }

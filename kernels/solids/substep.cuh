@@ -14,7 +14,10 @@
 #include "solids/body.cuh"
 
 // How far a body moves on the same contacts, over its radius.
-constexpr f32 MAX_TRAVEL = 0.01f;
+constexpr f32 MAX_TRAVEL = 0.04f;
+// A gap within this share of a body's radius is always a contact. So the body may stray by as much
+// from the course that it had when its contacts were sought.
+constexpr f32 CONTACT_MARGIN = 0.01f;
 constexpr f32 MAX_CONTACT_LIFE = 0.01f;  // s
 
 struct Substep {
@@ -42,10 +45,17 @@ INLINE Substep nth_substep(const Bodies& bodies, const Clock& clock, u32 index) 
             kick_interval(clock) / count,     index,  count};
 }
 
-// `speed` is the greatest of its own and of what it touches. Even a body at rest may start to fall.
+// `speed` is the greatest of its own and of what it touches.
 INLINE f32 pace_of(const Settings& settings, const Body& body, f32 speed) {
     const f32 radius = body.shape.radius;
-    return max(speed / radius, sqrtf(MAX_TRAVEL * length(settings.gravity) / (2 * radius)));
+    // Even a body at rest may start to fall.
+    const f32 straying =
+        max(body.change_of_speed, sqrtf(CONTACT_MARGIN * radius * length(settings.gravity)));
+    return max(speed, straying * (MAX_TRAVEL / CONTACT_MARGIN)) / radius;
+}
+
+INLINE void note_change_of_speed(Body& body, Vec3 delta_v, Vec3 delta_omega) {
+    body.change_of_speed += length(delta_v) + length(delta_omega) * body.shape.radius;
 }
 
 INLINE f32 contact_life(f32 pace) {

@@ -124,7 +124,9 @@ shared! {
         response: Mat3,
         /// Its contact's index.
         slot: u32,
-        padding: [u32; 2],
+        /// A smaller change of its impulse needs no further iteration.
+        tolerance: f32,
+        padding: u32,
     }
 
     /// A body as the contact solver sees it, within a substep.
@@ -218,7 +220,9 @@ shared! {
         mass: f32,
         /// The least inertial mass that its contacts need it to have.
         braced_mass: f32,
-        /// Its speed, or that of what it touches, over its radius.
+        /// The most that the velocity of any of its points has changed since its contacts were sought.
+        change_of_speed: f32,
+        /// How fast it is leaving those contacts behind, in radii a second.
         pace: f32,
         /// The time since its contacts were sought, and the age that they may reach. That is zero once
         /// they are due to be sought again.
@@ -247,7 +251,7 @@ shared! {
         pieces: u32,
         /// The surveys that have changed its shape.
         surveys: u32,
-        padding: [u32; 2],
+        padding: u32,
     }
 
     /// How the scene drives a body.
