@@ -5,6 +5,7 @@ mod feelers;
 pub mod layout;
 mod roster;
 mod shape;
+mod site_pool;
 mod stored;
 mod survey;
 

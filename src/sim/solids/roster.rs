@@ -1,6 +1,5 @@
 //! The bodies on the host, where their shapes are kept, and their way to and from a back end.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
@@ -12,6 +11,7 @@ use super::layout::{
     Hold, MAX_PARTNERS,
 };
 use super::shape::Shape;
+use super::site_pool::SitePool;
 use crate::device::Device;
 use crate::error::Result;
 use crate::model::Model;
@@ -69,13 +69,14 @@ pub struct Roster {
     pub starting_shapes: Vec<Arc<Shape>>,
     /// Of the bodies on the back end.
     pub shapes: Vec<Option<Arc<Shape>>>,
+    sites: SitePool,
 }
 
 impl Roster {
     pub fn new(model: &Model) -> Self {
         let shapes =
             model.fields.par_iter().map(|field| Arc::new(Shape::new(field.clone(), model)));
-        Self { starting_shapes: shapes.collect(), shapes: Vec::new() }
+        Self { starting_shapes: shapes.collect(), ..Self::default() }
     }
 
     /// The scene's bodies at time zero.
@@ -148,17 +149,14 @@ impl Roster {
         model: &Model,
         members: &[Member],
     ) -> Result<()> {
-        let (mut records, mut sites, mut elements, mut feelers, mut contacts) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        let mut first_sites = HashMap::new();
+        let shapes: Vec<_> = members.iter().filter_map(|member| member.shape.as_ref()).collect();
+        self.sites.hold(device, &mut bodies.sites, &shapes)?;
+        let (mut records, mut elements, mut feelers, mut contacts) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (index, member) in (0..).zip(members) {
             let mut body = member.body;
             if let Some(shape) = &member.shape {
-                body.shape.first_site =
-                    *first_sites.entry(Arc::as_ptr(shape)).or_insert_with(|| {
-                        sites.extend_from_slice(&shape.sites);
-                        (sites.len() - shape.sites.len()) as u32
-                    });
+                body.shape.first_site = self.sites.first_site(shape);
                 body.shape.first_element = elements.len() as u32;
                 elements.extend(
                     member.elements.iter().map(|&element| Element { body: index, ..element }),
@@ -177,7 +175,6 @@ impl Roster {
 
         let count = records.len();
         device.replace(&mut bodies.all, &records)?;
-        device.replace(&mut bodies.sites, &sites)?;
         device.replace(&mut bodies.elements, &elements)?;
         device.replace(&mut bodies.feelers, &feelers)?;
         device.replace(&mut bodies.contacts, &contacts)?;

@@ -16,7 +16,7 @@ use crate::model::{MAX_PARTICLES, Model};
 use crate::sim::core::layout::WHOLE;
 
 /// Members that the model or a body's field gives, or that each use works out afresh.
-const DERIVED_OF_BODY: &[&str] = &["density", "friction", "is_soluble"];
+const DERIVED_OF_BODY: &[&str] = &["density", "friction", "is_soluble", "shape.first_site"];
 const DERIVED_OF_ELEMENT: &[&str] =
     &["position", "normal", "area", "body", "is_outermost", "deficit"];
 /// Only the active contacts are stored, each with its place among all.
@@ -153,7 +153,7 @@ fn load_bodies(model: &Model, columns: &Columns) -> Result<Vec<Body>> {
             "a body's pose is not finite"
         );
         check!(
-            [body.pace, body.contact_age, body.contact_life]
+            [body.change_of_speed, body.pace, body.contact_age, body.contact_life]
                 .iter()
                 .all(|value| (0.0..1e30).contains(value)),
             "the age of a body's contacts is out of range"
