@@ -8,20 +8,30 @@
 #include "core/block.cuh"
 #include "geometry/shapes.cuh"
 #include "layout/dissolution.h"
-#include "solids/body.cuh"
+#include "solids/field.cuh"
 
-// A liquid particle appears this many spacings off its element.
-constexpr f32 BIRTH_OFFSET = 0.2f;
+// A liquid particle appears this many spacings off its element, if that is this far from its body.
+constexpr f32 BIRTH_OFFSET = 0.2f, MIN_BIRTH_CLEARANCE = BIRTH_OFFSET / 2;
+
+// In the body's frame.
+INLINE Vec3 birthplace(const Settings& settings, const Element& element) {
+    return element.position + normalize(element.normal) * (BIRTH_OFFSET * settings.spacing);
+}
 
 INLINE u32 births_due(const Body& body) {
     return u32(min(body.vacated / WHOLE, i64(body.shape.element_count)));
 }
 
-STAGE(EachElement) choose_births(u32 e, Bodies& bodies) {
+STAGE(EachElement) choose_births(u32 e, const Settings& settings, Bodies& bodies) {
     const Element& element = bodies.elements[e];
     const Body& body = bodies.all[element.body];
     const u32 lanes = births_due(body), first = body.shape.first_element;
     if (lanes == 0 || !(element.vacancy > 0)) return;
+    // An element does not see a particle that is in the body or is pushed aside from it. So its
+    // place would go on seeming empty, and would get a particle at each exchange.
+    const f32 clearance =
+        own_face(bodies.sites, body.shape, birthplace(settings, element)).distance;
+    if (clearance < MIN_BIRTH_CLEARANCE * settings.spacing) return;
     const u32 lane = u32(u64(e - first) * lanes / body.shape.element_count);
     atomic_max(bodies.births[first + lane], u64(float_bits(element.vacancy)) << 32 | e);
 }
@@ -73,9 +83,8 @@ STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Walls& walls,
         [&](u32 lane, u32 rank) {
             const Element& element = bodies.elements[u32(bodies.births[lane])];
             Body& body = bodies.all[element.body];
-            const Vec3 offset = normalize(element.normal) * (BIRTH_OFFSET * settings.spacing);
-            add(owed + rank, rotate(body.orientation, element.position + offset), element.pressure,
-                body);
+            add(owed + rank, rotate(body.orientation, birthplace(settings, element)),
+                element.pressure, body);
             bodies.births[lane] = 0;
         });
     in_parallel(1, [&](u32) {
