@@ -12,7 +12,7 @@
 
 #include "core/block.cuh"
 #include "geometry/walls.cuh"
-#include "solids/body.cuh"
+#include "solids/substep.cuh"
 
 // Iterations for each second of a substep, which makes contacts equally firm at any length, and the
 // fewest.
@@ -46,6 +46,24 @@ INLINE Vec3 relative_velocity(const Movers& movers, const Joint& joint, Vec3 of_
     return velocity_at(movers[joint.own], joint.lever) - other_velocity(movers, joint, of_wall);
 }
 
+// With all but what depends on the masses.
+INLINE Joint joint_at(const Walls& walls, const Bodies& bodies, u32 slot) {
+    const Contact contact = bodies.contacts[slot];
+    Joint joint{};
+    joint.slot = slot;
+    joint.own = contact.own;
+    joint.other = contact.other;
+    joint.lever = contact.lever;
+    joint.other_lever = contact.other_lever;
+    joint.normal = contact.normal;
+    joint.gap = contact.gap;
+    if (is_on_wall(joint)) {
+        const Wall& wall = walls.all[joint.other & ~WALL_BIT];
+        joint.wall_velocity = wall.velocity + cross(wall.angular_velocity, joint.other_lever);
+    }
+    return joint;
+}
+
 // What an impulse at a lever does to the velocity there, with the mass shared among the contacts.
 INLINE Vec3 response_of(const Mover& mover, Vec3 lever, Vec3 impulse) {
     const Vec3 turn = mover.inverse_inertia * cross(lever, impulse);
@@ -76,24 +94,10 @@ INLINE void take_impulses(Mover& mover) {
 // The movers must have their masses and their counts of contacts.
 INLINE Joint joint_of(const Walls& walls, const Bodies& bodies, const Movers& movers, u32 slot,
                       f32 substep) {
-    const Contact contact = bodies.contacts[slot];
-    Joint joint{};
-    joint.slot = slot;
-    joint.own = bodies.feelers[slot / CONTACTS_OF_A_FEELER].body;
-    joint.other = contact.other;
-    joint.lever = contact.lever;
-    joint.other_lever = contact.other_lever;
-    joint.normal = contact.normal;
-    joint.gap = contact.gap;
-    joint.friction = bodies.all[joint.own].friction;
-    joint.tolerance =
-        CONTACT_TOLERANCE + length(bodies.all[joint.own].velocity) * (substep / TOLERANCE_TIME);
-    if (is_on_wall(joint)) {
-        const Wall& wall = walls.all[joint.other & ~WALL_BIT];
-        joint.wall_velocity = wall.velocity + cross(wall.angular_velocity, joint.other_lever);
-    } else {
-        joint.friction = min(joint.friction, bodies.all[joint.other].friction);
-    }
+    Joint joint = joint_at(walls, bodies, slot);
+    const Body& body = bodies.all[joint.own];
+    joint.friction = min(body.friction, is_on_wall(joint) ? FAR : bodies.all[joint.other].friction);
+    joint.tolerance = CONTACT_TOLERANCE + length(body.velocity) * (substep / TOLERANCE_TIME);
     const auto column = [&](Vec3 axis) {
         return response_of(movers[joint.own], joint.lever, axis) +
                (is_on_wall(joint) ? Vec3{}
@@ -103,7 +107,7 @@ INLINE Joint joint_of(const Walls& walls, const Bodies& bodies, const Movers& mo
     const f32 mass = 1 / dot(response * joint.normal, joint.normal);
     joint.effective_mass = mass;
     joint.response = {response.x * mass, response.y * mass, response.z * mass};
-    joint.impulse = joint.solved_impulse = contact.force * (substep / mass);
+    joint.impulse = joint.solved_impulse = bodies.contacts[slot].force * (substep / mass);
     return joint;
 }
 
@@ -157,29 +161,44 @@ INLINE void relax_overlap(Movers& movers, Joint& kept, f32 substep) {
 
 // The contacts of one substep. All threads of a block call each function.
 struct ContactSolver {
+    const Walls& walls;
     Bodies& bodies;
     Movers& movers;
     u32 body_count, contact_count;
     f32 substep;
+    u32 joint_count = 0;
 
     template <class Visit> INLINE void for_each_joint(Visit visit) {
-        in_parallel(contact_count, [&](u32 n) { visit(bodies.joints[n]); });
+        in_parallel(joint_count, [&](u32 n) { visit(bodies.joints[n]); });
     }
 
     INLINE void take_all_impulses() {
         in_parallel(body_count, [&](u32 b) { take_impulses(movers[b]); });
     }
 
-    // Makes the joints, and applies the last substep's forces. Returns whether any overlap is to be
-    // undone.
-    INLINE bool start(const Walls& walls) {
-        in_parallel(contact_count, [&](u32 n) {
-            const u32 slot = bodies.active_contacts[n], other = bodies.contacts[slot].other;
-            atomic_fetch_add(movers[bodies.feelers[slot / CONTACTS_OF_A_FEELER].body].contacts, 1);
-            if (!(other & WALL_BIT)) atomic_fetch_add(movers[other].contacts, 1);
+    // Gives a joint to each contact that bears a force, or could in this substep.
+    INLINE void choose_joints() {
+        const auto may_bear = [&](u32 n) {
+            const Joint joint = joint_at(walls, bodies, bodies.active_contacts[n]);
+            const Vec3 force = bodies.contacts[joint.slot].force;
+            const f32 reach =
+                CONTACT_MARGIN * movers[joint.own].radius +
+                2 * substep * length(relative_velocity(movers, joint, joint.wall_velocity));
+            return joint.gap < reach || dot(force, joint.normal) != 0;
+        };
+        joint_count = select_in_parallel(contact_count, may_bear, [&](u32 n, u32 place) {
+            const u32 slot = bodies.active_contacts[n];
+            const Contact& contact = bodies.contacts[slot];
+            atomic_fetch_add(movers[contact.own].contacts, 1);
+            if (!(contact.other & WALL_BIT)) atomic_fetch_add(movers[contact.other].contacts, 1);
+            bodies.joints[place].slot = slot;
         });
-        const bool has_overlap = any_in_parallel(contact_count, [&](u32 n) {
-            const Joint joint = joint_of(walls, bodies, movers, bodies.active_contacts[n], substep);
+    }
+
+    // Applies the last substep's forces. Returns whether any overlap is to be undone.
+    INLINE bool start_joints() {
+        const bool has_overlap = any_in_parallel(joint_count, [&](u32 n) {
+            const Joint joint = joint_of(walls, bodies, movers, bodies.joints[n].slot, substep);
             bodies.joints[n] = joint;
             apply_impulse(movers, joint, joint.impulse);
             return excess_overlap(movers, joint) > 0;
@@ -196,21 +215,11 @@ struct ContactSolver {
         bool is_changing = true;
         for (u32 iteration = 0; iteration < iterations && is_changing; iteration++) {
             const f32 momentum = iteration + 1 < iterations ? iteration / (iteration + 3.0f) : 0;
-            is_changing = any_in_parallel(contact_count, [&](u32 n) {
+            is_changing = any_in_parallel(joint_count, [&](u32 n) {
                 return relax_contact(movers, bodies.joints[n], per_substep, momentum);
             });
             take_all_impulses();
         }
-    }
-
-    // Keeps each force for the next substep, and moves each gap on.
-    INLINE void keep_contacts() {
-        for_each_joint([&](const Joint joint) {
-            Contact& contact = bodies.contacts[joint.slot];
-            const Vec3 velocity = relative_velocity(movers, joint, joint.wall_velocity);
-            contact.force = joint.impulse * (joint.effective_mass / substep);
-            contact.gap = joint.gap + dot(velocity, joint.normal) * substep;
-        });
     }
 
     // Takes the movers from rest to the velocities that undo some of the overlap in one substep.
@@ -220,9 +229,14 @@ struct ContactSolver {
             for_each_joint([&](Joint& joint) { relax_overlap(movers, joint, substep); });
             take_all_impulses();
         }
-        for_each_joint([&](const Joint joint) {
-            bodies.contacts[joint.slot].gap +=
-                dot(relative_velocity(movers, joint, {}), joint.normal) * substep;
+    }
+
+    // The movers must have the velocities at which the bodies have moved.
+    INLINE void follow_gaps() {
+        in_parallel(contact_count, [&](u32 n) {
+            const Joint joint = joint_at(walls, bodies, bodies.active_contacts[n]);
+            const Vec3 velocity = relative_velocity(movers, joint, joint.wall_velocity);
+            bodies.contacts[joint.slot].gap = joint.gap + dot(velocity, joint.normal) * substep;
         });
     }
 };

@@ -131,9 +131,10 @@ INLINE void keep_velocity(Body& body, Mover& mover) {
     mover.velocity = mover.angular_velocity = {};
 }
 
-// The mover's velocities are now those that undo overlap.
-INLINE void move_body(const Bodies& bodies, const Substep& substep, Body& body,
-                      const Mover& mover) {
+// The mover comes with the velocities that undo overlap, and is left with the whole of the motion.
+INLINE void move_body(const Bodies& bodies, const Substep& substep, Body& body, Mover& mover) {
+    mover.velocity += body.velocity;
+    mover.angular_velocity += body.angular_velocity;
     if (body.is_driven && bodies.scripts.size() > 0 && bodies.scripts[body.origin].has_trajectory) {
         const Script& script = bodies.scripts[body.origin];
         const Kinematics now =
@@ -144,8 +145,8 @@ INLINE void move_body(const Bodies& bodies, const Substep& substep, Body& body,
     }
     const Vec3 momentum =
         apply_in_frame(body.orientation, body.shape.gyration, body.angular_velocity);
-    const Vec3 turn = (body.angular_velocity + mover.angular_velocity) * substep.length;
-    body.centre += ((body.velocity + mover.velocity) * substep.length).as<f64>();
+    const Vec3 turn = mover.angular_velocity * substep.length;
+    body.centre += (mover.velocity * substep.length).as<f64>();
     body.orientation = compose(rotation_about(normalize(turn), length(turn)), body.orientation);
     // Turning keeps the angular momentum, not the angular velocity.
     if (!body.is_driven)
@@ -166,7 +167,7 @@ INLINE void take_substep(const Settings& settings, const Solution& solution, con
     }
 
     Movers movers = block_scratch(bodies.movers, count);
-    ContactSolver solver = {bodies, movers, count, state.active_contacts, substep.length};
+    ContactSolver solver = {walls, bodies, movers, count, state.active_contacts, substep.length};
     in_parallel(count, [&](u32 b) {
         Body& body = bodies.all[b];
         Mover mover{};
@@ -181,12 +182,15 @@ INLINE void take_substep(const Settings& settings, const Solution& solution, con
         movers[b] = mover;
     });
     bool has_overlap = false;
-    if (solver.contact_count > 0) {
-        has_overlap = solver.start(walls);
+    if (solver.contact_count > 0) solver.choose_joints();
+    if (solver.joint_count > 0) {
+        has_overlap = solver.start_joints();
         solver.solve_velocities();
-        solver.keep_contacts();
-        solver.for_each_joint(
-            [&](const Joint joint) { note_joint(movers, joint, substep.length); });
+        solver.for_each_joint([&](const Joint joint) {
+            bodies.contacts[joint.slot].force =
+                joint.impulse * (joint.effective_mass / substep.length);
+            note_joint(movers, joint, substep.length);
+        });
     }
     in_parallel(count, [&](u32 b) {
         if (b == 0) state.pace = 0;
@@ -209,6 +213,7 @@ INLINE void take_substep(const Settings& settings, const Solution& solution, con
         }
         return age_contacts(body, substep.length, are_contacts_new ? horizon.life : 0);
     });
+    if (!are_contacts_due && solver.contact_count > 0) solver.follow_gaps();
     if (are_contacts_due && count > 1) update_partners(bodies);
     in_parallel(1, [&](u32) {
         state.are_contacts_due = are_contacts_due;

@@ -246,7 +246,7 @@ INLINE void seek_contacts(u32 f, const Settings& settings, const Walls& walls,
             const Vec3 velocity = met.relative_velocity(arm);
             const f32 gap = touch.face.distance - dot(velocity, normal) * horizon.lead;
             if (!met.is_wall() || !body.is_driven) {
-                found.add({met.other, 1, {}, arm, met.apart + arm, normal, gap});
+                found.add({{}, 1, arm, feeler.body, met.apart + arm, met.other, normal, gap});
             } else if (is_ramming(settings, body, touch, normal, velocity)) {
                 report_fault(fault, FAULT_RAMMED, point_at(body, arm), feeler.body,
                              met.other & ~WALL_BIT);

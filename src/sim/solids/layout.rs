@@ -87,15 +87,18 @@ shared! {
     }
 
     struct Contact {
-        /// A body, or a wall with `WALL_BIT`.
-        other: u32,
-        is_active: u32,
+        alignment: [Vec4; 0],
         /// On the feeler's body. It starts the next substep's solution.
         force: Vec3,
-        /// From the centre of that body, and from the origin of the other solid.
+        is_active: u32,
+        /// From the centre of that body.
         lever: Vec3,
+        own: u32,
+        /// From the origin of the other solid.
         other_lever: Vec3,
-        /// Towards that body.
+        /// A body, or a wall with `WALL_BIT`.
+        other: u32,
+        /// Towards the feeler's body.
         normal: Vec3,
         gap: f32,
     }
@@ -111,7 +114,6 @@ shared! {
         solved_impulse: Vec3,
         gap: f32,
         lever: Vec3,
-        /// The feeler's body.
         own: u32,
         other_lever: Vec3,
         other: u32,

@@ -167,7 +167,9 @@ impl Roster {
                     ..feeler
                 };
                 feelers.extend(shape.feelers.iter().map(placed));
-                contacts.extend_from_slice(&member.contacts);
+                contacts.extend(
+                    member.contacts.iter().map(|&contact| Contact { own: index, ..contact }),
+                );
             }
             records.push(body);
         }

@@ -19,6 +19,7 @@ use crate::sim::core::layout::WHOLE;
 const DERIVED_OF_BODY: &[&str] = &["density", "friction", "is_soluble", "shape.first_site"];
 const DERIVED_OF_ELEMENT: &[&str] =
     &["position", "normal", "area", "body", "is_outermost", "deficit"];
+const DERIVED_OF_CONTACT: &[&str] = &["own"];
 /// Only the active contacts are stored, each with its place among all.
 const CONTACT_SLOT: &str = "contacts.slot";
 
@@ -73,7 +74,7 @@ impl Roster {
         let (slots, active): (Vec<u32>, Vec<Contact>) =
             contacts.filter(|(_, contact)| contact.is_active != 0).unzip();
         columns.put(CONTACT_SLOT, &slots);
-        columns.put_records("contacts", &[], &active);
+        columns.put_records("contacts", DERIVED_OF_CONTACT, &active);
     }
 
     /// Checks that the bodies and the model agree.
@@ -108,7 +109,7 @@ impl Roster {
 
         let slots: Vec<u32> = columns.get(CONTACT_SLOT).unwrap_or_default();
         let mut active = vec![Contact::zeroed(); slots.len()];
-        columns.read_records("contacts", &[], &mut active)?;
+        columns.read_records("contacts", DERIVED_OF_CONTACT, &mut active)?;
         let is_with_a_solid = |contact: &Contact| {
             let solids =
                 if contact.other & WALL_BIT == 0 { members.len() } else { model.walls.len() };
