@@ -15,6 +15,7 @@ on_both_back_ends!(
     a_cork_rises_from_the_floor,
     a_dumbbell_breaks_at_its_neck,
     hundreds_of_grains_settle,
+    a_ring_that_slides_over_the_floor_leaves_the_liquid_its_volume,
 );
 
 /// Each body's mass, centre and inertia in the scene's frame, from its particles as they are.
@@ -172,4 +173,12 @@ fn hundreds_of_grains_settle(backend: &Backend) {
     assert!(least_distance(&last.bodies) > 0.98 * 0.006, "{}", least_distance(&last.bodies));
     let fastest = last.bodies.iter().map(|body| body.velocity.length()).fold(0.0, f32::max);
     assert!(fastest < 0.01, "{fastest}");
+}
+
+/// The wedge under its rim is as narrow as a closing gap, but the liquid there must be swept along.
+fn a_ring_that_slides_over_the_floor_leaves_the_liquid_its_volume(backend: &Backend) {
+    let ring = "[[body]]\nmaterial = 'stone'\nshape.torus = { major_radius = 0.015, minor_radius = 0.008 }\n\
+        position = [-0.05, 0, 0.008]\nmotion = 'driven'\nvelocity = [0.2, 0, 0]\n";
+    let samples = run(&mut start(&(tank(5.0, 0.5, [160.0, 60.0, 50.0], 30.0) + ring), backend));
+    assert_near(samples[50].liquid_centre.z, samples[0].liquid_centre.z, 0.02);
 }

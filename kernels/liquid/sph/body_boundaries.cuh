@@ -163,8 +163,10 @@ INLINE Vec3 meet_gaps(const Settings& settings, const Bodies& bodies, const Boun
                         ? walls.nearest_velocity
                         : (moving + drift_velocity(bodies.all[theirs.body], theirs.lever)) / 2;
                 own.bearing = 1 - draining;
-                own.ignored =
-                    own.face.normal * (dot(moving - shared, own.face.normal) * (1 - own.bearing));
+                // A body that slides along the other face sweeps the liquid before it, and closes
+                // no gap.
+                const Vec3 closing = facing.normal * dot(moving - shared, facing.normal);
+                own.ignored = own.face.normal * (dot(closing, own.face.normal) * draining);
             }
             // Out of a wedge, or else away from the body's centre.
             const Vec3 along = own.lever - facing.normal * dot(own.lever, facing.normal);
