@@ -75,9 +75,7 @@ INLINE Horizon horizon_of(const Walls& walls, const Bodies& bodies, const Subste
     const f32 rest_of_step = (substep.count - substep.index) * substep.length;
     const f32 limit = walls.max_speed > 0 ? max(1.001f * rest_of_step, MAX_SUBSTEP) : FAR;
     const f32 life = max(min(contact_life(pace), limit), substep.length);
-    const f32 lead =
-        min(positive_part(floorf(life / substep.length) - 1) * substep.length, MAX_TRAVEL / pace) /
-        2;
+    const f32 lead = min(floorf(life / substep.length) * substep.length, MAX_TRAVEL / pace) / 2;
     return {life, lead, substep.index * substep.length + lead};
 }
 

@@ -10,6 +10,8 @@ on_both_back_ends!(
     a_tower_of_ten_stands,
     five_hundred_balls_come_to_rest_in_a_heap,
     contacts_hold_at_steps_of_ten_milliseconds,
+    a_ball_that_rocks_in_a_bowl_gains_no_energy,
+    kept_contacts_resume_bit_for_bit,
     a_plank_lies_across_two_rods,
     a_driven_body_follows_its_path_and_pushes_a_free_one,
     a_body_enters_the_scene_at_its_start,
@@ -147,6 +149,41 @@ fn contacts_hold_at_steps_of_ten_milliseconds(backend: &Backend) {
         5.0 / 7.0 * 9.81 * 3_f64.to_radians().sin() * end.time,
         0.05,
     );
+}
+
+/// It is slow enough to keep its contact for many substeps.
+fn a_ball_that_rocks_in_a_bowl_gains_no_energy(backend: &Backend) {
+    let scene = "simulation = { spacing = 0.005, duration = 5 }\ncontainer.shape.sphere.radius = 0.03\n\
+        [[body]]\nmaterial = 'salt'\nshape.sphere.radius = 0.01\nposition = [0.002, 0, -0.0199]\n";
+    let mut simulation = start(scene, backend);
+    let mut amplitude_from = |time: f64| {
+        let offset = |n: u32| {
+            simulation.advance_to(time + 0.005 * f64::from(n)).unwrap();
+            simulation.bodies().unwrap()[0].centre.x.abs()
+        };
+        (0..80).map(offset).fold(0.0, f64::max)
+    };
+    let (first, last) = (amplitude_from(0.0), amplitude_from(4.6));
+    println!("it rocks by {first:.5} m, and then by {last:.5} m");
+    assert!((0.5 * first..1.02 * first).contains(&last), "{first} and then {last}");
+}
+
+/// Two cubes have few enough feelers for one block of threads, and ten do not.
+fn kept_contacts_resume_bit_for_bit(backend: &Backend) {
+    let pair = cube("stone", 0.02, [0.0, 0.0, 0.0101]) + &cube("stone", 0.02, [0.011, 0.0, 0.0303]);
+    for bodies in [pair, tower(0.02, 0.002)] {
+        let mut simulation =
+            start(&(tank(5.0, 1.0, [100.0, 100.0, 250.0], 0.0) + &bodies), backend);
+        let save = |_| simulation.step(1).and_then(|()| simulation.state()).unwrap();
+        let states: Vec<_> = (0..40).map(save).collect();
+        simulation.step(20).unwrap();
+        let end = simulation.state_hash().unwrap();
+        for state in &states[30..] {
+            simulation.set_state(state).unwrap();
+            simulation.step(60 - simulation.steps()).unwrap();
+            assert_eq!(simulation.state_hash().unwrap(), end);
+        }
+    }
 }
 
 fn a_plank_lies_across_two_rods(backend: &Backend) {
