@@ -145,9 +145,8 @@ impl DistanceField {
             let (normal, width) = (gradient.normalize_or(Vec3::Z), self.width(gradient));
             let point = self.lattice.position(at) - normal * distance;
             let site = SurfaceSite { point, normal, distance, width };
-            // Where the field is no true distance, a gradient can lead away from the surface.
-            let is_astray =
-                || distance > width / 2.0 && self.distance(point) > distance + width / 8.0;
+            // Where the field is no true distance, a gradient can lead from one empty place to another.
+            let is_astray = || distance > width / 2.0 && self.distance(point) > width / 2.0;
             ((-width - depth..width).contains(&distance) && !is_astray()).then_some(site)
         };
         let indices = (0..self.distances.len()).into_par_iter().with_min_len(SITES_IN_A_TASK);
