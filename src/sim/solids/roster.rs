@@ -1,6 +1,5 @@
 //! The bodies on the host, where their shapes are kept, and their way to and from a back end.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
@@ -12,11 +11,15 @@ use super::layout::{
     Hold, MAX_PARTNERS,
 };
 use super::shape::Shape;
+use super::site_pool::SitePool;
 use crate::device::Device;
 use crate::error::Result;
 use crate::model::Model;
 use crate::scene::Motion;
 use crate::sim::core::layout::WHOLE;
+
+/// A block has a thread for each of this many feelers.
+const FEW_FEELERS: usize = 512;
 
 /// A body with all that belongs to it.
 #[derive(Clone)]
@@ -66,13 +69,14 @@ pub struct Roster {
     pub starting_shapes: Vec<Arc<Shape>>,
     /// Of the bodies on the back end.
     pub shapes: Vec<Option<Arc<Shape>>>,
+    sites: SitePool,
 }
 
 impl Roster {
     pub fn new(model: &Model) -> Self {
         let shapes =
             model.fields.par_iter().map(|field| Arc::new(Shape::new(field.clone(), model)));
-        Self { starting_shapes: shapes.collect(), shapes: Vec::new() }
+        Self { starting_shapes: shapes.collect(), ..Self::default() }
     }
 
     /// The scene's bodies at time zero.
@@ -145,17 +149,14 @@ impl Roster {
         model: &Model,
         members: &[Member],
     ) -> Result<()> {
-        let (mut records, mut sites, mut elements, mut feelers, mut contacts) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
-        let mut first_sites = HashMap::new();
+        let shapes: Vec<_> = members.iter().filter_map(|member| member.shape.as_ref()).collect();
+        self.sites.hold(device, &mut bodies.sites, &shapes)?;
+        let (mut records, mut elements, mut feelers, mut contacts) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (index, member) in (0..).zip(members) {
             let mut body = member.body;
             if let Some(shape) = &member.shape {
-                body.shape.first_site =
-                    *first_sites.entry(Arc::as_ptr(shape)).or_insert_with(|| {
-                        sites.extend_from_slice(&shape.sites);
-                        (sites.len() - shape.sites.len()) as u32
-                    });
+                body.shape.first_site = self.sites.first_site(shape);
                 body.shape.first_element = elements.len() as u32;
                 elements.extend(
                     member.elements.iter().map(|&element| Element { body: index, ..element }),
@@ -166,7 +167,9 @@ impl Roster {
                     ..feeler
                 };
                 feelers.extend(shape.feelers.iter().map(placed));
-                contacts.extend_from_slice(&member.contacts);
+                contacts.extend(
+                    member.contacts.iter().map(|&contact| Contact { own: index, ..contact }),
+                );
             }
             records.push(body);
         }
@@ -174,7 +177,6 @@ impl Roster {
 
         let count = records.len();
         device.replace(&mut bodies.all, &records)?;
-        device.replace(&mut bodies.sites, &sites)?;
         device.replace(&mut bodies.elements, &elements)?;
         device.replace(&mut bodies.feelers, &feelers)?;
         device.replace(&mut bodies.contacts, &contacts)?;
@@ -182,7 +184,15 @@ impl Roster {
         device.replace(&mut bodies.sums, &bytemuck::zeroed_vec(count))?;
         device.replace(&mut bodies.movers, &bytemuck::zeroed_vec(count))?;
         device.reserve(&mut bodies.births, elements.len())?;
+        device.reserve(&mut bodies.joints, contacts.len())?;
         device.reserve(&mut bodies.active_contacts, contacts.len())?;
+        let present = || records.iter().filter(|body| body.shape.particles > 0);
+        let are_contacts_due = present().any(|body| body.contact_life == 0.0);
+        let kept =
+            (0..).zip(&contacts).filter(|(_, kept)| kept.is_active != 0 && !are_contacts_due);
+        let active_contacts: Vec<u32> = kept.map(|(slot, _)| slot).collect();
+        device.upload(bodies.active_contacts, &active_contacts)?;
+        bodies.has_few_feelers = (feelers.len() <= FEW_FEELERS).into();
         device.reserve(&mut bodies.partners, count * MAX_PARTNERS as usize)?;
         for grid in [&mut bodies.neighbourhood, &mut bodies.wetting, &mut bodies.streams] {
             grid.reserve(device, count)?;
@@ -193,6 +203,9 @@ impl Roster {
             bodies: count as u32,
             elements: elements.len() as u32,
             feelers: feelers.len() as u32,
+            active_contacts: active_contacts.len() as u32,
+            are_contacts_due: are_contacts_due.into(),
+            pace: present().map(|body| body.pace).fold(0.0, f32::max),
             buoyant_gravity: device.download_one(bodies.state, 0)?.buoyant_gravity,
             ..Zeroable::zeroed()
         };
@@ -204,6 +217,6 @@ impl BodyGrid {
     fn reserve(&mut self, device: &mut Device, bodies: usize) -> Result<()> {
         device.reserve(&mut self.balls, bodies)?;
         device.reserve(&mut self.entries, 8 * bodies)?;
-        device.reserve(&mut self.buckets, (8 * bodies).next_power_of_two())
+        device.reserve(&mut self.buckets, (4 * bodies).next_power_of_two())
     }
 }
