@@ -41,10 +41,13 @@ INLINE u32 atomic_exchange(u32& word, u32 value) { return atomicExch(&word, valu
 INLINE u32 atomic_fetch_min(u32& word, u32 value) { return atomicMin(&word, value); }
 INLINE void atomic_or(u32& word, u32 bits) { atomicOr(&word, bits); }
 
-// Lanes that add to the same total first add among themselves, 24 bits at a time.
+// Lanes that all add to the same total first add among themselves, 24 bits at a time.
 INLINE void atomic_add(i64& total, i64 value) {
 #if __CUDA_ARCH__ >= 800
-    const u32 peers = __match_any_sync(__activemask(), (u64)&total);
+    const u32 peers = __activemask();
+    int is_one_total;
+    __match_all_sync(peers, (u64)&total, &is_one_total);
+    if (!is_one_total) return void(atomicAdd((u64*)&total, u64(value)));
     const i64 low = __reduce_add_sync(peers, u32(value & 0xffffff));
     const i64 middle = __reduce_add_sync(peers, u32((value >> 24) & 0xffffff));
     const i64 high = __reduce_add_sync(peers, int(value >> 48));

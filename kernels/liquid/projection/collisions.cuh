@@ -13,12 +13,12 @@ constexpr u32 MAX_STRIDES = 48;
 // A particle meets no more bodies than this in a step.
 constexpr u32 MAX_BODIES_MET = 4;
 
-struct Pose {
+struct Placement {
     Vec3 position;
     Quat rotation;
 };
 
-INLINE Vec3 carried(Vec3 point, Pose from, Pose to) {
+INLINE Vec3 carried(Vec3 point, Placement from, Placement to) {
     return to.position + rotate(to.rotation, unrotate(from.rotation, point - from.position));
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "liquid/projection/surface.cuh"
+#include "solids/substep.cuh"
 
 // Impulses are summed in units of a cell's mass times this speed.
 constexpr f32 PUSH_UNIT = 1e-3f;
@@ -196,7 +197,7 @@ STAGE(EachBody) review_bodies(u32 b, const Settings& settings, const Solution& s
     if (!is_alone || body.is_driven || !body.is_wet) return;
     // The liquid moves for a whole step at its new velocity. A body that gained its own little by
     // little would lag behind, and a floating one would bob ever higher.
-    const Twist lag = change * (clock.time_step / 2 * (1 - 1.0f / bodies.substeps));
+    const Twist lag = change * (clock.time_step / 2 * (1 - 1.0f / substeps_in(bodies, clock.time_step)));
     body.centre += lag.linear.as<f64>();
     body.orientation =
         compose(rotation_about(normalize(lag.angular), length(lag.angular)), body.orientation);

@@ -20,6 +20,8 @@
 #include "sources/emitters.cuh"
 
 constexpr f32 REFLECTION = 0.5f;
+// A flow that is faster than this, in m/s, has blown up.
+constexpr f32 MAX_SPEED = 1e4f;
 // Detail that the grid cannot hold fades at these multiples of the rate of strain, and of ν/Δx².
 constexpr f32 DETAIL_BY_STRAIN = 4, DETAIL_BY_VISCOSITY = 24;
 // Sub-grid mixing is Smagorinsky's, on the spacing, with a constant of 0.19 and a Schmidt number
@@ -289,5 +291,5 @@ STAGE(EachParticle) gather_particles(u32 i, const Settings& settings, const Solu
     store_motion(particles, grid, i, velocity + detail, gradients);
     particles.position[i].w = centres.pressure;
     if (solution.saturation > 0) diffuse(solution, grid, centres.solute_change, dissolution, particles.solute[i]);
-    if (!(speed < FAR)) report_fault(fault, FAULT_NOT_FINITE, position);
+    if (!(speed < MAX_SPEED)) report_fault(fault, FAULT_NOT_FINITE, position);
 }

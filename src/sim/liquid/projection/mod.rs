@@ -57,6 +57,7 @@ impl ProjectionSolver {
         engine.device.upload(grid.step, &[Zeroable::zeroed()])?;
         memory::fit_bodies(engine)?;
         engine.run(&[Stage::StartClock])?;
+        engine.read_status()?;
         engine.rebuild(&schedule(&engine.world), REBUILDING)?;
         // The first sample needs to know how wet the bodies are.
         while !engine.world.bodies.all.is_empty() {
