@@ -85,19 +85,24 @@ INLINE Face primitive_face(const Walls& walls, const Node& node, Vec3 point) {
     }
 }
 
+// Most shapes are not turned at all, and a rotation costs as much as a primitive.
+INLINE bool is_turned(Quat q) { return q.x != 0 || q.y != 0 || q.z != 0; }
+INLINE Vec3 rotate_if_turned(Quat q, Vec3 a) { return is_turned(q) ? rotate(q, a) : a; }
+INLINE Vec3 unrotate_if_turned(Quat q, Vec3 a) { return is_turned(q) ? unrotate(q, a) : a; }
+
 // Runs a wall's nodes at a point. An `Evaluator` says what to work out: it has a `Value`, makes one
 // from a `primitive`, and joins two with `csg_min` and `csg_max`.
 template <class Evaluator>
 INLINE auto evaluate_shape(const Walls& walls, const Wall& wall, Vec3 point,
                            const Evaluator& evaluator) {
-    const Vec3 local = unrotate(wall.rotation, point - wall.position);
+    const Vec3 local = unrotate_if_turned(wall.rotation, point - wall.position);
     typename Evaluator::Value top{}, stack[SHAPE_STACK];
     u32 depth = 0;
     for (u32 n = 0; n < wall.node_count; n++) {
         const Node& node = walls.nodes[wall.first_node + n];
         if (node.kind < CSG_MIN) {
             if (n > 0) stack[depth++] = top;
-            top = evaluator.primitive(node, unrotate(node.rotation, local - node.position));
+            top = evaluator.primitive(node, unrotate_if_turned(node.rotation, local - node.position));
         } else {
             depth--;
             top = node.kind == CSG_MIN ? evaluator.csg_min(stack[depth], top)
@@ -113,7 +118,7 @@ struct NearestFace {
 
     INLINE Face primitive(const Node& node, Vec3 point) const {
         const Face face = primitive_face(walls, node, point);
-        return {face.distance * node.side, rotate(node.rotation, face.normal) * node.side};
+        return {face.distance * node.side, rotate_if_turned(node.rotation, face.normal) * node.side};
     }
     INLINE static Face csg_min(Face a, Face b) { return a.distance < b.distance ? a : b; }
     INLINE static Face csg_max(Face a, Face b) { return a.distance > b.distance ? a : b; }
@@ -137,7 +142,7 @@ OUTLINE f32 wall_distance(const Walls walls, const Wall& wall, Vec3 point) {
 
 OUTLINE Face wall_face(const Walls walls, const Wall& wall, Vec3 point) {
     const Face face = evaluate_shape(walls, wall, point, NearestFace{walls});
-    return {face.distance, rotate(wall.rotation, face.normal)};
+    return {face.distance, rotate_if_turned(wall.rotation, face.normal)};
 }
 
 EXPORT f32 distance_to_wall(const Walls& walls, const Wall& wall, Vec3 point) {

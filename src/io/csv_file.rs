@@ -49,6 +49,8 @@ pub struct Mark(u64, u64);
 pub struct CsvFile {
     path: PathBuf,
     file: File,
+    /// The cells in its header. A table that an earlier version started may have fewer columns.
+    width: usize,
     length: u64,
     hasher: Xxh3,
 }
@@ -58,7 +60,7 @@ impl CsvFile {
     pub fn create(path: &Path, header: Vec<String>) -> Result<Self> {
         let file = File::create(path).and_then(|_| File::options().append(true).open(path));
         let file = file.with_context(|| format!("cannot write {}", path.display()))?;
-        let mut table = Self { path: path.into(), file, length: 0, hasher: Xxh3::new() };
+        let mut table = Self { path: path.into(), file, width: header.len(), length: 0, hasher: Xxh3::new() };
         table.append([header])?;
         Ok(table)
     }
@@ -79,7 +81,8 @@ impl CsvFile {
                 path.display()
             )));
         }
-        Ok(Some(Self { path: path.into(), file, length, hasher }))
+        let width = csv::Reader::from_reader(&start[..]).byte_headers()?.len();
+        Ok(Some(Self { path: path.into(), file, width, length, hasher }))
     }
 
     /// Cuts off whatever follows the last whole row.
@@ -89,7 +92,7 @@ impl CsvFile {
 
     pub fn append(&mut self, rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
         let mut writer = csv::Writer::from_writer(Vec::new());
-        rows.into_iter().try_for_each(|row| writer.write_record(row))?;
+        rows.into_iter().try_for_each(|row| writer.write_record(row.iter().take(self.width)))?;
         let bytes = writer.into_inner()?;
         let written = self.file.write_all(&bytes).inspect_err(|_| drop(self.rewind()));
         written.with_context(|| format!("cannot write {}", self.path.display()))?;

@@ -7,7 +7,6 @@ use super::millimetres;
 use super::shapes::Geometry;
 use super::substances::{self, Solute};
 use crate::columns::as_column;
-use crate::scene::units::vector;
 use crate::scene::{Scene, SceneError, require};
 
 /// The points along a nozzle at which walls are looked for.
@@ -66,7 +65,22 @@ impl Emitter {
             "its mouth must be at least the spacing, {}, across, and fit in the container",
             millimetres(spacing)
         );
-        let (position, velocity) = (geometry.local(emitter.position), vector(emitter.velocity));
+        let (position, velocity) = (geometry.local(emitter.position), emitter.jet());
+        match (emitter.velocity, emitter.flow_rate, emitter.direction) {
+            (Some(_), None, None) => {}
+            (None, Some(rate), Some(direction)) => {
+                require!(rate.0 > 0.0, "emitter.{index}.flow_rate", "it must be more than zero");
+                require!(
+                    glam::DVec3::from(direction).try_normalize().is_some(),
+                    "emitter.{index}.direction",
+                    "it must be finite, and not zero"
+                );
+            }
+            _ => {
+                let message = "give either `velocity`, or `flow_rate` and `direction`";
+                return Err(SceneError::new(format!("emitter.{index}"), message));
+            }
+        }
         require!(velocity.length() > 0.0, "emitter.{index}.velocity", "it must not be zero");
         require!(emitter.start.0 >= 0.0, "emitter.{index}.start", "it must be zero or more");
         let along = velocity.normalize();

@@ -67,7 +67,7 @@ pub fn flow_speed(scene: &Scene, geometry: &Geometry, solute: Option<&Solute>) -
     let emitters = scene
         .emitter
         .iter()
-        .map(|e| after_fall(vector(e.velocity).length(), geometry.local(e.position).dot(up)));
+        .map(|e| after_fall(e.jet().length(), geometry.local(e.position).dot(up)));
     // Where nothing moves, this keeps exchanges of solute frequent enough for the tables.
     fills.chain(bodies).chain(emitters).fold(0.1, f32::max).into()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
 
+use glam::{DVec3, Vec3};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +12,7 @@ use super::motion::{Drive, Oscillation, Waypoint};
 use super::placing::{MeshFile, Scale};
 use super::scenery::{Camera, Lightning};
 use super::units::{
-    Acceleration, Angle, Density, Diffusivity, Length, Mass, Speed, Spin, Time, Viscosity, Volume,
+    Acceleration, Angle, Density, Diffusivity, FlowRate, Length, Mass, Speed, Spin, Time, Viscosity, Volume,
     vector,
 };
 
@@ -75,7 +76,7 @@ impl Scene {
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
-    /// The distance between particles. Halving it costs 16 times the time.
+    /// The distance between particles. Halving it costs 11 to 16 times the time.
     pub spacing: Length,
     /// In simulated time.
     pub duration: Time,
@@ -402,8 +403,12 @@ impl Body {
 pub struct Emitter {
     /// The middle of its mouth. It needs one support of room behind that.
     pub position: [Length; 3],
-    /// Of the jet.
-    pub velocity: [Speed; 3],
+    /// Of the jet. Give this, or `flow_rate` and `direction`.
+    pub velocity: Option<[Speed; 3]>,
+    /// The volume that it pours in a given time.
+    pub flow_rate: Option<FlowRate>,
+    /// Of the jet, with `flow_rate`. Its length does not matter.
+    pub direction: Option<[f64; 3]>,
     /// Of a round mouth. Give this or `size`.
     pub radius: Option<Length>,
     /// The level width and the height of an oblong mouth; x and y if it points up or down.
@@ -424,10 +429,17 @@ impl Emitter {
         self.radius.map_or(oblong, |radius| PI * radius.0 * radius.0)
     }
 
+    /// Zero unless it has a velocity, or a flow rate and a direction.
+    pub fn jet(&self) -> Vec3 {
+        let direction = DVec3::from(self.direction.unwrap_or_default()).normalize_or_zero();
+        let speed = self.flow_rate.map_or(0.0, |rate| rate.0 / self.mouth_area().max(f64::MIN_POSITIVE));
+        self.velocity.map_or((direction * speed.min(1e12)).as_vec3(), vector)
+    }
+
     /// What it has poured by some time.
     pub fn volume_by(&self, time: f64) -> f64 {
         let open_for = self.stop.map_or(time, |stop| stop.0.min(time)) - self.start.0;
-        (self.mouth_area() * f64::from(vector(self.velocity).length()) * open_for).max(0.0)
+        (self.mouth_area() * f64::from(self.jet().length()) * open_for).max(0.0)
     }
 }
 

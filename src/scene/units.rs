@@ -123,6 +123,7 @@ macro_rules! quantities {
 
 quantities! {
     Length, "length": "mm" = 1e-3, "m" = 1.0, "cm" = 1e-2, "µm" = 1e-6, "in" = 0.0254, "ft" = 0.3048;
+    FlowRate, "flow rate": "mL/min" = 1e-6 / 60.0, "mL/s" = 1e-6, "mL/h" = 1e-6 / 3600.0, "µL/min" = 1e-9 / 60.0, "L/min" = 1e-3 / 60.0, "L/s" = 1e-3, "L/h" = 1e-3 / 3600.0, "m³/s" = 1.0, "m³/h" = 1.0 / 3600.0;
     Volume, "volume":
         "mL" = 1e-6, "L" = 1e-3, "µL" = 1e-9, "m³" = 1.0, "dm³" = 1e-3, "cm³" = 1e-6, "mm³" = 1e-9;
     Mass, "mass": "g" = 1e-3, "kg" = 1.0, "mg" = 1e-6, "µg" = 1e-9;

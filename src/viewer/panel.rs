@@ -10,7 +10,7 @@ use super::Command;
 use super::stage::{Point, Stage};
 use crate::render::{Look, Style, round_up};
 use crate::run::Overrides;
-use crate::scene::{EquationOfState, built_in_materials, example_scenes};
+use crate::scene::{EquationOfState, FlowSolver, built_in_materials, example_scenes};
 
 pub const WIDTH: f32 = 290.0;
 /// The force plot shows this many simulated seconds.
@@ -177,18 +177,24 @@ impl Panel {
                 load(Overrides { particles: Some(self.particles.max(1.0)), ..overrides.clone() });
             }
         });
-        row(ui, "Pressure", |ui| {
-            let current = if scene.simulation.equation_of_state.unwrap_or_default() == EquationOfState::Tait {
-                "tait"
-            } else {
-                "ideal-gas"
-            };
-            if let Some(name) =
-                pick(ui, "equation of state", current, ["tait", "ideal-gas"].into_iter())
-            {
-                load(overrides.clone().with("simulation.equation_of_state", name));
+        let solver = scene.simulation.solver();
+        row(ui, "Solver", |ui| {
+            let names = FlowSolver::ALL.into_iter().map(FlowSolver::name);
+            if let Some(name) = pick(ui, "solver", solver.name(), names) {
+                load(overrides.clone().with("simulation.solver", name));
             }
         });
+        if solver == FlowSolver::Sph {
+            row(ui, "Pressure", |ui| {
+                let current = match scene.simulation.equation_of_state.unwrap_or_default() {
+                    EquationOfState::Tait => "tait",
+                    EquationOfState::IdealGas => "ideal-gas",
+                };
+                if let Some(name) = pick(ui, "equation of state", current, ["tait", "ideal-gas"].into_iter()) {
+                    load(overrides.clone().with("simulation.equation_of_state", name));
+                }
+            });
+        }
     }
 }
 

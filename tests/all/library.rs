@@ -11,13 +11,9 @@ use noyes::run::Outputs;
 use noyes::{Backend, Destination, Error, Overrides, Run, RunOptions, Setup, Simulation};
 use tempfile::tempdir;
 
-use crate::support::{graphics, model, on_both_back_ends, run, start, tank};
+use crate::support::{graphics, model, on_both_solvers, run, start, tank};
 
-on_both_back_ends!(
-    a_particle_keeps_its_id_and_no_other_is_given_it,
-    a_state_without_the_solvers_section_goes_on_from_its_common_fields,
-    a_scene_gives_the_same_results_wherever_it_is,
-);
+on_both_solvers!(a_particle_keeps_its_id_and_no_other_is_given_it, a_state_without_the_solvers_section_goes_on_from_its_common_fields, a_scene_gives_the_same_results_wherever_it_is);
 
 const EVERYTHING: &str = include_str!("../fixtures/everything.toml");
 
@@ -145,7 +141,7 @@ fn a_state_or_a_buffer_of_another_scene_is_refused() {
 fn a_model_that_a_program_has_broken_is_refused() {
     let edits: [fn(&mut noyes::Model); 5] = [
         |model| model.particle_capacity = 10,
-        |model| model.scene.simulation.support = 40.0,
+        |model| model.scene.simulation.support = Some(40.0),
         |model| model.walls[0].nodes.push(noyes::model::Node::CsgMin),
         |model| model.liquid.extend_from_within(..),
         |model| model.emitters[0].points.clear(),

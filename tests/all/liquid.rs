@@ -3,16 +3,10 @@
 use noyes::scene::Source;
 use noyes::{Backend, Error, Simulation};
 
-use crate::support::{assert_near, on_both_back_ends, run, start, tank, try_model};
+use crate::support::{assert_near, is_sph, on_both_back_ends, on_both_solvers, run, start, tank, try_model};
 
-on_both_back_ends!(
-    still_water_stays_still_in_any_container,
-    a_run_repeats_bit_for_bit_wherever_it_pauses,
-    no_neighbour_is_missed_between_rebuilds,
-    brine_sinks_under_fresh_water,
-    probes_read_the_liquid_around_them,
-    a_run_that_blows_up_stops_with_its_cause,
-);
+on_both_back_ends!(no_neighbour_is_missed_between_rebuilds);
+on_both_solvers!(still_water_stays_still_in_any_container, a_run_repeats_bit_for_bit_wherever_it_pauses, brine_sinks_under_fresh_water, probes_read_the_liquid_around_them, a_run_that_blows_up_stops_with_its_cause);
 
 fn still_water_stays_still_in_any_container(backend: &Backend) {
     let glass = "shape.cylinder = { radius = 0.033, height = 0.1 }\nposition = [0, 0, 0.05]";
@@ -77,7 +71,8 @@ fn a_run_repeats_bit_for_bit_wherever_it_pauses(backend: &Backend) {
 fn no_neighbour_is_missed_between_rebuilds(backend: &Backend) {
     let jets = "[[fill]]\nshape.sphere.radius = 0.022\nposition = [-0.03, 0, 0.05]\nvelocity = [1, 0.3, 0]\n\
                 [[fill]]\nshape.sphere.radius = 0.02\nposition = [0.03, 0.01, 0.05]\nvelocity = [-1.5, 0, 0.4]";
-    let mut simulation = start(&(tank(5.0, 1.0, [120.0, 80.0, 100.0], 0.0) + jets), backend);
+    let scene = tank(5.0, 1.0, [120.0, 80.0, 100.0], 0.0) + jets;
+    let mut simulation = start(&scene.replace("duration", "solver = 'sph', duration"), backend);
     let support = f64::from(simulation.model().scene.simulation.support_radius());
     for _ in 0..120 {
         simulation.step(5).unwrap();
@@ -135,7 +130,11 @@ fn probes_read_the_liquid_around_them(backend: &Backend) {
 fn a_run_that_blows_up_stops_with_its_cause(backend: &Backend) {
     let mut simulation = start(&tank(5.0, 1.0, [40.0, 40.0, 40.0], 20.0), backend);
     let mut particles = simulation.particles().unwrap();
-    particles.pressure[17] = f32::NAN;
+    if is_sph() {
+        particles.pressure[17] = f32::NAN;
+    } else {
+        particles.velocity[17].x = 1e12;
+    }
     simulation.edit_particles(&particles).unwrap();
     let Err(Error::Fault(fault)) = simulation.step(100) else { panic!("there was no fault") };
     assert!(

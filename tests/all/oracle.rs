@@ -61,7 +61,7 @@ struct Oracle {
 
 impl Oracle {
     fn of(simulation: &Simulation) -> Self {
-        let support = simulation.model().scene.simulation.support * SPACING;
+        let support = simulation.model().scene.simulation.support() * SPACING;
         let mut oracle =
             Self { particles: simulation.particles().unwrap(), support, normalisation: 1.0 };
         let sites =

@@ -10,9 +10,9 @@ use noyes::scene::Source;
 use noyes::scene::units::{Mass, Volume};
 use noyes::sim::Backend;
 
-use crate::support::{assert_near, model, on_both_back_ends, start, tank, try_model};
+use crate::support::{assert_near, model, on_both_solvers, start, tank, try_model};
 
-on_both_back_ends!(water_falls_freely_out_of_an_upturned_cup, an_oval_container_holds_its_water);
+on_both_solvers!(water_falls_freely_out_of_an_upturned_cup, an_oval_container_holds_its_water);
 
 const CUP: &str = include_str!("../cases/solids/cup-with-flush-rim.toml");
 

@@ -2,12 +2,10 @@
 
 use noyes::sim::{Backend, Sample};
 
-use crate::support::{assert_near, on_both_back_ends, start, tank};
+use crate::support::{assert_near, on_both_back_ends, on_both_solvers, start, tank};
 
-on_both_back_ends!(
-    balls_boxes_discs_and_plates_dissolve_on_time,
-    thousands_of_pieces_break_off_and_their_slots_are_reused,
-);
+on_both_back_ends!(thousands_of_pieces_break_off_and_their_slots_are_reused);
+on_both_solvers!(balls_boxes_discs_and_plates_dissolve_on_time);
 
 const SOLUBILITY: f64 = 800.0;
 const DENSITY: f64 = 1000.0;

@@ -1,11 +1,12 @@
 //! Scenes from text, and the things that a machine may lack.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use noyes::model::{Model, Plan};
 use noyes::render::interop::Graphics;
-use noyes::scene::Source;
+use noyes::scene::{FlowSolver, Source};
 use noyes::sim::{Backend, Sample, Simulation};
 use proptest::test_runner::{Config, RngSeed};
 
@@ -32,26 +33,66 @@ pub fn mesh_file(name: &str) -> Option<PathBuf> {
     )
 }
 
-/// Makes a test for each back end from each function of a back end.
-macro_rules! on_both_back_ends {
-    ($($name:ident),* $(,)?) => {$(
-        mod $name {
+macro_rules! on_each_back_end {
+    ($module:ident, $test:expr) => {
+        mod $module {
+            const TEST: fn(&noyes::sim::Backend) = $test;
+
             #[apply(test_case)]
             fn cpu() {
-                super::$name(&noyes::sim::Backend::Cpu);
+                TEST(&noyes::sim::Backend::Cpu);
             }
 
             #[apply(test_case)]
             fn cuda() {
-                crate::support::cuda().inspect(super::$name);
+                crate::support::cuda().inspect(TEST);
             }
         }
+    };
+}
+pub(crate) use on_each_back_end;
+
+/// Makes a test for each back end from each function of a back end.
+macro_rules! on_both_back_ends {
+    ($($name:ident),* $(,)?) => {$(
+        crate::support::on_each_back_end!($name, super::$name);
     )*};
 }
 pub(crate) use on_both_back_ends;
 
+thread_local! {
+    /// The solver of the scenes that this thread's test does not choose one for.
+    static SOLVER: Cell<Option<FlowSolver>> = const { Cell::new(None) };
+}
+
+/// Runs a test with SPH in place of the default solver.
+pub fn with_sph(test: impl FnOnce()) {
+    SOLVER.set(Some(FlowSolver::Sph));
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(test));
+    SOLVER.set(None);
+    outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+}
+
+pub fn is_sph() -> bool {
+    SOLVER.get().is_some()
+}
+
+/// Makes a test for each solver on each back end from each function of a back end.
+macro_rules! on_both_solvers {
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            crate::support::on_each_back_end!(projection, super::super::$name);
+            crate::support::on_each_back_end!(sph, |backend| {
+                crate::support::with_sph(|| super::super::$name(backend))
+            });
+        }
+    )*};
+}
+pub(crate) use on_both_solvers;
+
 pub fn try_model(source: &Source) -> Result<Model, String> {
-    let scene = source.scene().map_err(|error| error.0)?;
+    let mut scene = source.scene().map_err(|error| error.0)?;
+    scene.simulation.solver = scene.simulation.solver.or(SOLVER.get());
     let model = Plan::new(scene, &source.folder).and_then(|plan| plan.build());
     let with_bolts = |model| noyes::lightning::Storm::of(&model).unwrap().map(|_| model);
     model.and_then(with_bolts).map_err(|error| source.explain(&error).0)

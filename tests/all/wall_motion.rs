@@ -7,15 +7,10 @@ use glam::{EulerRot, Quat, Vec3, dvec3, vec3};
 use noyes::scene::Source;
 use noyes::sim::{Backend, Simulation};
 
-use crate::support::{model, on_both_back_ends, run, start, tank, try_model};
+use crate::support::{model, on_both_back_ends, on_both_solvers, run, start, tank, try_model};
 
-on_both_back_ends!(
-    a_path_is_followed_evenly_and_held_at_its_ends,
-    a_walls_velocity_is_that_of_its_poses,
-    spin_and_oscillation_run_from_start_to_stop,
-    a_container_on_a_path_carries_its_liquid,
-    the_cup_pours_its_water_into_the_glass,
-);
+on_both_back_ends!(a_path_is_followed_evenly_and_held_at_its_ends, a_walls_velocity_is_that_of_its_poses, spin_and_oscillation_run_from_start_to_stop);
+on_both_solvers!(a_container_on_a_path_carries_its_liquid, the_cup_pours_its_water_into_the_glass);
 
 /// A little liquid below a bar with these keys. The container's centre is the origin.
 fn bar(keys: &str) -> String {

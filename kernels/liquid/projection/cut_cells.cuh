@@ -41,7 +41,7 @@ STAGE(EachCell) locate_solids(u32 n, const Settings& settings, const Walls& wall
         const SolidFace found = solids.nearest(centre + offset * grid.cell, SOLID_REACH);
         const auto [distance, normal] = found.face;
         if (push == 0) {
-            site = {normal, distance, found.solid, {}, 0};
+            site = {normal, distance, found.solid, found.next_distance > SITE_RANGE, {}, 0};
             const f32 width = fabsf(normal.x) + fabsf(normal.y) + fabsf(normal.z);
             if (distance < -0.45f * width) break;
         }
@@ -118,15 +118,15 @@ INLINE f32 measure_face(const Solids& solids, Vec3 middle, u32 axis, const Wayst
 STAGE(EachCell) cut_faces(u32 n, const Settings& settings, const Walls& walls, const Bodies& bodies,
                           Projection& grid) {
     const u32 cell = nth_cell(n);
-    const Solids solids = {settings, walls, bodies, grid};
     const Site own = grid.sites[cell];
+    const Solids solids = Solids{settings, walls, bodies, grid}.near(own);
     const Vec3 centre = centre_of(grid, cell);
     Cuts& cuts = grid.cuts[cell];
     for (u32 axis = 0; axis < 3; axis++) {
         const Site other = grid.sites[next_cell(grid, cell, axis, false)];
         f32 open = own.clearance > 0 && other.clearance > 0;
         SolidFace found = {{(own.distance + other.distance) / 2, {}},
-                           own.distance < other.distance ? own.solid : other.solid};
+                           own.distance < other.distance ? own.solid : other.solid, 0};
         if (min(own.distance, other.distance) < CELL_RADIUS &&
             max(own.clearance, other.clearance) > 0) {
             const Vec3 middle = face_point(grid, centre, axis);
@@ -250,7 +250,7 @@ STAGE(EachCell) measure_capacity(u32 index, const Settings& settings, const Wall
     const u32 groups = grid.groups[cell] = group_corners(grid, cells, usable);
     if (groups == 0) return;
 
-    const Solids solids = {settings, walls, bodies, grid};
+    const Solids solids = Solids{settings, walls, bodies, grid}.near(grid.sites[cell]);
     f32 changes[8][4] = {};
     for (u32 n = 0; n < 8; n++) {
         const Vec3 t = sample_point(n);

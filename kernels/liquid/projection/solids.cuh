@@ -11,6 +11,8 @@
 
 // No solid is looked for beyond this many cells.
 constexpr f32 SOLID_REACH = 4;
+// How far from a cell's centre solids matter to its faces and to the space round it, in cells.
+constexpr f32 SITE_RANGE = 2.2f;
 // The shortest stride of a ray that looks for a solid, in cells.
 constexpr f32 MIN_RAY_STRIDE = 0.1f;
 // A path that slides along solids keeps this many cells from them, and has this many strides.
@@ -25,10 +27,12 @@ INLINE Vec3 velocity_at(const Twist& twist, Vec3 lever) {
     return twist.linear + cross(twist.angular, lever);
 }
 
-// Its distance is in cells.
+// Its distances are in cells.
 struct SolidFace {
     Face face;
     u32 solid;
+    // To the nearest of the others.
+    f32 next_distance;
 };
 
 struct Solids {
@@ -37,28 +41,42 @@ struct Solids {
     const Bodies& bodies;
     const Projection& grid;
 
+    // If it is not NONE, all other solids are known to be too far off to matter.
+    u32 only = NONE;
+
+    // For points within SITE_RANGE of a cell's centre.
+    INLINE Solids near(const Site& site) const {
+        return {settings, walls, bodies, grid, site.is_alone ? site.solid : NONE};
+    }
+
     // It leaves out the walls before `first_wall`, and anything beyond `reach`.
     INLINE SolidFace nearest(Vec3 point, f32 reach, u32 first_wall = 0) const {
-        SolidFace found = {{reach * grid.cell, {0, 0, 1}}, WALL_BIT};
+        SolidFace found = {{reach * grid.cell, {0, 0, 1}}, WALL_BIT, reach * grid.cell};
         const auto offer = [&](Face face, u32 solid) {
+            found.next_distance = min(found.next_distance, max(face.distance, found.face.distance));
             if (face.distance < found.face.distance ||
                 (face.distance == found.face.distance && solid < found.solid))
-                found = {face, solid};
+                found = {face, solid, found.next_distance};
         };
-        for (u32 w = first_wall; w < walls.count; w++) {
+        const bool is_all = only == NONE;
+        const u32 last_wall = is_all ? walls.count : only & WALL_BIT ? (only ^ WALL_BIT) + 1 : 0;
+        for (u32 w = is_all ? first_wall : max(first_wall, only ^ WALL_BIT); w < last_wall; w++) {
             const Wall& wall = walls.all[w];
-            if (w == 0 || length(point - wall.position) - wall.radius < found.face.distance)
+            if (w == 0 || length(point - wall.position) - wall.radius < found.next_distance)
                 offer(wall_face(walls, wall, point), w | WALL_BIT);
         }
         // The bound must not depend on the order in which bodies come.
-        const f32 bound = positive_part(found.face.distance);
-        for_each_body_at(bodies.wetting, bodies.state->bodies, point, [&](u32 b) {
+        const f32 bound = positive_part(found.next_distance);
+        const auto offer_body = [&](u32 b) {
             const Body& body = bodies.all[b];
             const Vec3 lever = lever_to(body, point);
             if (is_resolved(settings, body) && length(lever) - body.shape.radius < bound)
                 offer(body_face(bodies, body, lever), b);
-        });
+        };
+        if (is_all) for_each_body_at(bodies.wetting, bodies.state->bodies, point, offer_body);
+        else if (!(only & WALL_BIT)) offer_body(only);
         found.face.distance /= grid.cell;
+        found.next_distance /= grid.cell;
         return found;
     }
 

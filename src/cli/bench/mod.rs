@@ -28,9 +28,12 @@ const REPEATS: usize = 5;
 /// A repeat takes about this many seconds, but its steps stay within this range.
 const REPEAT_SECONDS: f64 = 0.2;
 const REPEAT_STEPS: (u64, u64) = (48, 400);
+/// In a scene that is too short for that.
+const MIN_REPEAT_STEPS: u64 = 12;
 
 #[derive(Serialize)]
 struct Row {
+    solver: &'static str,
     device: String,
     liquid_particles: usize,
     solid_particles: usize,
@@ -120,7 +123,10 @@ fn measure(simulation: &mut Simulation) -> Result<Row> {
     let start = Instant::now();
     simulation.advance(WARM_UP_TIME, WARM_UP_STEPS)?;
     let steps = (REPEAT_SECONDS * simulation.steps() as f64 / start.elapsed().as_secs_f64()) as u64;
-    let steps = steps.clamp(REPEAT_STEPS.0, REPEAT_STEPS.1);
+    // Long steps must not take it far past the scene's end, where less may be going on.
+    let left = simulation.model().scene.simulation.duration.0 - simulation.time();
+    let fitting = (left / f64::from(simulation.time_step()) / (REPEATS + 1) as f64) as u64;
+    let steps = steps.clamp(REPEAT_STEPS.0, REPEAT_STEPS.1).min(fitting.max(MIN_REPEAT_STEPS));
 
     let warm_time = simulation.time();
     let mut repeats = [0.0; REPEATS];
@@ -143,6 +149,7 @@ fn measure(simulation: &mut Simulation) -> Result<Row> {
     let model = simulation.model().clone();
     let particles = simulation.particle_count().max(1) as f64;
     Ok(Row {
+        solver: model.scene.simulation.solver().name(),
         device: simulation.backend().device_name(),
         liquid_particles: model.liquid_particles(),
         solid_particles: model.solid_particles(),

@@ -46,6 +46,8 @@ shared! {
         distance: f32,
         /// A body, or a wall with `WALL_BIT`.
         solid: u32,
+        /// Whether all other solids are far off.
+        is_alone: u32,
         /// Of that point, from the centre.
         offset: Vec3,
         /// Its distance from any solid. It is zero for a cell that takes no part.
