@@ -71,9 +71,3 @@ INLINE f32 ramp(f32 value, f32 from, f32 to) {
 
 // The CPU back end overloads this for several values at once.
 INLINE f32 square_root(f32 value) { return sqrtf(value); }
-#ifdef __CUDACC__
-#define KNOB(n, d) f32(d)
-#else
-#include <stdlib.h>
-#define KNOB(n, d) ([] { static const f32 v = getenv(n) ? atof(getenv(n)) : d; return v; }())
-#endif

@@ -79,7 +79,7 @@ INLINE void wet_element(const Settings& settings, const PlacedElement& placed, c
     element.flooding = max(element.wetness, ramp(around.flooded_gap / spacing, 2, MAX_GAP));
     element.unborne = ramp(around.flooded_gap / spacing, MAX_GAP, JAMMED_GAP);
     // Nor can a particle creep over a top that is only just awash.
-    if (element.is_outermost && body.is_wet && dot(placed.normal, gravity) < -0.7f * length(gravity)) {
+    if (element.is_outermost && body.is_wet && solidity(settings, body) > 0 && dot(placed.normal, gravity) < -0.7f * length(gravity)) {
         const f32 layer = length(gravity) * spacing;
         const f32 awash = ramp(linear_pressure(bodies, body, placed.lever) / layer, 2, 1.5f);
         element.flooding = max(element.flooding, awash);

@@ -66,6 +66,8 @@ STAGE(EachElement) buoy_elements(u32 e, const Settings& settings, Bodies& bodies
              rotate(body.orientation, element.normal) * (-excess * element.area));
 }
 
+// A floating body loses its motion to waves at about this damping ratio (Kramer et al. 2021).
+constexpr f32 RADIATION_DAMPING = 0.1f;
 // A body with at least this sphericity counts as a ball, as its area is known only so well.
 constexpr f32 AREA_TOLERANCE = 0.96f;
 
@@ -112,6 +114,10 @@ INLINE LiquidLoad liquid_load(const Settings& settings, const Solution& solution
     sum.drag = unresolved * density * drag_by_law(body, solution.solvent_viscosity, length(sum.liquid_velocity - body.velocity));
     sum.angular_drag = sum.drag * square(diameter) / 3;
     sum.added_mass = unresolved * density * volume_of(body) / 2;
+    // The area at the waterline is exact for a ball.
+    const f32 waterline = body.shape.area * unresolved * (1 - body.flooded_share);
+    const f32 stiffness = density * length(settings.gravity) * waterline;
+    sum.drag += 2 * RADIATION_DAMPING * sqrtf(stiffness * (body.mass + sum.added_mass));
     return sum;
 }
 

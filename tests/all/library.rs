@@ -32,7 +32,9 @@ fn a_plan_and_a_source_still_make_a_simulation() {
 
 fn a_particle_keeps_its_id_and_no_other_is_given_it(backend: &Backend) {
     let drain = "drain = [{ shape.sphere.radius = '12 mm', position = ['-20 mm', 0, '30 mm'] }]\n";
-    let mut simulation = start(&format!("{drain}{EVERYTHING}"), backend);
+    // The projection solver's steps end on each sample, so this keeps them as short as SPH's.
+    let scene = format!("{drain}{EVERYTHING}").replace("duration", "sample_interval = 3e-4, duration");
+    let mut simulation = start(&scene, backend);
     let (mut last, mut gone) = (HashMap::<u32, DVec3>::new(), BTreeSet::<u32>::new());
     for _ in 0..200 {
         simulation.step(3).unwrap();

@@ -7,7 +7,7 @@ use glam::DVec3;
 use noyes::sim::{Backend, MeanLoad, Simulation};
 
 use crate::program::{column, command, numbers};
-use crate::support::{assert_near, on_both_solvers, start, tank};
+use crate::support::{assert_near, is_sph, on_both_solvers, start, tank};
 
 on_both_solvers!(a_container_bears_the_weight_of_still_water, a_cup_bears_its_own_water_and_a_sunk_ball_is_buoyed, the_torque_in_a_couette_flow_is_the_viscous_one, loads_do_not_depend_on_pauses_or_on_restoring);
 
@@ -81,7 +81,8 @@ fn the_torque_in_a_couette_flow_is_the_viscous_one(backend: &Backend) {
             2.0 * depth
         );
         let loads = mean_loads(&mut start(&scene, backend), 0.25, 0.3);
-        assert_near(loads[0].torque.z, -loads[1].torque.z, 0.02);
+        // Forces between pairs cancel, and a grid only comes near to that.
+        assert_near(loads[0].torque.z, -loads[1].torque.z, if is_sph() { 0.02 } else { 0.1 });
         assert_near(loads[1].power, -loads[1].torque.z * rate, 1e-5);
         loads[1].torque.z
     });

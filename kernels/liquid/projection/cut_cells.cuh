@@ -135,7 +135,14 @@ STAGE(EachCell) cut_faces(u32 n, const Settings& settings, const Walls& walls, c
                                         {centre + own.offset * grid.cell, own.clearance}};
             // The two centres have a solid between them if each is nearest to its own side of it.
             const bool is_at_edge = own.normal[axis] - other.normal[axis] > 1;
-            if (open > 0) open = measure_face(solids, middle, axis, ends, found.face.distance > 0.71f, is_at_edge, found.solid);
+            if (open > 0) {
+                open = measure_face(solids, middle, axis, ends, found.face.distance > 0.71f, is_at_edge, found.solid);
+            } else if (!own.is_alone) {
+                // The liquid bears on the first solid that it meets, such as a cup's base on the floor.
+                const Waystation& end = ends[own.clearance > 0];
+                const u32 first = solids.between(end.point, end.clearance, middle, 0);
+                if (first != NONE) found.solid = first;
+            }
         }
         cuts.open[axis] = open;
         cuts.distance[axis] = found.face.distance;

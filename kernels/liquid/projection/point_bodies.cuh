@@ -146,3 +146,18 @@ STAGE(EachBodyTeam) couple_point_bodies(u32 b, Team team, const Settings& settin
     // The pressure that accelerates the liquid acts on the body and its added mass too.
     add_load(body, load, {}, means.acceleration * (1.5f * volume * body.flooded_share));
 }
+
+// The fills leave a hole where each body starts. That is not air, and the particles' shift closes it.
+STAGE(EachCell) mark_holes(u32 n, const Settings& settings, const Bodies& bodies, Projection& grid) {
+    if (grid.state->steps_with_holes == 0) return;
+    const Vec3 centre = centre_of(grid, nth_cell(n));
+    f32 hole = 0;
+    for_each_body_at(bodies.wetting, bodies.state->bodies, centre, [&](u32 b) {
+        const Body& body = bodies.all[b];
+        const Vec3 lever = lever_to(body, centre);
+        if (is_resolved(settings, body) || length(lever) > body.shape.radius + grid.cell) return;
+        const f32 covered = ramp(body_face(bodies, body, lever).distance / grid.cell, 0.75f, -0.5f);
+        hole = max(hole, min(covered, volume_of(body) / (grid.cell * square(grid.cell))));
+    });
+    grid.sums[nth_cell(n)].hole = hole;
+}

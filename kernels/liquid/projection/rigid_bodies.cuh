@@ -92,21 +92,23 @@ INLINE void load_with_pressure(const Settings& settings, const Projection& grid,
                                f32 pressure, Walls& walls, Bodies& bodies) {
     const Site& site = grid.sites[cell];
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
-        f32 felt = pressure;
+        f32 thrust = share * pressure;
         if (solid & WALL_BIT) {
             // It is taken to the wall itself, which in a corner may not be the nearest one.
             const f32 beyond = 0.5f + grid.cuts[side.holder].distance[side.axis];
             const Vec3 way = fabsf(site.normal[side.axis]) < 0.1f && share == 1
                                  ? along_axis(side.axis, side.sign * beyond)
                                  : site.normal * -site.distance;
-            felt += grid.medium[cell].density * dot(settings.gravity, way) * grid.cell;
+            const u32 opposite = side.sign > 0 ? cell : next_cell(grid, cell, side.axis, true);
+            const f32 facing = positive_part(share - (1 - grid.cuts[opposite].open[side.axis]));
+            thrust += facing * grid.medium[cell].density * dot(settings.gravity, way) * grid.cell;
         } else {
             const Vec3 lever = lever_to(bodies.all[solid], centre_of(grid, cell));
             const f32 head = pressure - dot(bodies.state->buoyant_gravity, lever);
             atomic_add_fixed(bodies.loads[solid].head, share * head, HEAD_UNIT);
         }
         load_solid(settings, walls, bodies, solid, point,
-                   along_axis(side.axis, side.sign * share * felt * square(grid.cell)));
+                   along_axis(side.axis, side.sign * thrust * square(grid.cell)));
     });
 }
 

@@ -129,11 +129,11 @@ STAGE(EachCell) take_up_solute(u32 n, const Solution& solution, const Walls& wal
     const u32 cell = nth_cell(n);
     const f32 deficit = deficit_in(solution, grid.sums[cell]);
     if (grid.sums[cell].solute > 0) atomic_add(dissolution.state->dissolved, grid.sums[cell].solute / i64(VOLUME_SCALE / 8));
-    grid.results[cell].uptake = 0;
+    grid.results[cell].centre.uptake = 0;
     if (!(deficit > 1) || !bodies.any_soluble) return;
     const f32 from_elements = min(f32(grid.forcing[cell].offered), MAX_UPTAKE * deficit);
     const i64 delivered = deliver_in_transit(dissolution, walls, site_point(grid, cell), deficit,
                                              MAX_UPTAKE * deficit - from_elements, bodies);
     if (delivered > 0) atomic_add(dissolution.state->remainder, delivered);
-    grid.results[cell].uptake = (from_elements + f32(delivered)) / deficit;
+    grid.results[cell].centre.uptake = (from_elements + f32(delivered)) / deficit;
 }

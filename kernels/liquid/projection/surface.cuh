@@ -96,7 +96,8 @@ STAGE(EachCell) smooth_fills(u32 n, Projection& grid) {
         const f32 weight = square(square(min(contents.capacity, 1.0f)));
         const f32 fill =
             amount > 0 ? contents.level_fill(min(amount / contents.capacity, 1.0f)) : 0;
-        return Fullness{amount, contents.capacity, weight * fill, weight};
+        const f32 capacity = max(contents.capacity - grid.sums[cell].hole, min(amount, contents.capacity));
+        return Fullness{amount, capacity, weight * fill, weight};
     });
 }
 
@@ -116,12 +117,12 @@ STAGE(EachCell) find_surface(u32 n, const Solution& solution, const Walls& walls
                              const Sources& sources, Projection& grid) {
     const u32 cell = nth_cell(n);
     Medium medium = {1, 1, solution.solvent_viscosity};
-    if (grid.sites[cell].clearance > 0 && grid.fullness[cell].near_amount > 0) {
+    if (grid.sites[cell].clearance > 0 && (grid.fullness[cell].near_amount > 0 || grid.sums[cell].hole > 0)) {
         const Fullness near = smooth(grid, cell, [&](u32 other) { return grid.fullness[other]; });
         const f32 buried =
-            ramp(near.near_amount / near.near_capacity, NEAR_SURFACE_FILL, BURIED_FILL);
+            ramp(near.near_amount / max(near.near_capacity, 1e-6f), NEAR_SURFACE_FILL, BURIED_FILL);
         const f32 beside = near.level_fill / near.level_weight;
-        const f32 fill = clamp(Contents(grid, cell).level_fill(beside), KNOB("BUR",0.75f) * buried, 1.0f);
+        const f32 fill = clamp(Contents(grid, cell).level_fill(beside), 0.75f * buried, 1.0f);
         medium.level = fill > 0.5f ? sqrtf(2 - 2 * fill) - 1 : 1 - sqrtf(2 * fill);
         for (u32 d = walls.count; d < walls.count + sources.drain_count; d++) {
             const f32 depth = -wall_distance(walls, walls.all[d], centre_of(grid, cell)) / grid.cell;
@@ -166,6 +167,6 @@ INLINE VolumeError volume_error(const Projection& grid, u32 cell) {
     if (error < 0) error = min(error + contents.room_above(1 - square(reach) / 2), 0.0f);
     const f32 share = clamp(error / contents.capacity, -MAX_VOLUME_ERROR, MAX_VOLUME_ERROR);
     const f32 occupied = driest < 0 ? contents.capacity : min(contents.amount, contents.capacity);
-    return {KNOB("GAIN",0.5f) * share * min(contents.capacity, openness / 5),
+    return {VOLUME_GAIN * share * min(contents.capacity, openness / 5),
             occupied - f32(grid.sums[cell].displaced) / VOLUME_SCALE};
 }

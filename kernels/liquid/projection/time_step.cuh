@@ -9,6 +9,7 @@
 constexpr f32 COURANT_NUMBER = 2, BODY_COURANT_NUMBER = 1;
 // The most that the limit on the step grows from one to the next.
 constexpr f32 MAX_STEP_GROWTH = 1.25f;
+constexpr u32 STEPS_TO_CLOSE_HOLES = 16;
 // Speeds are resolved down to this, in m/s.
 constexpr f32 MIN_SPEED_BOUND = 1e-6f;
 
@@ -64,6 +65,7 @@ STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution,
     grid.state->limit = FAR;
     limit_by_flow(settings, walls, body_speed, grid);
     grid.state->limit /= 4;
+    grid.state->steps_with_holes = STEPS_TO_CLOSE_HOLES;
     fit_time_step(settings, solution, dissolution, grid, clock);
     bodies.state->buoyant_gravity = settings.gravity;
     dissolution.state->exchange_time = clock.time;
@@ -94,6 +96,7 @@ STAGE(Once) end_grid_step(u32, const Settings& settings, const Solution& solutio
     limit_by_flow(settings, walls, bodies.state->max_speed, grid);
     bodies.state->max_speed = 0;
     fit_time_step(settings, solution, dissolution, grid, clock);
+    state.steps_with_holes -= state.steps_with_holes > 0;
     const bool is_sort_due = ++state.steps_since_sort >= grid.steps_between_sorts;
     enter_phase(clock, fault, is_sort_due ? REBUILDING | EXCHANGING : STEPPING);
 }

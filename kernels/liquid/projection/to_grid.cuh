@@ -12,6 +12,8 @@
 // The fixed-point scales of a face's weights, and of velocities over the step's bound on them. They
 // leave room for 64 times the liquid's density at that speed.
 constexpr f32 WEIGHT_SCALE = 4096, VELOCITY_SCALE = 1024;
+// A flow that is faster than this, in m/s, has blown up.
+constexpr f32 MAX_SPEED = 1e4f;
 // A tile's particles reach this many cells along each axis.
 constexpr u32 SPAN = TILE_SIDE + 2;
 
@@ -58,7 +60,7 @@ INLINE Vec3 fraction_of(Vec3 at) { return at - round_down(at).as<f32>(); }
 // A particle's volume in a cell, in fixed point.
 INLINE u32 volume_share(f32 weight) { return u32(weight * (VOLUME_SCALE / 8) + 0.5f); }
 
-STAGE(EachParticle) find_tiles(u32 i, const Particles& particles, Projection& grid) {
+STAGE(EachParticle) find_tiles(u32 i, const Particles& particles, Projection& grid, Fault& fault) {
     claim_tile(grid, i, position_of(particles, i));
     const Gradients gradients = load_gradients(particles, grid, i);
     const Vec3 velocity = velocity_of(particles, i);
@@ -67,6 +69,7 @@ STAGE(EachParticle) find_tiles(u32 i, const Particles& particles, Projection& gr
         const Vec3 slope = gradients.of[axis];
         bound = max(bound, fabsf(velocity[axis]) + fabsf(slope.x) + fabsf(slope.y) + fabsf(slope.z));
     }
+    if (!(length(velocity) < MAX_SPEED)) report_fault(fault, FAULT_NOT_FINITE, position_of(particles, i));
     atomic_max(grid.step->speed_bound, bound);
 }
 

@@ -59,7 +59,7 @@ struct BoundaryLayer {
         const f32 viscosity = grid.medium[cell].viscosity, speed = length(slip), half = grid.cell / 2;
         const f32 frequency = min(length(grid.past[cell].acceleration) / max(speed, 1e-9f),
                                   1 / grid.step->kick);
-        const f32 k = max(sqrtf(viscosity * frequency * KNOB("FR",0.5f)), wall_viscosity(viscosity, speed, half) / half);
+        const f32 k = max(sqrtf(viscosity * frequency / 2), wall_viscosity(viscosity, speed, half) / half);
         excess = positive_part(k - viscosity / half);
         no_slip = k > 0 ? square(viscosity / half / k) : 0;
     }
@@ -195,8 +195,8 @@ STAGE(EachCell) apply_forces(u32 n, const Settings& settings, const Walls& walls
         }
     }
     grid.flow[cell] = flow;
+    friction.no_slip = layer.no_slip;
     grid.friction[cell] = friction;
-    grid.results[cell].no_slip = layer.no_slip;
     if (bodies.state->bodies > 0 && is_liquid(grid, cell)) unload_still_liquid(grid, cell, bodies);
 }
 

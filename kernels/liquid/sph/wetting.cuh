@@ -37,13 +37,8 @@ struct Outlook : PlacedElement {
                           ? FAR
                           : body_face(bodies, body, lever + normal * (3 * sph.support)).distance),
           eye(point) {
-        // An element is placed only to a few cells, which may be through a thin wall that its body
-        // touches. So near a wall it looks from inside the body.
-        const f32 standoff = sph.spacing / 20, doubt = min(6 * finest_cell(body), length(lever));
-        if (wall_clearance >= max(doubt, standoff)) return;
-        eye -= normalize(lever) * doubt;
-        wall_clearance = 0;
-        for (u32 w = walls.first_occluder; w < walls.count; w++) {
+        const f32 standoff = sph.spacing / 20;
+        for (u32 w = walls.first_occluder; w < walls.count && wall_clearance < standoff; w++) {
             const Face face = wall_face(walls, walls.all[w], eye);
             eye += face.normal * positive_part(standoff - face.distance);
         }

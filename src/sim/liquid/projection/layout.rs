@@ -70,6 +70,9 @@ shared! {
         /// The volumes of liquid and of point bodies.
         amount: u32,
         displaced: u32,
+        /// The volume that the fills left empty for point bodies, in the first steps.
+        hole: f32,
+        padding: u32,
         /// How solids change the room in each layer of its kernel, from the bottom.
         layers: [i32; 4],
         solute: i64,
@@ -130,14 +133,23 @@ shared! {
         free_velocity: Vec3,
         /// For each face, a bit for each of its six neighbours that it is joined to.
         links: u32,
+        /// How nearly the grid resolves the boundary layer here.
+        no_slip: f32,
     }
 
-    /// What a cell gives back to the particles.
-    struct CellResult {
-        velocity: Vec3,
-        /// What this step has added to it.
-        change: Vec3,
-        shift: Vec3,
+    /// What a face gives back to the particles.
+    struct FaceResult {
+        alignment: [Vec4; 0],
+        velocity: f32,
+        /// What this step has added to that.
+        change: f32,
+        shift: f32,
+        is_open: u32,
+    }
+
+    /// And what a cell's centre does.
+    struct CentreResult {
+        alignment: [Vec4; 0],
         /// It is `NO_PRESSURE` outside the liquid.
         pressure: f32,
         /// The mean solute of the particles round it, and the share of the way to that which they go.
@@ -145,10 +157,11 @@ shared! {
         mixing: f32,
         /// The share of what they lack of saturation that they take from the bodies.
         uptake: f32,
-        /// How nearly the grid resolves the boundary layer here.
-        no_slip: f32,
-        /// A bit for each lower face that is open.
-        open_faces: u32,
+    }
+
+    struct CellResult {
+        faces: [FaceResult; 3],
+        centre: CentreResult,
     }
 
     /// The two equations that are solved together, with one matrix.
@@ -206,6 +219,9 @@ shared! {
         /// Of the fastest ball whose drag is corrected.
         max_ball_speed: f32,
         steps_since_sort: u32,
+        /// For which the holes that the fills left for point bodies may still be open.
+        steps_with_holes: u32,
+        padding: u32,
     }
 
     /// What the stages of one step share.

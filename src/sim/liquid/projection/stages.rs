@@ -15,6 +15,7 @@ fn to_grid(world: &World) -> Schedule {
         for_bodies(&[IndexSolids]),
         Schedule::of("solids", &[LocateSolids, CutFaces, MeasureCapacity]),
         Schedule::of("scatter", &[ListMembers, ScatterParticles]),
+        for_bodies(&[MarkHoles]),
     ])
 }
 
