@@ -7,11 +7,8 @@ use glam::Vec3Swizzles;
 use crate::error::BadInput;
 use crate::geometry::{MeshFormat, read_mesh};
 use crate::model::Plan;
-use crate::scene::Source;
+use crate::scene::{Source, spacing_on_cpu};
 use crate::sim::Backend;
-
-/// Lets two cores finish the default scene within a minute.
-const DEFAULT_SPACING_ON_CPU: &str = "6.5 mm";
 
 /// The furthest that a `--mesh` reaches sideways, over the longest side of the body it replaces.
 const MAX_MESH_RADIUS: f32 = 0.58;
@@ -47,12 +44,8 @@ impl Overrides {
     /// With all of the changes but `particles`.
     pub(super) fn source(&self, backend: &Backend) -> Result<Source, BadInput> {
         let mut source = Source::open(self.scene.as_deref().unwrap_or(Path::new("default")))?;
-        if source.name == "default" && matches!(backend, Backend::Cpu) {
-            source.set(
-                "simulation.spacing",
-                DEFAULT_SPACING_ON_CPU,
-                "the default scene's spacing on the CPU",
-            );
+        if let (Backend::Cpu, Some(spacing)) = (backend, spacing_on_cpu(&source.name)) {
+            source.set("simulation.spacing", spacing, "the built-in scene's spacing on the CPU");
         }
         if let Some(mesh) = &self.mesh {
             put_mesh(&mut source, mesh)?;

@@ -29,7 +29,7 @@ pub struct Prepared {
 }
 
 impl Setup {
-    /// The back end matters only to the `default` scene, which is coarser on the CPU.
+    /// The back end matters only to built-in scenes, which are coarser on the CPU.
     pub fn new(overrides: &Overrides, backend: &Backend) -> Result<Self> {
         let source = overrides.source(backend)?;
         let mut setup = Self { plan: plan(&source)?, source };

@@ -23,6 +23,19 @@ pub fn example_scenes() -> impl Iterator<Item = &'static str> {
     BUILT_IN_SCENES.iter().map(|&(name, _)| name).take_while(|&name| name != "still-water")
 }
 
+/// What two cores run in about real time, or the coarsest that still shows the scene. `paper` and
+/// `dam-break` stand for published sizes, and keep theirs.
+pub fn spacing_on_cpu(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "default" | "tablet" | "stir" => "4.5 mm",
+        "plume" => "5 mm",
+        "sugar-cubes" | "pillar" | "grains" => "3 mm",
+        "pour" => "2.5 mm",
+        "storm" => "42 mm",
+        _ => return None,
+    })
+}
+
 pub(super) const MATERIALS: &str = include_str!("materials.toml");
 
 pub fn built_in_materials() -> BTreeMap<String, Material> {

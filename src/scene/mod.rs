@@ -15,7 +15,7 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 pub use body::{BodySpacing, Copies, Motion};
-pub use builtin::{BUILT_IN_SCENES, built_in_materials, example_scenes};
+pub use builtin::{BUILT_IN_SCENES, built_in_materials, example_scenes, spacing_on_cpu};
 pub use format::*;
 pub use motion::{Drive, Oscillation, Waypoint};
 pub use placing::{Axis, MeshFile, Origin, Scale};

@@ -45,7 +45,9 @@ fn a_container_bears_the_weight_of_still_water(backend: &Backend) {
         let (load, weight) = (mean_loads(&mut simulation, 0.05, 0.2)[0], weight(&simulation));
         assert_close(load.force, weight, weight.length(), 0.02);
         let arm = simulation.sample().unwrap().liquid_centre - DVec3::new(1.0, 2.0, 3.0);
-        assert_close(load.torque, arm.cross(weight), 0.015 * weight.length(), 0.02);
+        // The grid places a load only to a tenth of a cell.
+        let error = if is_sph() { 3e-4 } else { 2e-4 * f64::from(spacing) };
+        assert_close(load.torque, arm.cross(weight), weight.length(), error);
         assert_eq!(load.power, 0.0);
     }
 }

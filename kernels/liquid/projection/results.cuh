@@ -95,6 +95,7 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
     }
     if (is_liquid(grid, cell))
         load_with_pressure(settings, grid, cell, past.pressure == NO_PRESSURE ? 0 : past.pressure, walls, bodies);
+    load_with_weight(settings, grid, cell, walls);
     if (solution.saturation > 0 && grid.sums[cell].solute > 0) {
         const f32 rate = solution.diffusivity * dissolution.speedup / square(grid.cell) +
                          EDDY_DIFFUSIVITY * strain_rate(grid, cell) / grid.cell;

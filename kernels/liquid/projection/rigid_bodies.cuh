@@ -90,26 +90,26 @@ INLINE void unload_still_liquid(const Projection& grid, u32 cell, Bodies& bodies
 // Gives the solids in a cell the load of its pressure, which is over the solvent's density.
 INLINE void load_with_pressure(const Settings& settings, const Projection& grid, u32 cell,
                                f32 pressure, Walls& walls, Bodies& bodies) {
-    const Site& site = grid.sites[cell];
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
-        f32 thrust = share * pressure;
-        if (solid & WALL_BIT) {
-            // It is taken to the wall itself, which in a corner may not be the nearest one.
-            const f32 beyond = 0.5f + grid.cuts[side.holder].distance[side.axis];
-            const Vec3 way = fabsf(site.normal[side.axis]) < 0.1f && share == 1
-                                 ? along_axis(side.axis, side.sign * beyond)
-                                 : site.normal * -site.distance;
-            const u32 opposite = side.sign > 0 ? cell : next_cell(grid, cell, side.axis, true);
-            const f32 facing = positive_part(share - (1 - grid.cuts[opposite].open[side.axis]));
-            thrust += facing * grid.medium[cell].density * dot(settings.gravity, way) * grid.cell;
-        } else {
-            const Vec3 lever = lever_to(bodies.all[solid], centre_of(grid, cell));
-            const f32 head = pressure - dot(bodies.state->buoyant_gravity, lever);
-            atomic_add_fixed(bodies.loads[solid].head, share * head, HEAD_UNIT);
-        }
-        load_solid(settings, walls, bodies, solid, point,
-                   along_axis(side.axis, side.sign * thrust * square(grid.cell)));
+        load_solid(settings, walls, bodies, solid, point, along_axis(side.axis, side.sign * share * pressure * square(grid.cell)));
+        if (solid & WALL_BIT) return;
+        const Vec3 lever = lever_to(bodies.all[solid], centre_of(grid, cell));
+        const f32 head = pressure - dot(bodies.state->buoyant_gravity, lever);
+        atomic_add_fixed(bodies.loads[solid].head, share * head, HEAD_UNIT);
     });
+}
+
+// Pressure at the cells' centres bears only the liquid that lies between them. The nearest wall
+// also bears the weight of the rest.
+INLINE void load_with_weight(const Settings& settings, const Projection& grid, u32 cell, Walls& walls) {
+    const Site& site = grid.sites[cell];
+    if (site.distance > 2 * CELL_RADIUS || !(site.solid & WALL_BIT) || grid.sums[cell].amount == 0) return;
+    const Contents contents(grid, cell);
+    Vec3 rest = {contents.capacity, contents.capacity, contents.capacity};
+    for_each_side(grid, cell, [&](Side side) { rest[side.axis] -= open_share(grid, side) / 2; });
+    const f32 fill = min(contents.amount / contents.capacity, 1.0f);
+    const f32 mass = 8 * fill * grid.medium[cell].density;
+    add_wall_load(walls, site.solid ^ WALL_BIT, centre_of(grid, cell), rest * settings.gravity * mass);
 }
 
 // The acceleration by gravity, contacts and the hand that the solves assume. The last two are taken
