@@ -25,6 +25,9 @@ struct Team {
     INLINE f32 maximum(f32 value) const {
         return reduce(value, [](f32 a, f32 b) { return max(a, b); });
     }
+    INLINE u32 minimum(u32 value) const {
+        return reduce(value, [](u32 a, u32 b) { return min(a, b); });
+    }
     INLINE u32 bitwise_or(u32 bits) const {
         return reduce(bits, [](u32 a, u32 b) { return a | b; });
     }
@@ -79,13 +82,15 @@ struct Team {
     static constexpr u32 lane = 0, size = 1;
     template <class T> INLINE T sum(T value) const { return value; }
     INLINE f32 maximum(f32 value) const { return value; }
+    INLINE u32 minimum(u32 value) const { return value; }
     INLINE u32 bitwise_or(u32 bits) const { return bits; }
 };
 
 INLINE u32 atomic_fetch_add(u32& total, u32 value) {
     return __atomic_fetch_add(&total, value, __ATOMIC_RELAXED);
 }
-template <class T> INLINE T atomic_cas(T& word, std::common_type_t<T> expected, std::common_type_t<T> value) {
+template <class T>
+INLINE T atomic_cas(T& word, std::common_type_t<T> expected, std::common_type_t<T> value) {
     return __sync_val_compare_and_swap(&word, expected, value);
 }
 INLINE u32 atomic_exchange(u32& word, u32 value) {

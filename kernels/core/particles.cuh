@@ -32,7 +32,7 @@ INLINE f32 particle_volume(const Settings& settings) {
     return settings.spacing * settings.spacing * settings.spacing;
 }
 
-// Adds a particle, with every other field zero. Only one thread may do so at a time. 
+// Adds a particle, with every other field zero. Only one thread may do so at a time.
 INLINE void add_particle(Particles& particles, Vec3 position, Vec3 velocity, f32 pressure,
                          i64 solute) {
     const u32 i = particles.counts->particles++;

@@ -18,7 +18,8 @@ STAGE(EachParticle) sum_diagnostics(u32 i, const Settings& settings, const Solut
     atomic_add(totals.dissolved, solute);
     atomic_max(totals.max_solute, u64(solute));
     atomic_max(totals.max_speed_squared, dot(velocity, velocity));
-    const ProbedParticle particle = {position, velocity, liquid_pressure(liquid, particles, i), solute};
+    const ProbedParticle particle = {position, velocity, liquid_pressure(liquid, particles, i),
+                                     solute};
     for (u32 n = 0; n < diagnostics.probes.size(); n++) {
         add_to_probe(settings, solution, walls, particle, diagnostics.probes[n]);
     }

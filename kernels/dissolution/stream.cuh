@@ -21,6 +21,9 @@ constexpr f32 NEAR_LIQUID_WEIGHT = 1.0f / 64;
 // clear. Its stream then widens, by up to this many spacings, until it holds liquid with room.
 constexpr f32 MAX_WIDENING = 8;
 
+// While a body is wet, solute stays in transit until it would fill this share of the room near it.
+constexpr f32 MIN_DELIVERY = 1e-4f;
+
 // In one exchange, a surface saturates no more than this depth of liquid, and recedes no further
 // than this. Both are in spacings.
 constexpr f32 MAX_TRANSFER_DEPTH = 0.25f;
@@ -105,8 +108,8 @@ STAGE(OneBlock) index_streams(u32, const Dissolution& dissolution, Bodies& bodie
 }
 
 // Adds some liquid to the streams that it lies in. `amount` is in particles.
-INLINE void add_to_streams(const Dissolution& dissolution, const Walls& walls, Vec3 here, Vec3 velocity,
-                           f32 undersaturation, f32 amount, Bodies& bodies) {
+INLINE void add_to_streams(const Dissolution& dissolution, const Walls& walls, Vec3 here,
+                           Vec3 velocity, f32 undersaturation, f32 amount, Bodies& bodies) {
     for_each_body_at(bodies.streams, bodies.state->bodies, here, [&](u32 b) {
         const Body& body = bodies.all[b];
         const f32 weight = amount * stream_weight(dissolution, walls, body.stream, here);
@@ -127,13 +130,14 @@ INLINE void add_to_streams(const Dissolution& dissolution, const Walls& walls, V
 
 // Takes from the bodies the solute in transit that is due to some liquid, which lacks `deficit` of
 // saturation. Returns the amount, which is at most `room`.
-INLINE i64 deliver_in_transit(const Dissolution& dissolution, const Walls& walls, Vec3 here, f32 deficit,
-                              f32 room, Bodies& bodies) {
+INLINE i64 deliver_in_transit(const Dissolution& dissolution, const Walls& walls, Vec3 here,
+                              f32 deficit, f32 room, Bodies& bodies) {
     const auto for_each_delivery = [&](auto visit) {
         for_each_body_at(bodies.streams, bodies.state->bodies, here, [&](u32 b) {
             Body& body = bodies.all[b];
             const i64 amount = i64(body.stream.delivery * deficit);
-            if (amount > 0 && stream_weight(dissolution, walls, body.stream, here) > 0) visit(body, amount);
+            if (amount > 0 && stream_weight(dissolution, walls, body.stream, here) > 0)
+                visit(body, amount);
         });
     };
     i64 offered = 0, delivered = 0;
@@ -179,7 +183,8 @@ STAGE(EachBody) set_rates(u32 b, const Settings& settings, const Solution& solut
     // Solute in transit has claimed its share of the room already.
     const f32 claimed = f32(body.in_transit) /
                         (from_fixed(sums.nearby_undersaturation, 1) * f32(solution.saturation));
-    stream.delivery = min(claimed, 1.0f) * 0.999f;
+    const bool can_wait = stream.wetted_area > 0 && claimed < MIN_DELIVERY;
+    stream.delivery = can_wait ? 0 : min(claimed, 1.0f) * 0.999f;
     const f32 undersaturation_left =
         from_fixed(sums.stream_undersaturation, 1) / weight * (1 - claimed);
     stream.starved = dissolution.speedup > 1 &&

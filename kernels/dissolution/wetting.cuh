@@ -17,7 +17,8 @@ struct PlacedElement {
 
     INLINE PlacedElement(const Bodies& bodies, const Element& element)
         : body(bodies.all[element.body]), lever(rotate(body.orientation, element.position)),
-          point(point_at(body, lever)), normal(normalize(rotate(body.orientation, element.normal))) {}
+          point(point_at(body, lever)),
+          normal(normalize(rotate(body.orientation, element.normal))) {}
 };
 
 // The other solids round an element.
@@ -35,7 +36,8 @@ struct Surroundings {
         };
         for (u32 w = 0; w < walls.count; w++) {
             const Wall& other = walls.all[w];
-            if (w > 0 && length(placed.point - other.position) > other.radius + settings.support) continue;
+            if (w > 0 && length(placed.point - other.position) > other.radius + settings.support)
+                continue;
             const Face face = wall_face(walls, other, placed.point);
             wall = NearestFace::csg_min(wall, face);
             meet(face, placed.body.has_flooded_rim);
@@ -50,7 +52,8 @@ struct Surroundings {
 };
 
 // Whether liquid at an element can reach the wall beside it, which it cannot from inside a cup.
-INLINE bool is_on_rim(const Settings& settings, const Bodies& bodies, const PlacedElement& placed, Face wall) {
+INLINE bool is_on_rim(const Settings& settings, const Bodies& bodies, const PlacedElement& placed,
+                      Face wall) {
     const Vec3 out = placed.normal * (settings.spacing / 2);
     const f32 height = wall.distance + dot(out, wall.normal) - finest_cell(placed.body);
     return wall.distance < 2 * settings.spacing &&
@@ -70,8 +73,9 @@ INLINE void dry_element(Element& element) {
     element.wetness = element.flooding = element.unborne = element.vacancy = 0;
 }
 
-INLINE void wet_element(const Settings& settings, const PlacedElement& placed, const Surroundings& around,
-                        const LiquidAtElement& liquid, Element& element, Bodies& bodies) {
+INLINE void wet_element(const Settings& settings, const PlacedElement& placed,
+                        const Surroundings& around, const LiquidAtElement& liquid, Element& element,
+                        Bodies& bodies) {
     const Body& body = placed.body;
     const Vec3 gravity = bodies.state->buoyant_gravity;
     const f32 spacing = settings.spacing;
@@ -79,23 +83,28 @@ INLINE void wet_element(const Settings& settings, const PlacedElement& placed, c
     element.flooding = max(element.wetness, ramp(around.flooded_gap / spacing, 2, MAX_GAP));
     element.unborne = ramp(around.flooded_gap / spacing, MAX_GAP, JAMMED_GAP);
     // Nor can a particle creep over a top that is only just awash.
-    if (element.is_outermost && body.is_wet && solidity(settings, body) > 0 && dot(placed.normal, gravity) < -0.7f * length(gravity)) {
+    if (element.is_outermost && body.is_wet && solidity(settings, body) > 0 &&
+        dot(placed.normal, gravity) < -0.7f * length(gravity)) {
         const f32 layer = length(gravity) * spacing;
         const f32 awash = ramp(linear_pressure(bodies, body, placed.lever) / layer, 2, 1.5f);
         element.flooding = max(element.flooding, awash);
         element.unborne = max(element.unborne, awash - element.wetness);
     }
     element.pressure = positive_part(liquid.pressure);
-    const f32 room = around.wall.distance + dot(placed.normal, around.wall.normal) * BIRTH_OFFSET * spacing;
-    const bool has_room = room > 0 && (around.gap > JAMMED_GAP * spacing || solidity(settings, body) < 0.5f);
+    const f32 room =
+        around.wall.distance + dot(placed.normal, around.wall.normal) * BIRTH_OFFSET * spacing;
+    const bool has_room =
+        room > 0 && (around.gap > JAMMED_GAP * spacing || solidity(settings, body) < 0.5f);
     // The emptiest place would be in the air, so what is above the liquid comes last.
-    element.vacancy = has_room ? (liquid.pressure < 0 ? 0.1f * element.wetness : 1) * liquid.vacancy : 0;
+    element.vacancy =
+        has_room ? (liquid.pressure < 0 ? 0.1f * element.wetness : 1) * liquid.vacancy : 0;
 
     BodySums& sums = bodies.sums[element.body];
     const f32 area = element.area / body.shape.area, wetted = area * element.wetness;
     const Vec3 lever = placed.lever / body.shape.radius;
     atomic_add_fixed(sums.flooded_area, area * element.flooding, 1);
-    if (element.wetness > 0.5f && is_on_rim(settings, bodies, placed, around.wall)) atomic_add(sums.rim_elements, 1);
+    if (element.wetness > 0.5f && is_on_rim(settings, bodies, placed, around.wall))
+        atomic_add(sums.rim_elements, 1);
     if (!body.is_soluble) return;
     atomic_add_fixed(sums.wetted_area, wetted, 1);
     atomic_add_fixed(sums.area_moment, lever * wetted, 1);

@@ -1,4 +1,5 @@
-// The liquid's load on each wall. Each measurement stands for an interval Δt. With F and T the force and torque on a wall that moves at V and turns at ω:
+// The liquid's load on each wall. Each measurement stands for an interval Δt. With F and T the
+// force and torque on a wall that moves at V and turns at ω:
 //
 //     impulse += F·Δt,   angular impulse += T·Δt,   work -= (F·V + T·ω)·Δt
 #pragma once
@@ -7,8 +8,8 @@
 #include "layout/geometry.h"
 
 // `force` is over the mass of a particle of solvent.
-INLINE void add_wall_load(Walls& walls, u32 w, Vec3 point, Vec3 force) {
-    const Vec3 torque = cross(point - walls.all[w].position, force);
+INLINE void add_wall_load(Walls& walls, u32 w, Vec3 point, Vec3 force, Vec3 couple = {}) {
+    const Vec3 torque = cross(point - walls.all[w].position, force) + couple;
     atomic_add_fixed(walls.loads[w].force, force, walls.force_unit);
     atomic_add_fixed(walls.loads[w].torque, torque, walls.torque_unit);
 }

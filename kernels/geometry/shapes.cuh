@@ -102,7 +102,8 @@ INLINE auto evaluate_shape(const Walls& walls, const Wall& wall, Vec3 point,
         const Node& node = walls.nodes[wall.first_node + n];
         if (node.kind < CSG_MIN) {
             if (n > 0) stack[depth++] = top;
-            top = evaluator.primitive(node, unrotate_if_turned(node.rotation, local - node.position));
+            top =
+                evaluator.primitive(node, unrotate_if_turned(node.rotation, local - node.position));
         } else {
             depth--;
             top = node.kind == CSG_MIN ? evaluator.csg_min(stack[depth], top)
@@ -118,7 +119,8 @@ struct NearestFace {
 
     INLINE Face primitive(const Node& node, Vec3 point) const {
         const Face face = primitive_face(walls, node, point);
-        return {face.distance * node.side, rotate_if_turned(node.rotation, face.normal) * node.side};
+        return {face.distance * node.side,
+                rotate_if_turned(node.rotation, face.normal) * node.side};
     }
     INLINE static Face csg_min(Face a, Face b) { return a.distance < b.distance ? a : b; }
     INLINE static Face csg_max(Face a, Face b) { return a.distance > b.distance ? a : b; }

@@ -57,8 +57,8 @@ INLINE f32 surface_speed(const Body& body) {
 constexpr f32 LOAD_UNIT = 1e-3f;
 
 // `force` is over the solvent's density.
-INLINE void add_load(const Body& body, Load& load, Vec3 lever, Vec3 force) {
+INLINE void add_load(const Body& body, Load& load, Vec3 lever, Vec3 force, Vec3 couple = {}) {
     const f32 unit = LOAD_UNIT * square(body.shape.size);
     atomic_add_fixed(load.force, force, unit);
-    atomic_add_fixed(load.torque, cross(lever, force), unit * body.shape.size);
+    atomic_add_fixed(load.torque, cross(lever, force) + couple, unit * body.shape.size);
 }

@@ -76,7 +76,8 @@ INLINE f32 equivalent_diameter(const Body& body) { return cbrtf(6 / PI * volume_
 // Its drag, over the liquid's density and the slip. `viscosity` is kinematic.
 INLINE f32 drag_by_law(const Body& body, f32 viscosity, f32 slip) {
     const f32 diameter = equivalent_diameter(body);
-    const f32 sphericity = clamp(PI * square(diameter) / (AREA_TOLERANCE * body.shape.area), 0.05f, 1.0f);
+    const f32 sphericity =
+        clamp(PI * square(diameter) / (AREA_TOLERANCE * body.shape.area), 0.05f, 1.0f);
     const f32 stokes_factor = 3 / (1 + 2 / sqrtf(sphericity));
     const f32 newton_factor = powf(10, 1.8148f * powf(-log10f(sphericity), 0.5743f));
     viscosity = max(viscosity, 1e-12f);
@@ -111,7 +112,9 @@ INLINE LiquidLoad liquid_load(const Settings& settings, const Solution& solution
     if (unresolved == 0) return sum;
     sum.liquid_velocity = from_fixed(load.velocity, VELOCITY_UNIT) / weight;
     const f32 diameter = equivalent_diameter(body);
-    sum.drag = unresolved * density * drag_by_law(body, solution.solvent_viscosity, length(sum.liquid_velocity - body.velocity));
+    sum.drag =
+        unresolved * density *
+        drag_by_law(body, solution.solvent_viscosity, length(sum.liquid_velocity - body.velocity));
     sum.angular_drag = sum.drag * square(diameter) / 3;
     sum.added_mass = unresolved * density * volume_of(body) / 2;
     // The area at the waterline is exact for a ball.

@@ -75,7 +75,9 @@ pub fn check(options: &CheckOptions) -> Result<()> {
     let Report { duration_s, speedup, .. } = report;
     let solver = match settings.solver() {
         FlowSolver::Projection => ", or shorter while the flow is fast, by projection".into(),
-        FlowSolver::Sph => format!(", by SPH at a sound speed of {:.2} m/s", report.sound_speed_m_s),
+        FlowSolver::Sph => {
+            format!(", by SPH at a sound speed of {:.2} m/s", report.sound_speed_m_s)
+        }
     };
     print(format_args!(
         "particles  {} liquid, {:.3} mm apart, and {} solid\n\

@@ -37,8 +37,10 @@ pub fn validate(options: &ValidateOptions) -> Result<()> {
         solvers.iter().copied().filter(|&solver| case.runs_on(solver, options.quick)).collect()
     };
     let plot = |case: &Case, solver: FlowSolver| format!("{}-{}.svg", case.name, solver.name());
-    let plots: Vec<String> =
-        cases.iter().flat_map(|case| runs(case).into_iter().map(|solver| plot(case, solver))).collect();
+    let plots: Vec<String> = cases
+        .iter()
+        .flat_map(|case| runs(case).into_iter().map(|solver| plot(case, solver)))
+        .collect();
     let files: Vec<&str> = plots.iter().map(String::as_str).chain(["validation.md"]).collect();
     let folder = resources::folder(&options.out, "validate", &files)?;
 
@@ -96,7 +98,10 @@ fn side_by_side(rows: &[Row], solvers: &[FlowSolver]) -> Vec<String> {
             texts.join("; ")
         };
         let result = |&solver: &FlowSolver| {
-            format!(" {} |", alike().find(|row| row.solver == solver).map_or(String::new(), Row::result))
+            format!(
+                " {} |",
+                alike().find(|row| row.solver == solver).map_or(String::new(), Row::result)
+            )
         };
         format!(
             "| {} | {} | {} | {} |{} {} |",

@@ -145,7 +145,8 @@ impl Replay {
             let time = self.ticks as f64 * TICK;
             // A step may be longer than a tick, and the hand must not stop within it.
             let step = f64::from(simulation.time_step());
-            let next = if step > TICK { simulation.time() + step } else { (self.ticks + 1) as f64 * TICK };
+            let next =
+                if step > TICK { simulation.time() + step } else { (self.ticks + 1) as f64 * TICK };
             let news = self.grasp.feel(simulation)?.map_or(News::Nothing, News::Felt);
             let tick = self.touch.tick(&mut self.path, time, news)?;
             self.grasp.guide(simulation, (time, tick.pose), (next, self.path.pose_at(next)))?;

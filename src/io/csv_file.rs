@@ -60,7 +60,8 @@ impl CsvFile {
     pub fn create(path: &Path, header: Vec<String>) -> Result<Self> {
         let file = File::create(path).and_then(|_| File::options().append(true).open(path));
         let file = file.with_context(|| format!("cannot write {}", path.display()))?;
-        let mut table = Self { path: path.into(), file, width: header.len(), length: 0, hasher: Xxh3::new() };
+        let mut table =
+            Self { path: path.into(), file, width: header.len(), length: 0, hasher: Xxh3::new() };
         table.append([header])?;
         Ok(table)
     }

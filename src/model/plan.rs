@@ -8,7 +8,7 @@ use super::shapes::Geometry;
 use super::substances::{self, Solute, WHOLE};
 use super::{MAX_PARTICLES, Model, bodies, checks, fills, millimetres, probes, speeds, walls};
 use crate::scene::units::{Length, Speed};
-use crate::scene::{Scene, SceneError, Settings, FlowSolver, require};
+use crate::scene::{FlowSolver, Scene, SceneError, Settings, require};
 
 /// The default sound speed over the fastest speed that the scene is likely to reach.
 pub const MACH_FACTOR: f64 = 10.0;

@@ -12,8 +12,8 @@ use super::motion::{Drive, Oscillation, Waypoint};
 use super::placing::{MeshFile, Scale};
 use super::scenery::{Camera, Lightning};
 use super::units::{
-    Acceleration, Angle, Density, Diffusivity, FlowRate, Length, Mass, Speed, Spin, Time, Viscosity, Volume,
-    vector,
+    Acceleration, Angle, Density, Diffusivity, FlowRate, Length, Mass, Speed, Spin, Time,
+    Viscosity, Volume, vector,
 };
 
 /// A scene file. z is up.
@@ -124,7 +124,8 @@ impl Settings {
     }
 
     pub fn solver(&self) -> FlowSolver {
-        let by_default = if self.sph_keys().is_empty() { FlowSolver::Projection } else { FlowSolver::Sph };
+        let by_default =
+            if self.sph_keys().is_empty() { FlowSolver::Projection } else { FlowSolver::Sph };
         self.solver.unwrap_or(by_default)
     }
 
@@ -432,7 +433,8 @@ impl Emitter {
     /// Zero unless it has a velocity, or a flow rate and a direction.
     pub fn jet(&self) -> Vec3 {
         let direction = DVec3::from(self.direction.unwrap_or_default()).normalize_or_zero();
-        let speed = self.flow_rate.map_or(0.0, |rate| rate.0 / self.mouth_area().max(f64::MIN_POSITIVE));
+        let speed =
+            self.flow_rate.map_or(0.0, |rate| rate.0 / self.mouth_area().max(f64::MIN_POSITIVE));
         self.velocity.map_or((direction * speed.min(1e12)).as_vec3(), vector)
     }
 

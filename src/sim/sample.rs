@@ -158,7 +158,10 @@ impl Simulation {
             time: self.time(),
             undissolved: model.solute_mass(sum(|body| body.solute)),
             dissolved: model.solute_mass(
-                totals.dissolved.saturating_add(sum(|body| body.in_transit)).saturating_add(remainder),
+                totals
+                    .dissolved
+                    .saturating_add(sum(|body| body.in_transit))
+                    .saturating_add(remainder),
             ),
             poured: model.solute_mass(sources.poured),
             drained: model.solute_mass(sources.drained),

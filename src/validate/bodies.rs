@@ -152,10 +152,17 @@ fn momenta(simulation: &Simulation) -> Result<[[DVec3; 2]; 2]> {
 
 pub fn momentum(lab: &Laboratory) -> Result<Outcome> {
     let mut history = Vec::new();
-    observe(&mut lab.start("drop", if lab.solver == FlowSolver::Sph { 0.004 } else { 0.03 / 16.0 }, &[])?, |simulation, sample| {
-        history.push((sample.time, momenta(simulation)?));
-        Ok(true)
-    })?;
+    observe(
+        &mut lab.start(
+            "drop",
+            if lab.solver == FlowSolver::Sph { 0.004 } else { 0.03 / 16.0 },
+            &[],
+        )?,
+        |simulation, sample| {
+            history.push((sample.time, momenta(simulation)?));
+            Ok(true)
+        },
+    )?;
     let drift = |name: &str, kind: usize, tolerance: f64| {
         let total = |&(_, [liquid, body]): &(f64, [[DVec3; 2]; 2])| liquid[kind] + body[kind];
         let start = total(&history[0]);

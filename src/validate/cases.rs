@@ -3,7 +3,9 @@
 use anyhow::Result;
 
 use super::Resolution::{self, Coarse, Full};
-use super::{Check, Laboratory, Outcome, Verdict, bodies, drag, flows, layers, outflows, solute, vessels};
+use super::{
+    Check, Laboratory, Outcome, Verdict, bodies, drag, flows, layers, outflows, solute, vessels,
+};
 use crate::scene::FlowSolver::{self, Projection, Sph};
 
 pub struct Case {
@@ -31,7 +33,7 @@ use Held::{Both, One, Only};
 #[rustfmt::skip]
 pub const CASES: &[Case] = &[
     Case { name: "still-water", quick: true,  held: Both,            run: flows::still_water,   source: "ρgh" },
-    Case { name: "vessels",     quick: true,  held: One(Projection), run: vessels::at_rest,     source: "rest" },
+    Case { name: "vessels",     quick: false, held: One(Projection), run: vessels::at_rest,     source: "rest" },
     Case { name: "floating",    quick: false, held: Both,            run: bodies::floating,     source: "Archimedes" },
     Case { name: "buoyancy",    quick: true,  held: Both,            run: bodies::buoyancy,     source: "Archimedes" },
     Case { name: "sloshing",    quick: true,  held: Both,            run: flows::sloshing,      source: "linear wave theory" },

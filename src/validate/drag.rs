@@ -33,7 +33,9 @@ pub fn settling(lab: &Laboratory) -> Result<Outcome> {
     const DENSITIES: [f64; 3] = [240.0, 1300.0, 7800.0];
     // SPH would take hours over the largest.
     let sizes = match lab.solver {
-        FlowSolver::Projection => lab.pick(&[0.1, 1.0, 4.0, 8.0][..], &[0.1, 1.0, 4.0, 6.1, 8.0, 16.0, 32.0]),
+        FlowSolver::Projection => {
+            lab.pick(&[0.1, 1.0, 4.0, 8.0][..], &[0.1, 1.0, 4.0, 6.1, 8.0, 16.0, 32.0])
+        }
         FlowSolver::Sph => lab.pick(&[0.1, 1.0, 4.0][..], &[0.1, 1.0, 4.0, 6.1, 8.0]),
     };
     let (mut checks, mut ratios) = (Vec::new(), DENSITIES.map(|_| Curve::new()));
@@ -60,7 +62,8 @@ pub fn settling(lab: &Laboratory) -> Result<Outcome> {
                 ("body.0.position", format!("[{}, {}, {start}]", 0.37 * spacing, 0.21 * spacing)),
             ];
             let samples = record(&mut lab.start("settling", spacing, &changes)?)?;
-            let speed = f64::from(samples[samples.len() - 1].bodies[0].velocity.z) * (WATER - density).signum();
+            let speed = f64::from(samples[samples.len() - 1].bodies[0].velocity.z)
+                * (WATER - density).signum();
             of_size.push(Check::relative(&name, speed, expected, 0.15));
             ratios.push((spacings, speed / expected));
         }
@@ -68,7 +71,10 @@ pub fn settling(lab: &Laboratory) -> Result<Outcome> {
     }
     let line = |(density, ratios)| Line::new(&format!("{density} kg/m³"), Stroke::Dots, ratios);
     let lines = DENSITIES.into_iter().zip(ratios).map(line).collect();
-    Ok(Outcome { checks, plot: plot("A ball after six diameters", "spacings across", "speed over the law's", lines) })
+    Ok(Outcome {
+        checks,
+        plot: plot("A ball after six diameters", "spacings across", "speed over the law's", lines),
+    })
 }
 
 /// The ends add the same torque at any height, so the difference of two heights leaves them out.
@@ -87,7 +93,9 @@ pub fn couette(lab: &Laboratory) -> Result<Outcome> {
         };
         torques.push(samples.windows(6).map(torque).collect::<Curve>());
     }
-    let per_height = |(low, high): (&(f64, f64), &(f64, f64))| (low.0, (high.1 - low.1) / (HEIGHTS[1] - HEIGHTS[0]));
+    let per_height = |(low, high): (&(f64, f64), &(f64, f64))| {
+        (low.0, (high.1 - low.1) / (HEIGHTS[1] - HEIGHTS[0]))
+    };
     let measured: Curve = torques[0].iter().zip(&torques[1]).map(per_height).collect();
     let [inner, outer] = RADII.map(|radius| radius * radius);
     let exact = 4.0 * PI * VISCOSITY * SPIN * inner * outer / (outer - inner);

@@ -27,7 +27,8 @@ pub fn lock(lab: &Laboratory) -> Result<Outcome> {
             // The front is where the leading row of dense particles across the tank ends.
             let particles = simulation.particles()?;
             let is_dense = |&i: &usize| particles.concentration[i] > dense / 4.0;
-            let mut reach: Vec<f64> = particles.liquid().filter(is_dense).map(|i| -particles.position[i].x).collect();
+            let mut reach: Vec<f64> =
+                particles.liquid().filter(is_dense).map(|i| -particles.position[i].x).collect();
             let row = (DEPTH / simulation.model().scene.simulation.spacing.0) as usize;
             let leading = -*reach.select_nth_unstable_by(row, f64::total_cmp).1 / DEPTH;
             front.push((sample.time / scale, leading));
@@ -42,7 +43,9 @@ pub fn lock(lab: &Laboratory) -> Result<Outcome> {
         ));
         lines.push(Line::new(&format!("{}%", excess * 100.0), Stroke::Solid, front));
     }
-    Ok(Outcome { checks, plot: plot("Lock exchange", "t·√(g′/H)", "front over the depth", lines) })
+    Ok(Outcome {
+        checks, plot: plot("Lock exchange", "t·√(g′/H)", "front over the depth", lines)
+    })
 }
 
 pub fn two_layers(lab: &Laboratory) -> Result<Outcome> {
@@ -50,11 +53,14 @@ pub fn two_layers(lab: &Laboratory) -> Result<Outcome> {
     const INTERFACE: f64 = -0.03;
     const DEEP: f64 = -0.015;
     let (mut checks, mut lines) = (Vec::new(), Vec::new());
-    for (name, shape) in [("box", "{ box.size = [0.1, 0.1, 0.12] }"), ("bowl", "{ sphere.radius = 0.06 }")] {
+    for (name, shape) in
+        [("box", "{ box.size = [0.1, 0.1, 0.12] }"), ("bowl", "{ sphere.radius = 0.06 }")]
+    {
         let mut simulation = lab.start("layers", 0.005, &[("container.shape", shape.into())])?;
         let (mut speeds, mut strays) = (Curve::new(), 0.0);
         observe(&mut simulation, |simulation, sample| {
-            let (particles, spacing) = (simulation.particles()?, simulation.model().scene.simulation.spacing.0);
+            let (particles, spacing) =
+                (simulation.particles()?, simulation.model().scene.simulation.spacing.0);
             let deep = particles.liquid().filter(|&i| particles.position[i].z < DEEP);
             let squares = deep.map(|i| f64::from(particles.velocity[i].length_squared()));
             speeds.push((sample.time, mean(squares).sqrt() * 1e3));
@@ -68,8 +74,18 @@ pub fn two_layers(lab: &Laboratory) -> Result<Outcome> {
         })?;
         let speed = speeds[speeds.len() - 1].1;
         checks.extend([
-            Check::absolute(&format!("share more than a spacing on the wrong side, in a {name}"), strays, 0.0, 1e-3),
-            Check::absolute(&format!("rms speed of the deep liquid in a {name}, mm/s"), speed, 0.0, 0.5),
+            Check::absolute(
+                &format!("share more than a spacing on the wrong side, in a {name}"),
+                strays,
+                0.0,
+                1e-3,
+            ),
+            Check::absolute(
+                &format!("rms speed of the deep liquid in a {name}, mm/s"),
+                speed,
+                0.0,
+                0.5,
+            ),
         ]);
         lines.push(Line::new(name, Stroke::Solid, speeds));
     }

@@ -30,7 +30,8 @@ fn steady_part(depths: &Curve) -> [(f64, f64); 2] {
 
 fn outcome(title: &str, check: Check, depths: Curve, law: impl Fn(f64) -> f64) -> Outcome {
     let expected: Curve = depths.iter().map(|&(time, _)| (time, law(time))).collect();
-    let lines = vec![Line::new("Noyes", Stroke::Solid, depths), Line::new("law", Stroke::Dashed, expected)];
+    let lines =
+        vec![Line::new("Noyes", Stroke::Solid, depths), Line::new("law", Stroke::Dashed, expected)];
     Outcome { checks: vec![check], plot: plot(title, "time, s", "depth, m", lines) }
 }
 

@@ -8,7 +8,9 @@ use crate::io::{Line, Stroke};
 pub fn at_rest(lab: &Laboratory) -> Result<Outcome> {
     const DEPTH: f64 = 0.05;
     let wedge = |angle: f64, height: f64| {
-        format!("[{{ shape.box.size = [1, 1, 0.1], rotate_deg = [0, {angle}, 0], position = [0, 0, {height}] }}]")
+        format!(
+            "[{{ shape.box.size = [1, 1, 0.1], rotate_deg = [0, {angle}, 0], position = [0, 0, {height}] }}]"
+        )
     };
     let bodies = "[{ material = 'stone', shape.sphere.radius = 0.018, position = [0.03, 0, -0.032] }, \
                   { material = 'wood', shape.box.size = [0.04, 0.04, 0.02], position = [-0.03, 0, 0] }]";
@@ -21,14 +23,20 @@ pub fn at_rest(lab: &Laboratory) -> Result<Outcome> {
     ];
     let (mut checks, mut lines) = (Vec::new(), Vec::new());
     for (name, change) in vessels {
-        let speeds = curve(&record(&mut lab.start("vessel", 0.005, &[change])?)?, |sample| sample.max_speed.into());
-        checks.push(Check::scaled(
-            &format!("greatest speed in {name}, m/s"),
-            mean(speeds[speeds.len() * 4 / 5..].iter().map(|point| point.1)),
-            0.0,
-            ("√(gH)", (9.81 * DEPTH).sqrt()),
-            0.03,
-        ));
+        let spacing = lab.pick(0.005, 0.0025);
+        let mut runs = Vec::new();
+        // The surface lies on the faces of the grid's cells, and then runs through their centres.
+        for rise in [0.0, spacing] {
+            let changes = [change.clone(), ("fill.0.position.2", (rise - 0.5).to_string())];
+            let speeds = curve(&record(&mut lab.start("vessel", spacing, &changes)?)?, |sample| {
+                sample.max_speed.into()
+            });
+            runs.push((mean(speeds[speeds.len() * 4 / 5..].iter().map(|point| point.1)), speeds));
+        }
+        let (speed, speeds) =
+            runs.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are two runs");
+        let quantity = format!("greatest speed in {name}, m/s");
+        checks.push(Check::scaled(&quantity, speed, 0.0, ("√(gH)", (9.81 * DEPTH).sqrt()), 0.03));
         lines.push(Line::new(name, Stroke::Solid, speeds));
     }
     Ok(Outcome { checks, plot: plot("Still water", "time, s", "greatest speed, m/s", lines) })
@@ -40,7 +48,9 @@ pub fn slosh_decay(lab: &Laboratory) -> Result<Outcome> {
     let (mut checks, mut lines) = (Vec::new(), Vec::new());
     for (viscosity, expected) in [(0.001, 0.089), (0.01, 0.295)] {
         let changes = [("liquid.viscosity", viscosity.to_string())];
-        let swing = curve(&record(&mut lab.start("small-tank", 0.005, &changes)?)?, |sample| sample.liquid_centre.x);
+        let swing = curve(&record(&mut lab.start("small-tank", 0.005, &changes)?)?, |sample| {
+            sample.liquid_centre.x
+        });
         let amplitude = |span: &[(f64, f64)]| {
             let middle = mean(span.iter().map(|point| point.1));
             let variance = mean(span.iter().map(|point| (point.1 - middle).powi(2)));
@@ -52,16 +62,30 @@ pub fn slosh_decay(lab: &Laboratory) -> Result<Outcome> {
         let name = format!("decay at {} mPa s, 1/s", viscosity * 1e3);
         let gain = amplitudes.array_windows().map(|[a, b]| b.1 / a.1 - 1.0).fold(0.0, f64::max);
         checks.extend([
-            Check { error: (decay / expected).log2(), ..Check::scaled(&name, decay, expected, ("a factor of 2", 1.0), 1.0) },
-            Check::absolute(&format!("greatest gain in five periods at {} mPa s", viscosity * 1e3), gain, 0.0, 0.0),
+            Check {
+                error: (decay / expected).log2(),
+                ..Check::scaled(&name, decay, expected, ("a doubling", 1.0), 1.0)
+            },
+            Check::absolute(
+                &format!("greatest gain in five periods at {} mPa s", viscosity * 1e3),
+                gain,
+                0.0,
+                0.0,
+            ),
         ]);
-        let theory: Curve = amplitudes.iter().map(|&(time, _)| (time, first * (expected * (start - time)).exp())).collect();
+        let theory: Curve = amplitudes
+            .iter()
+            .map(|&(time, _)| (time, first * (expected * (start - time)).exp()))
+            .collect();
         lines.extend([
             Line::new(&format!("{} mPa s", viscosity * 1e3), Stroke::Dots, amplitudes),
             Line::new("Keulegan", Stroke::Dashed, theory),
         ]);
     }
-    Ok(Outcome { checks, plot: plot("Sloshing over 25 periods", "time, s", "swing of the centre, mm", lines) })
+    Ok(Outcome {
+        checks,
+        plot: plot("Sloshing over 25 periods", "time, s", "swing of the centre, mm", lines),
+    })
 }
 
 /// The volume is also taken from the liquid's mean height, once it is calm.
@@ -76,19 +100,38 @@ pub fn volume(lab: &Laboratory) -> Result<Outcome> {
         let mut simulation = lab.start(scene, 0.003, &[])?;
         let samples = record(&mut simulation)?;
         let emitters = &simulation.model().scene.emitter;
-        let expected = |time: f64| samples[0].liquid_volume + emitters.iter().map(|emitter| emitter.volume_by(time)).sum::<f64>();
+        let expected = |time: f64| {
+            samples[0].liquid_volume
+                + emitters.iter().map(|emitter| emitter.volume_by(time)).sum::<f64>()
+        };
         let last = &samples[samples.len() - 1];
-        let height = mean(samples[samples.len() - 10..].iter().map(|sample| sample.liquid_centre.z));
+        let height =
+            mean(samples[samples.len() - 10..].iter().map(|sample| sample.liquid_centre.z));
         // The moment of liquid and solid together is that of a box up to the level.
         let root = (floor * height).powi(2) + 2.0 * floor * solid * (solid_height - height);
         let by_height = floor * height + f64::sqrt(root) - solid;
         let check = |how: &str, volume: f64| {
-            Check::relative(&format!("volume {how} after {name}, mL"), volume * 1e6, expected(last.time) * 1e6, 0.01)
+            Check::relative(
+                &format!("volume {how} after {name}, mL"),
+                volume * 1e6,
+                expected(last.time) * 1e6,
+                0.01,
+            )
         };
-        checks.extend([check("as reported", last.liquid_volume), check("by the mean height", by_height)]);
-        lines.push(Line::new(name, Stroke::Solid, curve(&samples, |sample| sample.liquid_volume / expected(sample.time))));
+        checks.extend([
+            check("as reported", last.liquid_volume),
+            check("by the mean height", by_height),
+        ]);
+        lines.push(Line::new(
+            name,
+            Stroke::Solid,
+            curve(&samples, |sample| sample.liquid_volume / expected(sample.time)),
+        ));
     }
-    Ok(Outcome { checks, plot: plot("The liquid's volume", "time, s", "volume over the true one", lines) })
+    Ok(Outcome {
+        checks,
+        plot: plot("The liquid's volume", "time, s", "volume over the true one", lines),
+    })
 }
 
 pub fn cup(lab: &Laboratory) -> Result<Outcome> {
@@ -101,12 +144,15 @@ pub fn cup(lab: &Laboratory) -> Result<Outcome> {
     let (mut held, mut through) = (Curve::new(), 0);
     observe(&mut simulation, |simulation, sample| {
         let turn = simulation.walls()?[1].rotation.as_dquat().inverse();
-        let own: Vec<_> = simulation.particles()?.position.into_iter().map(|at| turn * at).collect();
-        let inside = own.iter().filter(|at| at.truncate().length() < RADIUS && at.z.abs() < HALF_HEIGHT);
+        let own: Vec<_> =
+            simulation.particles()?.position.into_iter().map(|at| turn * at).collect();
+        let inside =
+            own.iter().filter(|at| at.truncate().length() < RADIUS && at.z.abs() < HALF_HEIGHT);
         held.push((sample.time, inside.count() as f64 * particle * 1e6));
         // Until the liquid reaches the rim, any that is outside has come through the wall.
         if sample.time < 1.0 {
-            through = through.max(own.len() - (held[held.len() - 1].1 / particle / 1e6).round() as usize);
+            through =
+                through.max(own.len() - (held[held.len() - 1].1 / particle / 1e6).round() as usize);
         }
         Ok(true)
     })?;

@@ -190,7 +190,9 @@ impl Panel {
                     EquationOfState::Tait => "tait",
                     EquationOfState::IdealGas => "ideal-gas",
                 };
-                if let Some(name) = pick(ui, "equation of state", current, ["tait", "ideal-gas"].into_iter()) {
+                if let Some(name) =
+                    pick(ui, "equation of state", current, ["tait", "ideal-gas"].into_iter())
+                {
                     load(overrides.clone().with("simulation.equation_of_state", name));
                 }
             });

@@ -7,7 +7,15 @@ use crate::contacts::least_distance;
 use crate::support::{assert_near, on_both_back_ends, on_both_solvers, run, start, tank};
 
 on_both_back_ends!(blocks_stack_and_stay, friction_holds_a_block_until_the_slope_is_too_steep);
-on_both_solvers!(mass_centre_and_inertia_equal_a_fresh_sum, a_body_thrown_at_the_floor_stays_in_the_container, light_and_tiny_bodies_are_stable, a_cork_rises_from_the_floor, a_dumbbell_breaks_at_its_neck, hundreds_of_grains_settle, a_ring_that_slides_over_the_floor_leaves_the_liquid_its_volume);
+on_both_solvers!(
+    mass_centre_and_inertia_equal_a_fresh_sum,
+    a_body_thrown_at_the_floor_stays_in_the_container,
+    light_and_tiny_bodies_are_stable,
+    a_cork_rises_from_the_floor,
+    a_dumbbell_breaks_at_its_neck,
+    hundreds_of_grains_settle,
+    a_ring_that_slides_over_the_floor_leaves_the_liquid_its_volume
+);
 
 /// Each body's mass, centre and inertia in the scene's frame, from its particles as they are.
 fn check_sums(simulation: &Simulation) {

@@ -13,7 +13,9 @@ use rustix::process::Signal;
 use tempfile::{TempDir, tempdir};
 
 use crate::program::{Running, command, notes, noyes, noyes_under, numbers, summary, wait_for};
-use crate::support::{assert_near, damage, graphics, on_both_back_ends, on_both_solvers, seeded, start};
+use crate::support::{
+    assert_near, damage, graphics, on_both_back_ends, on_both_solvers, seeded, start,
+};
 
 on_both_back_ends!(a_killed_or_interrupted_run_resumes_to_the_same_files);
 on_both_solvers!(a_restored_state_goes_on_bit_for_bit_from_any_step);

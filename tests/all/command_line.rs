@@ -196,12 +196,13 @@ fn bench_reports_each_size_that_fits_and_goes_on_past_one_that_does_not() {
 #[apply(test_case)]
 fn validate_reports_and_plots_a_case() {
     let folder = tempdir().unwrap();
-    let rows = json(command(folder.path(), "validate momentum --json --out v"));
-    assert!(
-        rows.as_array().unwrap().len() == 2
-            && rows[0]["verdict"] == "pass"
-            && folder.path().join("v/momentum.svg").exists()
-    );
+    let rows =
+        json(command(folder.path(), "validate diffusion --resolution coarse --json --out v"));
+    assert_eq!(rows.as_array().unwrap().len(), 2);
+    for (index, solver) in ["projection", "sph"].into_iter().enumerate() {
+        assert!(rows[index]["solver"] == solver && rows[index]["verdict"] == "pass");
+        assert!(folder.path().join(format!("v/diffusion-{solver}.svg")).exists());
+    }
 }
 
 #[apply(test_case)]

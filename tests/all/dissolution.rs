@@ -4,7 +4,17 @@ use noyes::sim::{Backend, Sample};
 
 use crate::support::{assert_near, on_both_solvers, run, start, tank};
 
-on_both_solvers!(excess_solid_saturates_the_liquid_and_then_stops, a_small_body_vanishes_and_the_run_goes_on, a_flake_on_the_floor_dissolves_to_nothing, a_plate_keeps_its_area_as_it_wears_thin, only_the_wet_surface_dissolves, an_absurd_rate_overshoots_nothing, a_stream_dissolves_a_body_faster_than_still_water, solute_is_counted_through_emitters_and_drains, an_emitter_stops_when_the_container_is_full);
+on_both_solvers!(
+    excess_solid_saturates_the_liquid_and_then_stops,
+    a_small_body_vanishes_and_the_run_goes_on,
+    a_flake_on_the_floor_dissolves_to_nothing,
+    a_plate_keeps_its_area_as_it_wears_thin,
+    only_the_wet_surface_dissolves,
+    an_absurd_rate_overshoots_nothing,
+    a_stream_dissolves_a_body_faster_than_still_water,
+    solute_is_counted_through_emitters_and_drains,
+    an_emitter_stops_when_the_container_is_full
+);
 
 fn with_body(scene: String, body: &str, dissolution: &str) -> String {
     format!("{scene}[[body]]\n{body}\n[dissolution]\n{dissolution}\n")

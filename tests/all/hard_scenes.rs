@@ -12,7 +12,10 @@ use crate::support::{
     assert_near, mesh_file, on_both_solvers, run, seeded, start, tank, try_model,
 };
 
-on_both_solvers!(overlapping_fills_round_a_sunk_mesh_start_calm, random_small_scenes_keep_their_solute_and_particles);
+on_both_solvers!(
+    overlapping_fills_round_a_sunk_mesh_start_calm,
+    random_small_scenes_keep_their_solute_and_particles
+);
 
 fn overlapping_fills_round_a_sunk_mesh_start_calm(backend: &Backend) {
     let Some(file) = mesh_file("bunny_stanford_open.obj") else { return };

@@ -10,7 +10,16 @@ use noyes::sim::{Backend, Simulation};
 
 use crate::support::{assert_near, on_both_solvers, start, tank};
 
-on_both_solvers!(the_hand_feels_weight_less_buoyancy_and_the_torque_of_its_grip, drag_opposes_the_hand_and_grows_with_its_speed, the_floor_bears_a_body_and_drags_on_it_in_proportion, the_lightest_foam_can_be_held_under_water, stirring_with_a_solid_dissolves_it_faster, a_hand_far_through_a_wall_harms_nothing, the_hand_keeps_the_piece_nearest_its_grip_to_the_last_particle, a_hand_with_mass_gains_no_energy_at_any_rate_of_updates);
+on_both_solvers!(
+    the_hand_feels_weight_less_buoyancy_and_the_torque_of_its_grip,
+    drag_opposes_the_hand_and_grows_with_its_speed,
+    the_floor_bears_a_body_and_drags_on_it_in_proportion,
+    the_lightest_foam_can_be_held_under_water,
+    stirring_with_a_solid_dissolves_it_faster,
+    a_hand_far_through_a_wall_harms_nothing,
+    the_hand_keeps_the_piece_nearest_its_grip_to_the_last_particle,
+    a_hand_with_mass_gains_no_energy_at_any_rate_of_updates
+);
 
 const VOLUME: f64 = 0.024 * 0.024 * 0.024;
 

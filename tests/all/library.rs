@@ -13,7 +13,11 @@ use tempfile::tempdir;
 
 use crate::support::{graphics, model, on_both_solvers, run, start, tank};
 
-on_both_solvers!(a_particle_keeps_its_id_and_no_other_is_given_it, a_state_without_the_solvers_section_goes_on_from_its_common_fields, a_scene_gives_the_same_results_wherever_it_is);
+on_both_solvers!(
+    a_particle_keeps_its_id_and_no_other_is_given_it,
+    a_state_without_the_solvers_section_goes_on_from_its_common_fields,
+    a_scene_gives_the_same_results_wherever_it_is
+);
 
 const EVERYTHING: &str = include_str!("../fixtures/everything.toml");
 
@@ -33,7 +37,8 @@ fn a_plan_and_a_source_still_make_a_simulation() {
 fn a_particle_keeps_its_id_and_no_other_is_given_it(backend: &Backend) {
     let drain = "drain = [{ shape.sphere.radius = '12 mm', position = ['-20 mm', 0, '30 mm'] }]\n";
     // The projection solver's steps end on each sample, so this keeps them as short as SPH's.
-    let scene = format!("{drain}{EVERYTHING}").replace("duration", "sample_interval = 3e-4, duration");
+    let scene =
+        format!("{drain}{EVERYTHING}").replace("duration", "sample_interval = 3e-4, duration");
     let mut simulation = start(&scene, backend);
     let (mut last, mut gone) = (HashMap::<u32, DVec3>::new(), BTreeSet::<u32>::new());
     for _ in 0..200 {

@@ -3,10 +3,18 @@
 use noyes::scene::Source;
 use noyes::{Backend, Error, Simulation};
 
-use crate::support::{assert_near, is_sph, on_both_back_ends, on_both_solvers, run, start, tank, try_model};
+use crate::support::{
+    assert_near, is_sph, on_both_back_ends, on_both_solvers, run, start, tank, try_model,
+};
 
 on_both_back_ends!(no_neighbour_is_missed_between_rebuilds);
-on_both_solvers!(still_water_stays_still_in_any_container, a_run_repeats_bit_for_bit_wherever_it_pauses, brine_sinks_under_fresh_water, probes_read_the_liquid_around_them, a_run_that_blows_up_stops_with_its_cause);
+on_both_solvers!(
+    still_water_stays_still_in_any_container,
+    a_run_repeats_bit_for_bit_wherever_it_pauses,
+    brine_sinks_under_fresh_water,
+    probes_read_the_liquid_around_them,
+    a_run_that_blows_up_stops_with_its_cause
+);
 
 fn still_water_stays_still_in_any_container(backend: &Backend) {
     let glass = "shape.cylinder = { radius = 0.033, height = 0.1 }\nposition = [0, 0, 0.05]";

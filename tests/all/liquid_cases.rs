@@ -29,7 +29,8 @@ fn brine_sinks_alike_whatever_happens_far_away(backend: &Backend) {
         let mut simulation = start(scene, backend);
         run(&mut simulation);
         let particles = simulation.particles().unwrap();
-        let moment: f64 = particles.liquid().map(|i| particles.concentration[i] * particles.position[i].z).sum();
+        let moment: f64 =
+            particles.liquid().map(|i| particles.concentration[i] * particles.position[i].z).sum();
         0.08 - moment / particles.concentration.iter().sum::<f64>()
     };
     let plain = descent(&blob);
@@ -66,14 +67,16 @@ fn inlets_raise_the_level_by_what_they_pour(backend: &Backend) {
 
 #[apply(test_case)]
 fn an_inlet_in_an_obstacle_is_refused() {
-    let said = try_model(&Source::from_text("inlet.toml", &case("liquid/inlet-in-obstacle"))).unwrap_err();
+    let said =
+        try_model(&Source::from_text("inlet.toml", &case("liquid/inlet-in-obstacle"))).unwrap_err();
     assert!(said.contains("this emitter is in a wall"), "{said}");
 }
 
 fn a_ball_settles_as_its_drag_law_says(backend: &Backend) {
     // The grid resolves the ball at the finer spacing.
     for spacing in ["0.0033", "0.0016"] {
-        let mut simulation = start(&case("liquid/settling-ball").replace("0.0033", spacing), backend);
+        let mut simulation =
+            start(&case("liquid/settling-ball").replace("0.0033", spacing), backend);
         for (time, speed) in [(0.1, -0.147), (0.2, -0.240), (0.4, -0.303)] {
             simulation.advance_to(time).unwrap();
             assert_near(simulation.bodies().unwrap()[0].velocity.z.into(), speed, 0.15);

@@ -92,7 +92,8 @@ fn pool() -> String {
 
 #[apply(test_case)]
 fn a_calm_pools_normals_are_within_two_degrees_of_vertical() {
-    let round = "simulation = { spacing = 0.005, duration = 0 }\ncontainer = { shape.cylinder = { radius = 0.07, height = 0.06 }, position = [0, 0, 0.03] }\n\
+    // SPH settles its pools before it starts.
+    let round = "simulation = { solver = 'sph', spacing = 0.005, duration = 0 }\ncontainer = { shape.cylinder = { radius = 0.07, height = 0.06 }, position = [0, 0, 0.03] }\n\
                  fill = [{ shape.box.size = [1, 1, 0.064] }]";
     for (scene, level) in [(pool(), DEPTH), (round.into(), 0.032)] {
         let eye = vec3(0.1, -0.25, 0.3);

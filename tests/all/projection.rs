@@ -24,22 +24,31 @@ on_both_back_ends!(
 #[apply(test_case)]
 fn a_scene_with_a_key_of_sph_stays_on_sph() {
     let solver = |keys: &str| {
-        let scene = tank(8.0, 1.0, [40.0; 3], 20.0).replace("duration", &format!("{keys} duration"));
+        let scene =
+            tank(8.0, 1.0, [40.0; 3], 20.0).replace("duration", &format!("{keys} duration"));
         model(&scene).scene.simulation.solver()
     };
     assert_eq!(solver(""), FlowSolver::Projection);
-    for key in ["equation_of_state = 'tait',", "support = 2.6,", "sound_speed = 9,", "cfl = 0.3,", "artificial_viscosity = 0,"] {
+    for key in [
+        "equation_of_state = 'tait',",
+        "support = 2.6,",
+        "sound_speed = 9,",
+        "cfl = 0.3,",
+        "artificial_viscosity = 0,",
+    ] {
         assert_eq!(solver(key), FlowSolver::Sph);
         assert_eq!(solver(&format!("{key} solver = 'projection',")), FlowSolver::Projection);
     }
     let folder = tempdir().unwrap();
-    let said = notes(command(folder.path(), "check --scene dam-break --solver projection").success());
+    let said =
+        notes(command(folder.path(), "check --scene dam-break --solver projection").success());
     assert!(said.contains("does not use `sound_speed`, `cfl`, `artificial_viscosity`"), "{said}");
 }
 
 fn steps_end_on_each_sample_time(backend: &Backend) {
     for interval in [0.0007, 0.013] {
-        let scene = tank(8.0, 1.0, [64.0; 3], 40.0).replace("duration", &format!("sample_interval = {interval}, duration"));
+        let scene = tank(8.0, 1.0, [64.0; 3], 40.0)
+            .replace("duration", &format!("sample_interval = {interval}, duration"));
         let mut simulation = start(&(scene + "velocity = [0.4, 0, 0]"), backend);
         for time in (1..40).map(|n| f64::from(n) * interval) {
             simulation.advance_to(time).unwrap();
@@ -52,7 +61,8 @@ fn the_grid_grows_with_a_splash_and_changes_nothing(backend: &Backend) {
     let jets = "[[fill]]\nshape.sphere.radius = 0.02\nposition = [-0.025, 0, 0.3]\nvelocity = [2, 0, 0]\n\
                 [[fill]]\nshape.sphere.radius = 0.02\nposition = [0.025, 0.005, 0.3]\nvelocity = [-2, 0, 0]";
     let scene = |side: f64| tank(4.0, 0.15, [side; 3], 0.0) + jets;
-    let [small, large] = [600.0, 6000.0].map(|side| Cost::of(&model(&scene(side))).unwrap().device_bytes);
+    let [small, large] =
+        [600.0, 6000.0].map(|side| Cost::of(&model(&scene(side))).unwrap().device_bytes);
     assert!((large as f64) < 1.3 * small as f64, "{large} bytes against {small}");
 
     let mut simulation = start(&scene(600.0), backend);
@@ -74,7 +84,9 @@ fn a_sealed_container_has_the_pressure_of_its_depth(backend: &Backend) {
 }
 
 fn a_tilted_divider_holds_a_head_of_water(backend: &Backend) {
-    for (thickness, turn) in [(0.001, "[0, 0, 0]"), (0.0006, "[0, 20, 17]"), (0.004, "[0, -30, 45]")] {
+    for (thickness, turn) in
+        [(0.001, "[0, 0, 0]"), (0.0006, "[0, 20, 17]"), (0.004, "[0, -30, 45]")]
+    {
         let scene = tank(4.0, 2.0, [120.0, 50.0, 80.0], 0.0)
             + &format!(
                 "[[obstacle]]\nshape.box.size = [{thickness}, 1, 1]\nposition = [0, 0, 0.04]\nrotate_deg = {turn}\n\
@@ -84,7 +96,11 @@ fn a_tilted_divider_holds_a_head_of_water(backend: &Backend) {
         let samples = run(&mut start(&scene, backend));
         let (first, last) = (&samples[0], &samples[50]);
         assert!(last.liquid_centre.distance(first.liquid_centre) < 4e-4, "{first:?} {last:?}");
-        assert!(f64::from(last.max_speed) < 0.03 * f64::sqrt(9.81 * 0.06), "{} m/s at {turn}", last.max_speed);
+        assert!(
+            f64::from(last.max_speed) < 0.03 * f64::sqrt(9.81 * 0.06),
+            "{} m/s at {turn}",
+            last.max_speed
+        );
     }
 }
 
@@ -98,7 +114,13 @@ fn lathe(profile: &[(f64, f64)]) -> String {
             text += &format!("v {} {} {z}\n", radius * cos, radius * sin);
             let index = |side: usize, k: usize| (n + side) % SIDES * profile.len() + k + 1;
             if k > 0 {
-                text += &format!("f {} {} {} {}\n", index(0, k - 1), index(1, k - 1), index(1, k), index(0, k));
+                text += &format!(
+                    "f {} {} {} {}\n",
+                    index(0, k - 1),
+                    index(1, k - 1),
+                    index(1, k),
+                    index(0, k)
+                );
             }
         }
     }
@@ -108,7 +130,8 @@ fn lathe(profile: &[(f64, f64)]) -> String {
 fn a_cup_from_a_mesh_keeps_what_lies_under_its_lip(backend: &Backend) {
     let folder = tempdir().unwrap();
     let file = folder.path().join("cup.obj");
-    let profile = [(0.0, -30.0), (26.0, -30.0), (26.0, 30.0), (25.0, 30.0), (25.0, -29.0), (0.0, -29.0)];
+    let profile =
+        [(0.0, -30.0), (26.0, -30.0), (26.0, 30.0), (25.0, 30.0), (25.0, -29.0), (0.0, -29.0)];
     std::fs::write(&file, lathe(&profile)).unwrap();
     let scene = format!(
         "simulation = {{ spacing = '2.5 mm', duration = 4.5 }}\ncontainer.shape.box.size = [0.14, 0.07, 0.14]\n\
@@ -131,11 +154,18 @@ fn a_body_follows_liquid_that_turns(backend: &Backend) {
     let body = run(&mut start(scene, backend)).pop().unwrap().bodies.remove(0);
     let spin = DVec3::new(1.0, 2.0, 2.0);
     assert!(body.angular_velocity.as_dvec3().distance(spin) < 0.1 * 3.0, "{body:?}");
-    assert!(body.velocity.as_dvec3().distance(spin.cross(body.centre)) < 0.1 * 3.0 * 0.006, "{body:?}");
+    assert!(
+        body.velocity.as_dvec3().distance(spin.cross(body.centre)) < 0.1 * 3.0 * 0.006,
+        "{body:?}"
+    );
 }
 
 fn an_emitter_pours_its_flow_rate(backend: &Backend) {
-    let with = |keys: &str| tank(3.0, 1.0, [45.0, 45.0, 60.0], 20.0) + "[[emitter]]\nposition = [0, 0, 0.012]\nradius = 0.005\n" + keys;
+    let with = |keys: &str| {
+        tank(3.0, 1.0, [45.0, 45.0, 60.0], 20.0)
+            + "[[emitter]]\nposition = [0, 0, 0.012]\nradius = 0.005\n"
+            + keys
+    };
     let samples = run(&mut start(&with("flow_rate = '1.2 L/min'\ndirection = [3, 0, 4]"), backend));
     assert_near(samples[50].liquid_volume, samples[0].liquid_volume + 20e-6, 0.01);
     for (keys, cause) in [

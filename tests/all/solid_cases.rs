@@ -6,7 +6,13 @@ use crate::contacts::least_distance;
 use crate::support::{assert_near, case, on_both_back_ends, on_both_solvers, run, start};
 
 on_both_back_ends!(a_ball_rolls_down_three_degrees, salt_rests_on_cork, balls_make_a_heap);
-on_both_solvers!(a_large_block_rests_on_a_small_one, a_tablet_lands_and_the_water_comes_to_rest, a_thin_boat_floats, a_thin_plate_has_its_mass, a_driven_ball_that_enters_an_obstacle_ends_the_run);
+on_both_solvers!(
+    a_large_block_rests_on_a_small_one,
+    a_tablet_lands_and_the_water_comes_to_rest,
+    a_thin_boat_floats,
+    a_thin_plate_has_its_mass,
+    a_driven_ball_that_enters_an_obstacle_ends_the_run
+);
 
 fn started(name: &str, backend: &Backend) -> Simulation {
     start(&case(&format!("solids/{name}")), backend)

@@ -9,7 +9,12 @@ use noyes::sim::{Backend, MeanLoad, Simulation};
 use crate::program::{column, command, numbers};
 use crate::support::{assert_near, is_sph, on_both_solvers, start, tank};
 
-on_both_solvers!(a_container_bears_the_weight_of_still_water, a_cup_bears_its_own_water_and_a_sunk_ball_is_buoyed, the_torque_in_a_couette_flow_is_the_viscous_one, loads_do_not_depend_on_pauses_or_on_restoring);
+on_both_solvers!(
+    a_container_bears_the_weight_of_still_water,
+    a_cup_bears_its_own_water_and_a_sunk_ball_is_buoyed,
+    the_torque_in_a_couette_flow_is_the_viscous_one,
+    loads_do_not_depend_on_pauses_or_on_restoring
+);
 
 fn mean_loads(simulation: &mut Simulation, from: f64, to: f64) -> Vec<MeanLoad> {
     let [before, after] = [from, to].map(|time| {

@@ -9,7 +9,11 @@ use noyes::sim::{Backend, Simulation};
 
 use crate::support::{model, on_both_back_ends, on_both_solvers, run, start, tank, try_model};
 
-on_both_back_ends!(a_path_is_followed_evenly_and_held_at_its_ends, a_walls_velocity_is_that_of_its_poses, spin_and_oscillation_run_from_start_to_stop);
+on_both_back_ends!(
+    a_path_is_followed_evenly_and_held_at_its_ends,
+    a_walls_velocity_is_that_of_its_poses,
+    spin_and_oscillation_run_from_start_to_stop
+);
 on_both_solvers!(a_container_on_a_path_carries_its_liquid, the_cup_pours_its_water_into_the_glass);
 
 /// A little liquid below a bar with these keys. The container's centre is the origin.
@@ -51,7 +55,10 @@ fn a_walls_velocity_is_that_of_its_poses(backend: &Backend) {
     let path = "path = [{ time = 0, position = [0, 0.02, 0], rotate_deg = [10, 20, 30] },
         { time = 0.2, position = [0.03, 0, 0.01], rotate_deg = [100, -50, 200] }]\n";
     let shaken = "spin = [3, 0, 9]\noscillate = { amplitude = [0.01, 0, 0], period = 0.3 }";
-    let mut simulation = start(&bar(&format!("{path}{shaken}")), backend);
+    // Short steps make the difference of two poses a velocity.
+    let scene =
+        bar(&format!("{path}{shaken}")).replace("duration", "sample_interval = 1e-3, duration");
+    let mut simulation = start(&scene, backend);
     assert!(simulation.walls().unwrap()[1].position.distance(vec3(0.0, 0.02, 0.0)) < 1e-7);
     simulation.advance_to(0.1).unwrap();
     let (before, dt) = (simulation.walls().unwrap()[1], simulation.time_step());

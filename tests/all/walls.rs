@@ -4,7 +4,13 @@ use noyes::sim::Backend;
 
 use crate::support::{assert_near, mesh_file, on_both_solvers, run, start, tank};
 
-on_both_solvers!(a_thin_divider_passes_no_particle_pressure_or_solute, a_cup_with_thin_walls_holds_its_liquid, a_mug_from_a_mesh_holds_its_liquid, a_fast_thin_paddle_keeps_two_liquids_apart, a_shaken_container_carries_its_liquid);
+on_both_solvers!(
+    a_thin_divider_passes_no_particle_pressure_or_solute,
+    a_cup_with_thin_walls_holds_its_liquid,
+    a_mug_from_a_mesh_holds_its_liquid,
+    a_fast_thin_paddle_keeps_two_liquids_apart,
+    a_shaken_container_carries_its_liquid
+);
 
 fn a_thin_divider_passes_no_particle_pressure_or_solute(backend: &Backend) {
     let sides = "[[obstacle]]\nshape.box.size = [0.0005, 1, 1]\n[dissolution]\nspeedup = 3000\n\

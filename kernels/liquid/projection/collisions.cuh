@@ -29,7 +29,8 @@ struct Journey {
     bool is_in_air;
     f32 gap;
 
-    // `face_at` and `velocity_at` give a solid where it is now. Returns whether the particle met it.
+    // `face_at` and `velocity_at` give a solid where it is now. Returns whether the particle met
+    // it.
     template <class FaceAt, class VelocityAt>
     INLINE bool pass(Vec3 here, FaceAt face_at, VelocityAt velocity_at) {
         bool has_met = false;
@@ -43,7 +44,9 @@ struct Journey {
                 has_met = true;
                 here += face.normal * intrusion;
                 goal += face.normal * intrusion;
-                if (is_in_air) velocity += face.normal * positive_part(dot(velocity_at(here) - velocity, face.normal));
+                if (is_in_air)
+                    velocity +=
+                        face.normal * positive_part(dot(velocity_at(here) - velocity, face.normal));
             } else if (rest <= reach) {
                 break;
             }
@@ -61,7 +64,8 @@ struct BodiesNear {
                       const Journey& journey) {
         for_each_body_at(bodies.wetting, bodies.state->bodies, journey.start, [&](u32 b) {
             const Body& body = bodies.all[b];
-            const f32 travel = length(journey.goal - journey.start) + length((body.centre - grid.bodies[b].centre).as<f32>());
+            const f32 travel = length(journey.goal - journey.start) +
+                               length((body.centre - grid.bodies[b].centre).as<f32>());
             if (!is_resolved(settings, body) ||
                 length(lever_to(body, journey.goal)) > body.shape.radius + travel + journey.gap)
                 return;
@@ -90,9 +94,12 @@ INLINE u32 pass_solids(const Walls& walls, const Bodies& bodies, const Projectio
     for (u32 w = walls.count; w-- > 0;) {
         const Wall &wall = walls.all[w], &before = grid.walls[w];
         // Nothing can cross a convex container's wall and be inside it again.
-        const Vec3 ridden = w < walls.first_occluder ? journey.goal
-                            : carried(journey.start, {before.position, before.rotation}, {wall.position, wall.rotation});
-        if (w > 0 && length(ridden - wall.position) > wall.radius + length(journey.goal - ridden) + journey.gap)
+        const Vec3 ridden = w < walls.first_occluder
+                                ? journey.goal
+                                : carried(journey.start, {before.position, before.rotation},
+                                          {wall.position, wall.rotation});
+        if (w > 0 && length(ridden - wall.position) >
+                         wall.radius + length(journey.goal - ridden) + journey.gap)
             continue;
         met += journey.pass(
             ridden, [&](Vec3 point) { return wall_face(walls, wall, point); },

@@ -1,9 +1,10 @@
 // How solids cut the grid: the open share of each face (Batty, Bertails & Bridson 2007), and the
 // room that is left in each cell's kernel.
 //
-// A wall may be thinner than a cell. So each cell stands for one open point, its site, and a face is
-// closed if a solid lies between the sites on its two sides. A point then deals only with those of
-// the eight cells round it that are on its own side, and their weights N are scaled to add up to one:
+// A wall may be thinner than a cell. So each cell stands for one open point, its site, and a face
+// is closed if a solid lies between the sites on its two sides. A point then deals only with those
+// of the eight cells round it that are on its own side, and their weights N are scaled to add up to
+// one:
 //
 //     Ñ_i = N_i/Σ N_j,   capacity_i = ∫ Ñ_i over the open space
 //
@@ -12,9 +13,11 @@
 
 #include "liquid/projection/solids.cuh"
 
-// Half of a cell's diagonal. No solid that is further from its centre touches it.
-constexpr f32 CELL_RADIUS = 0.87f;
-// How far from solids a site is put if there is room, and the least that will do. Both are in cells.
+// Half of the diagonals of a cell and of a face. No solid that is further from its middle touches
+// it.
+constexpr f32 CELL_RADIUS = 0.87f, FACE_RADIUS = 0.71f;
+// How far from solids a site is put if there is room, and the least that will do. Both are in
+// cells.
 constexpr f32 SITE_CLEARANCE = 0.15f, MIN_SITE_CLEARANCE = 0.02f;
 // A face that is less open than this is closed, and one that is less closed is open.
 constexpr f32 MIN_FACE_SHARE = 0.02f;
@@ -28,8 +31,8 @@ constexpr u32 ALL_CORNERS = 255;
 STAGE(EachCell) locate_solids(u32 n, const Settings& settings, const Walls& walls,
                               const Bodies& bodies, Projection& grid) {
     const u32 cell = nth_cell(n), previous = grid.tiles[cell / TILE_CELLS].previous;
-    grid.past[cell] = previous ? grid.history[previous * TILE_CELLS + cell % TILE_CELLS]
-                               : Past{{}, NO_PRESSURE};
+    grid.past[cell] =
+        previous ? grid.history[previous * TILE_CELLS + cell % TILE_CELLS] : Past{{}, NO_PRESSURE};
     grid.sums[cell] = {};
     if (grid.forcing.size() > 0) grid.forcing[cell] = {};
 
@@ -57,7 +60,8 @@ STAGE(EachCell) locate_solids(u32 n, const Settings& settings, const Walls& wall
 
 // The share of a square, which lies across an axis, that is on the open side of a plane.
 INLINE f32 share_of_square(Face face, u32 axis, f32 side) {
-    const f32 first = fabsf(face.normal[(axis + 1) % 3]), second = fabsf(face.normal[(axis + 2) % 3]);
+    const f32 first = fabsf(face.normal[(axis + 1) % 3]),
+              second = fabsf(face.normal[(axis + 2) % 3]);
     const f32 steep = max(first, second), gentle = min(first, second);
     const f32 distance = (face.distance - FACE_MARGIN) / side;
     const f32 overlap = (steep + gentle) / 2 - fabsf(distance);
@@ -77,77 +81,105 @@ struct Waystation {
 INLINE u32 separator(const Solids& solids, Waystation a, Waystation b) {
     const u32 blocker = solids.between(a.point, a.clearance, b.point, b.clearance);
     const bool is_tighter = a.clearance < b.clearance;
-    const bool is_passable = blocker == NONE || solids.has_way_round(is_tighter ? a.point : b.point, is_tighter ? b.point : a.point);
+    const bool is_passable =
+        blocker == NONE ||
+        solids.has_way_round(is_tighter ? a.point : b.point, is_tighter ? b.point : a.point);
     return is_passable ? NONE : blocker;
 }
 
+// A point, moved just clear of any solid that it grazes. Its clearance is zero if it lies deeper.
+INLINE Waystation waystation_at(const Solids& solids, Vec3 point) {
+    const Face face = solids.nearest(point, 1).face;
+    const f32 lift = positive_part(SLIDING_GAP - face.distance);
+    return {point + face.normal * (lift * solids.grid.cell),
+            lift < 0.25f ? face.distance + lift : 0};
+}
+
+struct Passage {
+    // The share of a face that is open, and a solid that closes some of it from afar, or NONE.
+    f32 open;
+    u32 blocker;
+};
+
 // Measures a face by its four quarters, each against the plane of its nearest solid. `ends` are the
-// sites below and above it, and `is_clear` says that no solid touches it. At the edge of a thin wall, a quarter is open only if there is a way
-// through it from the one to the other. `solid` becomes any wall that closes one.
-INLINE f32 measure_face(const Solids& solids, Vec3 middle, u32 axis, const Waystation (&ends)[2],
-                        bool is_clear, bool is_at_edge, u32& solid) {
+// sites below and above it, and `is_clear` says that no solid touches it. At the edge of a thin
+// wall, a quarter is open only if there is a way through it from the one to the other.
+INLINE Passage measure_face(const Solids& solids, Vec3 middle, u32 axis,
+                            const Waystation (&ends)[2], bool is_clear, bool is_at_edge,
+                            Team team) {
     const f32 cell = solids.grid.cell;
     f32 open = 0, untested = 0;
-    for (u32 n = 0; n < 4; n++) {
+    u32 blockers = NONE;
+    for (u32 n = team.lane; n < 4; n += team.size) {
         const Vec3 point = middle + along_axis((axis + 1) % 3, n & 1 ? cell / 4 : -cell / 4) +
                            along_axis((axis + 2) % 3, n & 2 ? cell / 4 : -cell / 4);
-        const f32 share = is_clear ? 0.25f : share_of_square(solids.nearest(point, 1).face, axis, 0.5f) / 4;
-        Waystation path[4] = {ends[0], {}, {}, ends[1]};
-        for (u32 k = 1; k < 3 && is_at_edge && share > 0; k++) {
-            path[k].point = point + along_axis(axis, (k - 1.5f) * cell);
-            const Face face = solids.nearest(path[k].point, 1).face;
-            // One that grazes a wall belongs to the nearer side.
-            const f32 lift = positive_part(SLIDING_GAP - face.distance);
-            path[k] = {path[k].point + face.normal * (lift * cell), lift < 0.25f ? face.distance + lift : 0};
+        const f32 share =
+            is_clear ? 0.25f : share_of_square(solids.nearest(point, 1).face, axis, 0.5f) / 4;
+        Waystation below{}, above{};
+        if (is_at_edge && share > 0) {
+            below = waystation_at(solids, point - along_axis(axis, cell / 2));
+            above = waystation_at(solids, point + along_axis(axis, cell / 2));
         }
-        if (path[1].clearance == 0 || path[2].clearance == 0) {
+        if (below.clearance == 0 || above.clearance == 0) {
             untested += share;
             continue;
         }
-        u32 blocker = solids.between(path[1].point, path[1].clearance, path[2].point, path[2].clearance);
-        for (u32 k = 0; k < 4 && blocker == NONE; k += 2) blocker = separator(solids, path[k], path[k + 1]);
-        if (blocker == NONE) open += share;
-        else solid = blocker;
+        u32 blocker = solids.between(below.point, below.clearance, above.point, above.clearance);
+        for (u32 k = 0; k < 2 && blocker == NONE; k++)
+            blocker = separator(solids, k ? above : ends[0], k ? ends[1] : below);
+        open += blocker == NONE ? share : 0;
+        blockers = min(blockers, blocker);
     }
+    open = team.sum(open);
+    untested = team.sum(untested);
     const u32 blocker = untested > 0 ? separator(solids, ends[0], ends[1]) : NONE;
-    if (blocker == NONE) open += untested;
-    else solid = blocker;
-    return open < MIN_FACE_SHARE ? 0 : open > 1 - MIN_FACE_SHARE ? 1 : open;
+    open += blocker == NONE ? untested : 0;
+    return {open < MIN_FACE_SHARE       ? 0
+            : open > 1 - MIN_FACE_SHARE ? 1
+                                        : open,
+            min(team.minimum(blockers), blocker)};
 }
 
-STAGE(EachCell) cut_faces(u32 n, const Settings& settings, const Walls& walls, const Bodies& bodies,
-                          Projection& grid) {
-    const u32 cell = nth_cell(n);
-    const Site own = grid.sites[cell];
-    const Solids solids = Solids{settings, walls, bodies, grid}.near(own);
-    const Vec3 centre = centre_of(grid, cell);
-    Cuts& cuts = grid.cuts[cell];
-    for (u32 axis = 0; axis < 3; axis++) {
-        const Site other = grid.sites[next_cell(grid, cell, axis, false)];
-        f32 open = own.clearance > 0 && other.clearance > 0;
-        SolidFace found = {{(own.distance + other.distance) / 2, {}},
-                           own.distance < other.distance ? own.solid : other.solid, 0};
-        if (min(own.distance, other.distance) < CELL_RADIUS &&
-            max(own.clearance, other.clearance) > 0) {
-            const Vec3 middle = face_point(grid, centre, axis);
-            found = solids.nearest(middle, SOLID_REACH);
-            const Waystation ends[2] = {{centre + (other.offset - along_axis(axis)) * grid.cell, other.clearance},
-                                        {centre + own.offset * grid.cell, own.clearance}};
+// Measuring a face can take long, so a thread has each quarter.
+struct EachFaceTeam : PerTile<3 * TILE_CELLS> {
+    INLINE static u32 team_size(const Projection&) { return 4; }
+};
+
+STAGE(EachFaceTeam) cut_faces(u32 n, Team team, const Settings& settings, const Walls& walls,
+                              const Bodies& bodies, Projection& grid) {
+    const u32 cell = nth_cell(n / 3), axis = n % 3;
+    const Site &own = grid.sites[cell], &other = grid.sites[next_cell(grid, cell, axis, false)];
+    f32 open = own.clearance > 0 && other.clearance > 0;
+    SolidFace found = {{(own.distance + other.distance) / 2, {}},
+                       own.distance < other.distance ? own.solid : other.solid,
+                       0};
+    if (min(own.distance, other.distance) < CELL_RADIUS &&
+        max(own.clearance, other.clearance) > 0) {
+        const Solids solids = Solids{settings, walls, bodies, grid}.near(own);
+        const Vec3 centre = centre_of(grid, cell), middle = face_point(grid, centre, axis);
+        found = solids.nearest(middle, SOLID_REACH);
+        const Waystation ends[2] = {
+            {centre + (other.offset - along_axis(axis)) * grid.cell, other.clearance},
+            {centre + own.offset * grid.cell, own.clearance}};
+        if (open > 0) {
             // The two centres have a solid between them if each is nearest to its own side of it.
             const bool is_at_edge = own.normal[axis] - other.normal[axis] > 1;
-            if (open > 0) {
-                open = measure_face(solids, middle, axis, ends, found.face.distance > 0.71f, is_at_edge, found.solid);
-            } else if (!own.is_alone) {
-                // The liquid bears on the first solid that it meets, such as a cup's base on the floor.
-                const Waystation& end = ends[own.clearance > 0];
-                const u32 first = solids.between(end.point, end.clearance, middle, 0);
-                if (first != NONE) found.solid = first;
-            }
+            const Passage passage = measure_face(
+                solids, middle, axis, ends, found.face.distance > FACE_RADIUS, is_at_edge, team);
+            open = passage.open;
+            if (passage.blocker != NONE) found.solid = passage.blocker;
+        } else if (!own.is_alone) {
+            // The liquid bears on the first solid that it meets, such as a cup's base on the floor.
+            const Waystation end = own.clearance > 0 ? ends[1] : ends[0];
+            const u32 first = solids.between(end.point, end.clearance, middle, 0);
+            if (first != NONE) found.solid = first;
         }
-        cuts.open[axis] = open;
-        cuts.distance[axis] = found.face.distance;
-        cuts.solid[axis] = found.solid;
     }
+    if (team.lane != 0) return;
+    Cuts& cuts = grid.cuts[cell];
+    cuts.open[axis] = open;
+    cuts.distance[axis] = found.face.distance;
+    cuts.solid[axis] = found.solid;
 }
 
 // The trilinear weights of eight cells, at a point that is `t` cells from the lowest one's centre.
@@ -224,7 +256,9 @@ INLINE f32 share_in_layer(const Projection& grid, Vec3 offset, u32 layer) {
 }
 
 // The space between eight cells' centres is sampled where a lattice would have its particles.
-INLINE Vec3 sample_point(u32 n) { return corner_offset(n).as<f32>() / 2 + Vec3{0.25f, 0.25f, 0.25f}; }
+INLINE Vec3 sample_point(u32 n) {
+    return corner_offset(n).as<f32>() / 2 + Vec3{0.25f, 0.25f, 0.25f};
+}
 
 // The share of an uncut kernel in its bottom layer, or its top one.
 INLINE f32 outer_layer_share(const Projection& grid) {
@@ -239,12 +273,16 @@ INLINE f32 outer_layer_share(const Projection& grid) {
     return share;
 }
 
+struct EachCellTeam : EachCell {
+    INLINE static u32 team_size(const Projection&) { return 8; }
+};
+
 // Deals with the space between the centres of the eight cells that have this one as their lowest.
-STAGE(EachCell) measure_capacity(u32 index, const Settings& settings, const Walls& walls,
-                                 const Bodies& bodies, Projection& grid) {
+STAGE(EachCellTeam) measure_capacity(u32 index, Team team, const Settings& settings,
+                                     const Walls& walls, const Bodies& bodies, Projection& grid) {
     const u32 cell = nth_cell(index);
     const f32 distance = grid.sites[cell].distance;
-    grid.groups[cell] = distance > 0 ? ALL_CORNERS : 0;
+    if (team.lane == 0) grid.groups[cell] = distance > 0 ? ALL_CORNERS : 0;
     if (fabsf(distance) > 3 * CELL_RADIUS) return;
     u32 cells[8], usable = 0;
     f32 least = FAR;
@@ -254,12 +292,13 @@ STAGE(EachCell) measure_capacity(u32 index, const Settings& settings, const Wall
         least = min(least, cells[n] < TILE_CELLS ? FAR : grid.sites[cells[n]].distance);
     }
     if (least > CELL_RADIUS) return;
-    const u32 groups = grid.groups[cell] = group_corners(grid, cells, usable);
+    const u32 groups = group_corners(grid, cells, usable);
+    if (team.lane == 0) grid.groups[cell] = groups;
     if (groups == 0) return;
 
     const Solids solids = Solids{settings, walls, bodies, grid}.near(grid.sites[cell]);
     f32 changes[8][4] = {};
-    for (u32 n = 0; n < 8; n++) {
+    for (u32 n = team.lane; n < 8; n += team.size) {
         const Vec3 t = sample_point(n);
         const Face face = solids.nearest(centre_of(grid, cell) + t * grid.cell, 1).face;
         const f32 open = clamp(0.5f + 2 * face.distance, 0.0f, 1.0f);
@@ -277,8 +316,8 @@ STAGE(EachCell) measure_capacity(u32 index, const Settings& settings, const Wall
     }
     UNROLLED for (u32 corner = 0; corner < 8; corner++) {
         UNROLLED for (u32 layer = 0; layer < 4; layer++) {
-            const i32 change = i32(rintf(changes[corner][layer] * VOLUME_SCALE));
-            if (change != 0 && usable >> corner & 1)
+            const i32 change = i32(rintf(team.sum(changes[corner][layer]) * VOLUME_SCALE));
+            if (change != 0 && usable >> corner & 1 && corner % team.size == team.lane)
                 atomic_fetch_add((u32&)grid.sums[cells[corner]].layers[layer], u32(change));
         }
     }

@@ -10,9 +10,15 @@
 constexpr f32 COARSENING = 0.55f;
 constexpr f32 COARSEST_OVER_RELAXATION = 1.4f;
 
-INLINE Unknowns operator+(Unknowns a, Unknowns b) { return {a.pressure + b.pressure, a.shift + b.shift}; }
-INLINE Unknowns operator-(Unknowns a, Unknowns b) { return {a.pressure - b.pressure, a.shift - b.shift}; }
-INLINE Unknowns operator*(Unknowns a, Unknowns b) { return {a.pressure * b.pressure, a.shift * b.shift}; }
+INLINE Unknowns operator+(Unknowns a, Unknowns b) {
+    return {a.pressure + b.pressure, a.shift + b.shift};
+}
+INLINE Unknowns operator-(Unknowns a, Unknowns b) {
+    return {a.pressure - b.pressure, a.shift - b.shift};
+}
+INLINE Unknowns operator*(Unknowns a, Unknowns b) {
+    return {a.pressure * b.pressure, a.shift * b.shift};
+}
 INLINE Unknowns operator*(Unknowns a, f32 b) { return {a.pressure * b, a.shift * b}; }
 
 template <u32 LEVEL> constexpr u32 SIDE_OF = TILE_SIDE >> LEVEL;
@@ -40,7 +46,8 @@ template <u32 LEVEL> INLINE u32 child_of(u32 cell, u32 corner) {
 template <u32 LEVEL> INLINE u32 parent_of(u32 cell) {
     constexpr u32 SIDE = SIDE_OF<LEVEL + 1>;
     const UVec3 at = within_tile<SIDE_OF<LEVEL>>(cell).template as<u32>();
-    return cell / CELLS_OF<LEVEL> * CELLS_OF<LEVEL + 1> + at.x / 2 + SIDE * (at.y / 2 + SIDE * (at.z / 2));
+    return cell / CELLS_OF<LEVEL> * CELLS_OF<LEVEL + 1> + at.x / 2 +
+           SIDE * (at.y / 2 + SIDE * (at.z / 2));
 }
 
 // All threads of a tile's block call this.
@@ -61,7 +68,8 @@ template <u32 LEVEL> INLINE void coarsen(Projection& grid, u32 slot) {
 
 // The correction that balances a cell against its neighbours', which `correction_of` gives.
 template <u32 LEVEL, class CorrectionOf>
-INLINE Unknowns balanced(const Projection& grid, u32 cell, Unknowns residual, CorrectionOf correction_of) {
+INLINE Unknowns balanced(const Projection& grid, u32 cell, Unknowns residual,
+                         CorrectionOf correction_of) {
     f32 diagonal = leak_of<LEVEL>(grid, cell);
     for_each_coupling<LEVEL>(grid, cell, [&](u32 other, f32 conductance) {
         diagonal += conductance;
@@ -74,21 +82,26 @@ INLINE Unknowns balanced(const Projection& grid, u32 cell, Unknowns residual, Co
 template <u32 LEVEL> INLINE void set_residual(Projection& grid, u32 cell, Unknowns residual) {
     Level& level = grid.levels[LEVEL];
     level.residual[cell] = residual;
-    level.correction[cell] = leak_of<LEVEL>(grid, cell) > 0
-                                 ? balanced<LEVEL>(grid, cell, residual, [](u32) { return Unknowns{}; })
-                                 : Unknowns{};
+    level.correction[cell] =
+        leak_of<LEVEL>(grid, cell) > 0
+            ? balanced<LEVEL>(grid, cell, residual, [](u32) { return Unknowns{}; })
+            : Unknowns{};
 }
 
 constexpr u32 RED = 0, BLACK = 1;
 
 // With `IS_PROLONGED`, the neighbours have yet to take the coarser level's correction.
-template <u32 LEVEL, bool IS_PROLONGED = false> INLINE void sweep(Projection& grid, u32 n, u32 colour) {
+template <u32 LEVEL, bool IS_PROLONGED = false>
+INLINE void sweep(Projection& grid, u32 n, u32 colour) {
     const u32 cell = nth_of_colour<SIDE_OF<LEVEL>>(n, colour);
     if (leak_of<LEVEL>(grid, cell) == 0) return;
     Level& level = grid.levels[LEVEL];
     level.correction[cell] = balanced<LEVEL>(grid, cell, level.residual[cell], [&](u32 other) {
-        if constexpr (!IS_PROLONGED) return level.correction[other];
-        else return level.correction[other] + grid.levels[LEVEL + 1].correction[parent_of<LEVEL>(other)];
+        if constexpr (!IS_PROLONGED)
+            return level.correction[other];
+        else
+            return level.correction[other] +
+                   grid.levels[LEVEL + 1].correction[parent_of<LEVEL>(other)];
     });
 }
 
@@ -118,7 +131,8 @@ STAGE(HalfOfLevel1) descend_1(u32 n, Projection& grid) { sweep<1>(grid, n, BLACK
 STAGE(EachCellOfLevel2) restrict_2(u32 n, Projection& grid) { restrict_to<2>(grid, n); }
 STAGE(HalfOfLevel2) descend_2(u32 n, Projection& grid) { sweep<2>(grid, n, BLACK); }
 
-// The sweeps are the same backwards, as the conjugate gradients need, and enough to cross the tiles.
+// The sweeps are the same backwards, as the conjugate gradients need, and enough to cross the
+// tiles.
 STAGE(OneBlock) solve_coarsest(u32, Projection& grid) {
     const u32 tiles = grid.step->tiles - 1;
     Level& level = grid.levels[3];
@@ -132,8 +146,9 @@ STAGE(OneBlock) solve_coarsest(u32, Projection& grid) {
             const IVec3 place = grid.tiles[slot].place;
             if ((place.x + place.y + place.z + half) % 2 || leak_of<3>(grid, slot) == 0) return;
             const Unknowns wanted = balanced<3>(grid, slot, level.residual[slot],
-                                            [&](u32 other) { return level.correction[other]; });
-            level.correction[slot] = level.correction[slot] + (wanted - level.correction[slot]) * COARSEST_OVER_RELAXATION;
+                                                [&](u32 other) { return level.correction[other]; });
+            level.correction[slot] = level.correction[slot] +
+                                     (wanted - level.correction[slot]) * COARSEST_OVER_RELAXATION;
         });
     }
 }

@@ -1,6 +1,6 @@
-// A body that is too small for the grid takes its drag from a law (solids/buoyancy.cuh). It reads the
-// liquid through a kernel that is wider than itself, and gives back through that kernel the reaction
-// to its drag, and its volume.
+// A body that is too small for the grid takes its drag from a law (solids/buoyancy.cuh). It reads
+// the liquid through a kernel that is wider than itself, and gives back through that kernel the
+// reaction to its drag, and its volume.
 //
 // The law wants the flow as it would be without the body. So the body follows the flow u_s that its
 // own reaction F sets up in a kernel of volume V and width σ, and takes that off:
@@ -37,7 +37,8 @@ struct WideKernel {
 
     // Calls `visit(cell, offset)` for this lane's share of the open cells whose centres or lower
     // faces it may cover.
-    template <class Visit> INLINE void for_each_cell(const Projection& grid, Team team, Visit visit) const {
+    template <class Visit>
+    INLINE void for_each_cell(const Projection& grid, Team team, Visit visit) const {
         const Vec3 reach = {half_width, half_width, half_width};
         const IVec3 low = round_down(centre - reach) + IVec3{1, 1, 1};
         const IVec3 size = round_down(centre + reach + Vec3{1.5f, 1.5f, 1.5f}) - low;
@@ -60,7 +61,8 @@ struct KernelMeans {
 
     INLINE static Vec3 face_masses(const Projection& grid, u32 cell) {
         Vec3 masses = grid.sums[cell].weight.as<f32>() / (8 * WEIGHT_SCALE);
-        UNROLLED for (u32 axis = 0; axis < 3; axis++) masses[axis] *= grid.cuts[cell].open[axis] > 0;
+        UNROLLED for (u32 axis = 0; axis < 3; axis++) masses[axis] *=
+            grid.cuts[cell].open[axis] > 0;
         return masses;
     }
 
@@ -70,7 +72,8 @@ struct KernelMeans {
             const Past& past = grid.past[cell];
             const Vec3 weights = kernel.face_weights(offset) * face_masses(grid, cell);
             UNROLLED for (u32 axis = 0; axis < 3; axis++) {
-                velocity[axis] += weights[axis] * mean_velocity(grid, sums.momentum[axis], max(sums.weight[axis], 1u));
+                velocity[axis] += weights[axis] * mean_velocity(grid, sums.momentum[axis],
+                                                                max(sums.weight[axis], 1u));
             }
             acceleration += weights * past.acceleration;
             face_volumes += weights;
@@ -89,7 +92,8 @@ struct KernelMeans {
     }
 
     INLINE Vec3 per_face_volume() const {
-        return {1 / max(face_volumes.x, 1e-6f), 1 / max(face_volumes.y, 1e-6f), 1 / max(face_volumes.z, 1e-6f)};
+        return {1 / max(face_volumes.x, 1e-6f), 1 / max(face_volumes.y, 1e-6f),
+                1 / max(face_volumes.z, 1e-6f)};
     }
 };
 
@@ -97,15 +101,18 @@ struct KernelMeans {
 // m/s that the liquid gains, and `displaced` is a volume to make room for. Both are in m³.
 INLINE void spread_reaction(Projection& grid, const WideKernel& kernel, const KernelMeans& means,
                             Vec3 impulse, f32 resistance, f32 displaced, Team team) {
-    const f32 cell_volume = grid.cell * square(grid.cell), volume = max(means.volume, 1e-6f) * cell_volume;
+    const f32 cell_volume = grid.cell * square(grid.cell),
+              volume = max(means.volume, 1e-6f) * cell_volume;
     const Vec3 change = impulse * means.per_face_volume() / cell_volume;
     kernel.for_each_cell(grid, team, [&](u32 cell, Vec3 offset) {
         const f32 weight = kernel.weight(offset), amount = f32(grid.sums[cell].amount);
         if (amount == 0) return;
-        atomic_add_fixed(grid.forcing[cell].impulse, change * kernel.face_weights(offset), FORCING_UNIT);
+        atomic_add_fixed(grid.forcing[cell].impulse, change * kernel.face_weights(offset),
+                         FORCING_UNIT);
         atomic_add_fixed(grid.forcing[cell].resistance, weight * resistance / volume, 1);
         if (displaced > 0)
-            atomic_fetch_add(grid.sums[cell].displaced, u32(weight * amount * min(displaced / volume, 2.0f) + 0.5f));
+            atomic_fetch_add(grid.sums[cell].displaced,
+                             u32(weight * amount * min(displaced / volume, 2.0f) + 0.5f));
     });
 }
 
@@ -127,7 +134,8 @@ STAGE(EachBodyTeam) couple_point_bodies(u32 b, Team team, const Settings& settin
     const f32 viscosity = solution.solvent_viscosity, slip = length(stream - body.velocity);
     const f32 drag = drag_by_law(body, viscosity, slip) * body.flooded_share * grid.step->kick;
     // A free body gives way to the liquid, and so resists it less.
-    const f32 inertia = body.is_driven ? FAR : volume * (body.density / solution.solvent_density + 0.5f);
+    const f32 inertia =
+        body.is_driven ? FAR : volume * (body.density / solution.solvent_density + 0.5f);
     spread_reaction(grid, kernel, means, reaction * grid.step->kick, drag / (1 + drag / inertia),
                     volume * body.flooded_share, team);
     if (team.lane != 0) return;
@@ -147,8 +155,10 @@ STAGE(EachBodyTeam) couple_point_bodies(u32 b, Team team, const Settings& settin
     add_load(body, load, {}, means.acceleration * (1.5f * volume * body.flooded_share));
 }
 
-// The fills leave a hole where each body starts. That is not air, and the particles' shift closes it.
-STAGE(EachCell) mark_holes(u32 n, const Settings& settings, const Bodies& bodies, Projection& grid) {
+// The fills leave a hole where each body starts. That is not air, and the particles' shift closes
+// it.
+STAGE(EachCell) mark_holes(u32 n, const Settings& settings, const Bodies& bodies,
+                           Projection& grid) {
     if (grid.state->steps_with_holes == 0) return;
     const Vec3 centre = centre_of(grid, nth_cell(n));
     f32 hole = 0;

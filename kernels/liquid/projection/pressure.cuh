@@ -1,6 +1,6 @@
 // The pressure that makes the flow incompressible, and a shift of the particles that keeps the
-// liquid's volume (Kugelstadt et al. 2019). With w the faces' open shares, J the faces that the free
-// bodies cover, and M those bodies' masses:
+// liquid's volume (Kugelstadt et al. 2019). With w the faces' open shares, J the faces that the
+// free bodies cover, and M those bodies' masses:
 //
 //     (A + J·M⁻¹·Jᵀ)·δp = inflow - Σ ±(w·u + (1 - w)·u_solid),   A = -∇·(w/ρ·∇)
 //                  A·ψ = the cell's excess of liquid
@@ -62,7 +62,9 @@ STAGE(EachGridTile) assemble(u32 index, const Settings& settings, const Walls& w
                              const Bodies& bodies, Projection& grid) {
     const u32 slot = index + 1;
     sum_over_block(
-        [&](u32 n) { return assemble_cell({settings, walls, bodies, grid}, grid, slot * TILE_CELLS + n); },
+        [&](u32 n) {
+            return assemble_cell({settings, walls, bodies, grid}, grid, slot * TILE_CELLS + n);
+        },
         [&](u32 n, f32 sum) { atomic_add_exact(grid.step->totals[n], sum); });
     coarsen<1>(grid, slot);
 }
@@ -100,7 +102,8 @@ STAGE(EachCell) push_with_correction(u32 n, const Settings& settings, const Wall
                                      const Bodies& bodies, Projection& grid) {
     const u32 cell = nth_cell(n);
     if (grid.is_coupled[cell])
-        push_bodies({settings, walls, bodies, grid}, grid, cell, grid.levels[0].correction[cell].pressure);
+        push_bodies({settings, walls, bodies, grid}, grid, cell,
+                    grid.levels[0].correction[cell].pressure);
 }
 
 STAGE(EachBody) respond_to_correction(u32 b, const Settings& settings, const Bodies& bodies,
@@ -123,7 +126,8 @@ INLINE Vec4 apply_matrix(const Solids& solids, Projection& grid, u32 cell) {
         for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
             if (!solids.is_free(solid)) return;
             const Vec3 lever = lever_to(solids.bodies.all[solid], point);
-            image.pressure += side.sign * share * velocity_at(grid.bodies[solid].response, lever)[side.axis];
+            image.pressure +=
+                side.sign * share * velocity_at(grid.bodies[solid].response, lever)[side.axis];
         });
     }
     grid.correction_image[cell] = image;
@@ -134,8 +138,9 @@ INLINE Vec4 apply_matrix(const Solids& solids, Projection& grid, u32 cell) {
 STAGE(EachGridTile) multiply(u32 index, const Settings& settings, const Walls& walls,
                              const Bodies& bodies, Projection& grid) {
     const u32 first = (index + 1) * TILE_CELLS;
-    sum_over_block([&](u32 n) { return apply_matrix({settings, walls, bodies, grid}, grid, first + n); },
-                   [&](u32 n, f32 sum) { atomic_add_exact(grid.step->products[n], sum); });
+    sum_over_block(
+        [&](u32 n) { return apply_matrix({settings, walls, bodies, grid}, grid, first + n); },
+        [&](u32 n, f32 sum) { atomic_add_exact(grid.step->products[n], sum); });
 }
 
 // One equation's scalars. It stands still once only rounding is left of its residual.
@@ -185,6 +190,7 @@ STAGE(EachCell) project(u32 n, const Settings& settings, Projection& grid) {
     Vec3 acceleration = settings.gravity;
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         const f32 mobility = flow.mobility[axis];
+        if (grid.cuts[cell].open[axis] == 0) acceleration[axis] = 0;
         if (mobility == 0) continue;
         const u32 below = next_cell(grid, cell, axis, false);
         const Unknowns rise = grid.solution[cell] - grid.solution[below];

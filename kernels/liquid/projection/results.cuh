@@ -19,7 +19,8 @@ constexpr f32 REFLECTION = 0.5f;
 // of 0.7. This is D over the rate of strain, in square cells.
 constexpr f32 EDDY_DIFFUSIVITY = 0.013f;
 // A face just outside the liquid keeps its own motion once that differs from the liquid's by this
-// Froude number, on a cell. A smaller difference is only disorder, and would make the surface simmer.
+// Froude number, on a cell. A smaller difference is only disorder, and would make the surface
+// simmer.
 constexpr f32 SPLASH_FROUDE = 0.2f;
 
 // √(2·S:S) at a cell, for each cell of distance.
@@ -34,8 +35,8 @@ INLINE f32 strain_rate(const Projection& grid, u32 cell) {
         }
     }
     const f32 stretch = square(slopes[0].x) + square(slopes[1].y) + square(slopes[2].z);
-    return sqrtf(2 * stretch + square(slopes[0].y + slopes[1].x) + square(slopes[0].z + slopes[2].x) +
-                 square(slopes[1].z + slopes[2].y));
+    return sqrtf(2 * stretch + square(slopes[0].y + slopes[1].x) +
+                 square(slopes[0].z + slopes[2].x) + square(slopes[1].z + slopes[2].y));
 }
 
 // The pressure that a cell outside the liquid would have, from those beside it.
@@ -43,8 +44,9 @@ INLINE f32 extrapolated_pressure(const Settings& settings, const Projection& gri
     f32 sum = 0, count = 0;
     for_each_side(grid, cell, [&](Side side) {
         if (leak_of<0>(grid, side.beyond) == 0) return;
-        sum += solved_pressure(settings, grid, side.beyond) -
-               side.sign * settings.gravity[side.axis] * grid.cell * grid.medium[side.beyond].density;
+        sum +=
+            solved_pressure(settings, grid, side.beyond) -
+            side.sign * settings.gravity[side.axis] * grid.cell * grid.medium[side.beyond].density;
         count++;
     });
     return count > 0 ? sum / count : NO_PRESSURE;
@@ -66,7 +68,8 @@ INLINE void extend_into_air(const Settings& settings, const Projection& grid, u3
     if (count == 0) return;
     const f32 difference = grid.flow[cell].start[axis] - start / count;
     const f32 calm = square(SPLASH_FROUDE) * length(settings.gravity) * grid.cell + 1e-20f;
-    result.velocity = velocity / count + difference * square(difference) / (square(difference) + calm);
+    result.velocity =
+        velocity / count + difference * square(difference) / (square(difference) + calm);
     result.shift = shift / count;
     acceleration = accelerations / count;
 }
@@ -93,9 +96,13 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
     } else {
         past.pressure = extrapolated_pressure(settings, grid, cell);
     }
-    if (is_liquid(grid, cell))
-        load_with_pressure(settings, grid, cell, past.pressure == NO_PRESSURE ? 0 : past.pressure, walls, bodies);
-    load_with_weight(settings, grid, cell, walls);
+    if (grid.sites[cell].distance < 2 * CELL_RADIUS) {
+        CellLoad load = {settings, walls, bodies, centre_of(grid, cell)};
+        if (is_liquid(grid, cell))
+            load_with_pressure(grid, cell, past.pressure == NO_PRESSURE ? 0 : past.pressure, load);
+        load_with_weight(grid, cell, load);
+        load.hand_over();
+    }
     if (solution.saturation > 0 && grid.sums[cell].solute > 0) {
         const f32 rate = solution.diffusivity * dissolution.speedup / square(grid.cell) +
                          EDDY_DIFFUSIVITY * strain_rate(grid, cell) / grid.cell;

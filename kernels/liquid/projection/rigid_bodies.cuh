@@ -3,7 +3,8 @@
 // by it on their own substeps, with their contacts and the hand.
 //
 // The grid gives a body's volume only roughly, and nothing under one that lies on the floor. So, as
-// solids/buoyancy.cuh has it, a body sums still liquid's load for itself and the grid adds the rest.
+// solids/buoyancy.cuh has it, a body sums still liquid's load for itself and the grid adds the
+// rest.
 #pragma once
 
 #include "liquid/projection/surface.cuh"
@@ -25,14 +26,18 @@ INLINE bool is_coupled(const Settings& settings, const Body& body) {
 INLINE void add_push(FixedTwist& sum, const Body& body, Vec3 lever, u32 axis, f32 impulse) {
     const Vec3 moment = cross(lever, along_axis(axis, impulse));
     const f32 unit = PUSH_UNIT * body.shape.radius;
-    atomic_add_fixed(axis == 0 ? sum.linear.x : axis == 1 ? sum.linear.y : sum.linear.z, impulse, PUSH_UNIT);
+    atomic_add_fixed(axis == 0   ? sum.linear.x
+                     : axis == 1 ? sum.linear.y
+                                 : sum.linear.z,
+                     impulse, PUSH_UNIT);
     if (axis != 0) atomic_add_fixed(sum.angular.x, moment.x, unit);
     if (axis != 1) atomic_add_fixed(sum.angular.y, moment.y, unit);
     if (axis != 2) atomic_add_fixed(sum.angular.z, moment.z, unit);
 }
 
 INLINE Twist read_push(const FixedTwist& sum, const Body& body) {
-    return {from_fixed(sum.linear, PUSH_UNIT), from_fixed(sum.angular, PUSH_UNIT * body.shape.radius)};
+    return {from_fixed(sum.linear, PUSH_UNIT),
+            from_fixed(sum.angular, PUSH_UNIT * body.shape.radius)};
 }
 
 INLINE Twist take_push(CoupledBody& coupled, const Body& body) {
@@ -59,7 +64,8 @@ template <class Visit> INLINE void for_each_cover(const Projection& grid, u32 ce
         const Side side = {axis, n % 2 ? 1.0f : -1.0f, beyond, n % 2 ? beyond : cell};
         const f32 share = 1 - open_share(grid, side);
         if (share > 0 && beyond >= TILE_CELLS)
-            visit(side, grid.cuts[side.holder].solid[axis], face_point(grid, centre, axis, side.sign), share);
+            visit(side, grid.cuts[side.holder].solid[axis],
+                  face_point(grid, centre, axis, side.sign), share);
     }
 }
 
@@ -88,10 +94,11 @@ INLINE void unload_still_liquid(const Projection& grid, u32 cell, Bodies& bodies
 }
 
 // Gives the solids in a cell the load of its pressure, which is over the solvent's density.
-INLINE void load_with_pressure(const Settings& settings, const Projection& grid, u32 cell,
-                               f32 pressure, Walls& walls, Bodies& bodies) {
+INLINE void load_with_pressure(const Projection& grid, u32 cell, f32 pressure, CellLoad& load) {
+    Bodies& bodies = load.bodies;
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
-        load_solid(settings, walls, bodies, solid, point, along_axis(side.axis, side.sign * share * pressure * square(grid.cell)));
+        load.add(solid, point,
+                 along_axis(side.axis, side.sign * share * pressure * square(grid.cell)));
         if (solid & WALL_BIT) return;
         const Vec3 lever = lever_to(bodies.all[solid], centre_of(grid, cell));
         const f32 head = pressure - dot(bodies.state->buoyant_gravity, lever);
@@ -101,15 +108,15 @@ INLINE void load_with_pressure(const Settings& settings, const Projection& grid,
 
 // Pressure at the cells' centres bears only the liquid that lies between them. The nearest wall
 // also bears the weight of the rest.
-INLINE void load_with_weight(const Settings& settings, const Projection& grid, u32 cell, Walls& walls) {
+INLINE void load_with_weight(const Projection& grid, u32 cell, CellLoad& load) {
     const Site& site = grid.sites[cell];
-    if (site.distance > 2 * CELL_RADIUS || !(site.solid & WALL_BIT) || grid.sums[cell].amount == 0) return;
+    if (!(site.solid & WALL_BIT) || grid.sums[cell].amount == 0) return;
     const Contents contents(grid, cell);
     Vec3 rest = {contents.capacity, contents.capacity, contents.capacity};
     for_each_side(grid, cell, [&](Side side) { rest[side.axis] -= open_share(grid, side) / 2; });
     const f32 fill = min(contents.amount / contents.capacity, 1.0f);
-    const f32 mass = 8 * fill * grid.medium[cell].density;
-    add_wall_load(walls, site.solid ^ WALL_BIT, centre_of(grid, cell), rest * settings.gravity * mass);
+    const f32 mass = fill * grid.medium[cell].density * grid.cell * square(grid.cell);
+    load.add(site.solid, load.centre, rest * load.settings.gravity * mass);
 }
 
 // The acceleration by gravity, contacts and the hand that the solves assume. The last two are taken
@@ -120,7 +127,9 @@ INLINE Twist assumed_acceleration(const Settings& settings, const Body& body) {
     const auto product = [&](Twist a, Twist b) {
         return dot(a.linear, b.linear) + dot(a.angular, body.shape.gyration * b.angular);
     };
-    const auto own = [&](Twist a) { return Twist{a.linear, unrotate(body.orientation, a.angular)}; };
+    const auto own = [&](Twist a) {
+        return Twist{a.linear, unrotate(body.orientation, a.angular)};
+    };
     const f32 holding = -product(own(others), own(weight + body.coupling.by_liquid)) /
                         max(product(own(others), own(others)), 1e-12f);
     return weight + others * clamp(holding, 0.0f, 1.0f);
@@ -152,7 +161,8 @@ STAGE(EachBody) predict_bodies(u32 b, const Settings& settings, const Solution& 
 INLINE Twist load_acceleration(const Settings& settings, const Solution& solution,
                                const Bodies& bodies, const Projection& grid, u32 b) {
     const LiquidLoad load = liquid_load(settings, solution, bodies, bodies.all[b], bodies.loads[b]);
-    return response_to(grid.bodies[b], Twist{load.force, load.torque} * (1 / cell_mass(solution, grid)));
+    return response_to(grid.bodies[b],
+                       Twist{load.force, load.torque} * (1 / cell_mass(solution, grid)));
 }
 
 // Puts the loads so far and the first guess's push in the place of the last step's pressure.
@@ -162,9 +172,11 @@ STAGE(EachBody) press_bodies(u32 b, const Settings& settings, const Solution& so
     const Body& body = bodies.all[b];
     if (!is_coupled(settings, body)) return;
     CoupledBody& coupled = grid.bodies[b];
-    const Twist change = load_acceleration(settings, solution, bodies, grid, b) - body.coupling.by_pressure;
+    const Twist change =
+        load_acceleration(settings, solution, bodies, grid, b) - body.coupling.by_pressure;
     const Twist by_viscosity = coupled.velocity - coupled.predicted;
-    coupled.velocity = coupled.predicted + change * grid.step->kick + response_to(coupled, take_push(coupled, body));
+    coupled.velocity = coupled.predicted + change * grid.step->kick +
+                       response_to(coupled, take_push(coupled, body));
     coupled.predicted = by_viscosity;
 }
 
@@ -199,7 +211,8 @@ STAGE(EachBody) review_bodies(u32 b, const Settings& settings, const Solution& s
     if (!is_alone || body.is_driven || !body.is_wet) return;
     // The liquid moves for a whole step at its new velocity. A body that gained its own little by
     // little would lag behind, and a floating one would bob ever higher.
-    const Twist lag = change * (clock.time_step / 2 * (1 - 1.0f / substeps_in(bodies, clock.time_step)));
+    const Twist lag =
+        change * (clock.time_step / 2 * (1 - 1.0f / substeps_in(bodies, clock.time_step)));
     body.centre += lag.linear.as<f64>();
     body.orientation =
         compose(rotation_about(normalize(lag.angular), length(lag.angular)), body.orientation);

@@ -73,8 +73,10 @@ struct Solids {
             if (is_resolved(settings, body) && length(lever) - body.shape.radius < bound)
                 offer(body_face(bodies, body, lever), b);
         };
-        if (is_all) for_each_body_at(bodies.wetting, bodies.state->bodies, point, offer_body);
-        else if (!(only & WALL_BIT)) offer_body(only);
+        if (is_all)
+            for_each_body_at(bodies.wetting, bodies.state->bodies, point, offer_body);
+        else if (!(only & WALL_BIT))
+            offer_body(only);
         found.face.distance /= grid.cell;
         found.next_distance /= grid.cell;
         return found;
@@ -104,7 +106,8 @@ struct Solids {
             const f32 rest = length(to - from) / grid.cell, reach = max(face.distance, SLIDING_GAP);
             if (rest <= reach) return true;
             Vec3 stride = normalize(to - from) * reach;
-            stride += face.normal * positive_part(SLIDING_GAP - face.distance - dot(stride, face.normal));
+            stride +=
+                face.normal * positive_part(SLIDING_GAP - face.distance - dot(stride, face.normal));
             if (length(stride) < SLIDING_GAP / 4) return false;
             from += stride * grid.cell;
         }
@@ -133,14 +136,38 @@ struct Solids {
     }
 };
 
-// `force` is over the solvent's density.
-INLINE void load_solid(const Settings& settings, Walls& walls, Bodies& bodies, u32 solid,
-                       Vec3 point, Vec3 force) {
-    if (solid & WALL_BIT)
-        return add_wall_load(walls, solid ^ WALL_BIT, point, force / particle_volume(settings));
-    const Body& body = bodies.all[solid];
-    add_load(body, bodies.loads[solid], lever_to(body, point), force);
-}
+// Gathers a cell's forces on one solid after another, so that each takes them in one sum. Forces
+// are over the solvent's density.
+struct CellLoad {
+    const Settings& settings;
+    Walls& walls;
+    Bodies& bodies;
+    Vec3 centre;
+    u32 solid = NONE;
+    // The torque is about the cell's centre.
+    Vec3 force{}, torque{};
+
+    INLINE void add(u32 on, Vec3 point, Vec3 more) {
+        if (on != solid) hand_over();
+        solid = on;
+        force += more;
+        torque += cross(point - centre, more);
+    }
+
+    // It must be called after the last force.
+    INLINE void hand_over() {
+        if (solid == NONE) return;
+        if (solid & WALL_BIT) {
+            add_wall_load(walls, solid ^ WALL_BIT, centre, force / particle_volume(settings),
+                          torque / particle_volume(settings));
+        } else {
+            const Body& body = bodies.all[solid];
+            add_load(body, bodies.loads[solid], lever_to(body, centre), force, torque);
+        }
+        solid = NONE;
+        force = torque = {};
+    }
+};
 
 STAGE(OneBlock) index_solids(u32, const Projection& grid, Bodies& bodies) {
     fill_grid(bodies.wetting, bodies.state->bodies, [&](u32 b) {

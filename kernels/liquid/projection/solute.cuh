@@ -1,8 +1,9 @@
 // The bodies' wetting and their solute, through the grid.
 //
-// An element offers its solute to the cells that it sees, in proportion to their weights and to what
-// they lack of saturation. Each cell passes what it accepts to its particles, in the same proportion.
-// What none accepts stays in transit, and goes to the cells further out in the next steps.
+// An element offers its solute to the cells that it sees, in proportion to their weights and to
+// what they lack of saturation. Each cell passes what it accepts to its particles, in the same
+// proportion. What none accepts stays in transit, and goes to the cells further out in the next
+// steps.
 #pragma once
 
 #include "dissolution/exchange.cuh"
@@ -30,7 +31,8 @@ struct ElementStencil {
     Vec3 t;
 
     INLINE ElementStencil(const Solids& solids, const PlacedElement& placed) : grid(solids.grid) {
-        const f32 standoff = is_resolved(solids.settings, placed.body) ? MIN_RAY_STRIDE * grid.cell : 0;
+        const f32 standoff =
+            is_resolved(solids.settings, placed.body) ? MIN_RAY_STRIDE * grid.cell : 0;
         const Vec3 at = among_centres(grid, placed.point + placed.normal * standoff);
         t = fraction_of(at);
         lowest = find_cell(grid, round_down(at));
@@ -40,10 +42,10 @@ struct ElementStencil {
 
     // Calls `visit(cell, weight)`.
     template <class Visit> INLINE void for_each_cell(Visit visit) const {
-        const CornerWeights weights({clamp(t.x, 0.0f, 1.0f), clamp(t.y, 0.0f, 1.0f), clamp(t.z, 0.0f, 1.0f)}, corners);
+        const CornerWeights weights(
+            {clamp(t.x, 0.0f, 1.0f), clamp(t.y, 0.0f, 1.0f), clamp(t.z, 0.0f, 1.0f)}, corners);
         UNROLLED for (u32 n = 0; n < 8; n++) {
-            if (corners >> n & 1)
-                visit(offset_cell(grid, lowest, corner_offset(n)), weights.of[n]);
+            if (corners >> n & 1) visit(offset_cell(grid, lowest, corner_offset(n)), weights.of[n]);
         }
     }
 };
@@ -53,27 +55,30 @@ STAGE(EachElement) wet_from_grid(u32 e, const Settings& settings, const Solution
     Element& element = bodies.elements[e];
     const PlacedElement placed(bodies, element);
     f32 depth = 0, amount = 0, deficit = 0;
-    ElementStencil({settings, walls, bodies, grid}, placed).for_each_cell([&](u32 cell, f32 weight) {
-        depth -= weight * (cell < TILE_CELLS ? 1 : grid.medium[cell].level);
-        const Contents contents(grid, cell);
-        amount += weight * contents.amount / contents.capacity;
-        deficit += weight * deficit_in(solution, grid.sums[cell]);
-    });
+    ElementStencil({settings, walls, bodies, grid}, placed)
+        .for_each_cell([&](u32 cell, f32 weight) {
+            depth -= weight * (cell < TILE_CELLS ? 1 : grid.medium[cell].level);
+            const Contents contents(grid, cell);
+            amount += weight * contents.amount / contents.capacity;
+            deficit += weight * deficit_in(solution, grid.sums[cell]);
+        });
     element.deficit = deficit;
     if (amount == 0 && !placed.body.is_wet) return dry_element(element);
     // An element is about half a cell wide.
     const f32 wetness = amount > 0 ? ramp(depth, -0.25f, 0.25f) : 0;
     const LiquidAtElement liquid = {wetness, depth * length(settings.gravity) * grid.cell,
                                     amount > 0 ? 1 / (1 + amount) : 0};
-    wet_element(settings, placed, Surroundings(settings, walls, bodies, placed), liquid, element, bodies);
+    wet_element(settings, placed, Surroundings(settings, walls, bodies, placed), liquid, element,
+                bodies);
 }
 
 INLINE Vec3 site_point(const Projection& grid, u32 cell) {
     return centre_of(grid, cell) + grid.sites[cell].offset * grid.cell;
 }
 
-STAGE(EachCell) sample_streams_from_grid(u32 n, const Solution& solution, const Dissolution& dissolution,
-                                         const Walls& walls, const Projection& grid, Bodies& bodies) {
+STAGE(EachCell) sample_streams_from_grid(u32 n, const Solution& solution,
+                                         const Dissolution& dissolution, const Walls& walls,
+                                         const Projection& grid, Bodies& bodies) {
     const u32 cell = nth_cell(n);
     const CellSums& sums = grid.sums[cell];
     if (sums.amount == 0) return;
@@ -84,13 +89,16 @@ STAGE(EachCell) sample_streams_from_grid(u32 n, const Solution& solution, const 
         weight[side.axis] += open * grid.sums[side.holder].weight[side.axis];
     });
     Vec3 velocity;
-    UNROLLED for (u32 axis = 0; axis < 3; axis++) velocity[axis] = mean_velocity(grid, momentum[axis], max(weight[axis], 1e-3f));
-    add_to_streams(dissolution, walls, site_point(grid, cell), velocity, undersaturation_in(solution, sums), particles_in(sums), bodies);
+    UNROLLED for (u32 axis = 0; axis < 3; axis++) velocity[axis] =
+        mean_velocity(grid, momentum[axis], max(weight[axis], 1e-3f));
+    add_to_streams(dissolution, walls, site_point(grid, cell), velocity,
+                   undersaturation_in(solution, sums), particles_in(sums), bodies);
 }
 
 // Calls `visit(cell, amount)` for each cell that an element offers solute to.
 template <class Visit>
-INLINE void for_each_cell_offer(const Solids& solids, const Solution& solution, const Element& element, Visit visit) {
+INLINE void for_each_cell_offer(const Solids& solids, const Solution& solution,
+                                const Element& element, Visit visit) {
     const PlacedElement placed(solids.bodies, element);
     const i64 released = solute_released(placed.body, element);
     if (released == 0 || !(element.deficit > 1)) return;
@@ -103,8 +111,9 @@ INLINE void for_each_cell_offer(const Solids& solids, const Solution& solution, 
 
 STAGE(EachElement) offer_to_cells(u32 e, const Settings& settings, const Solution& solution,
                                   const Walls& walls, const Bodies& bodies, Projection& grid) {
-    for_each_cell_offer({settings, walls, bodies, grid}, solution, bodies.elements[e],
-                        [&](u32 cell, i64 amount) { atomic_add(grid.forcing[cell].offered, amount); });
+    for_each_cell_offer(
+        {settings, walls, bodies, grid}, solution, bodies.elements[e],
+        [&](u32 cell, i64 amount) { atomic_add(grid.forcing[cell].offered, amount); });
 }
 
 STAGE(EachElement) give_to_cells(u32 e, const Settings& settings, const Solution& solution,
@@ -114,10 +123,11 @@ STAGE(EachElement) give_to_cells(u32 e, const Settings& settings, const Solution
     Body& body = bodies.all[element.body];
     if (body.stream.release == 0) return;
     i64 given = 0;
-    for_each_cell_offer({settings, walls, bodies, grid}, solution, element, [&](u32 cell, i64 amount) {
-        const f32 room = MAX_UPTAKE * deficit_in(solution, grid.sums[cell]);
-        given += min(i64(f32(amount) * (room / f32(grid.forcing[cell].offered))), amount);
-    });
+    for_each_cell_offer(
+        {settings, walls, bodies, grid}, solution, element, [&](u32 cell, i64 amount) {
+            const f32 room = MAX_UPTAKE * deficit_in(solution, grid.sums[cell]);
+            given += min(i64(f32(amount) * (room / f32(grid.forcing[cell].offered))), amount);
+        });
     atomic_add(dissolution.state->remainder, given);
     atomic_add(body.in_transit, solute_released(body, element) - given);
     recede_element(body, element, clock);
@@ -128,7 +138,8 @@ STAGE(EachCell) take_up_solute(u32 n, const Solution& solution, const Walls& wal
                                Dissolution& dissolution, Bodies& bodies, Projection& grid) {
     const u32 cell = nth_cell(n);
     const f32 deficit = deficit_in(solution, grid.sums[cell]);
-    if (grid.sums[cell].solute > 0) atomic_add(dissolution.state->dissolved, grid.sums[cell].solute / i64(VOLUME_SCALE / 8));
+    if (grid.sums[cell].solute > 0)
+        atomic_add(dissolution.state->dissolved, grid.sums[cell].solute / i64(VOLUME_SCALE / 8));
     grid.results[cell].centre.uptake = 0;
     if (!(deficit > 1) || !bodies.any_soluble) return;
     const f32 from_elements = min(f32(grid.forcing[cell].offered), MAX_UPTAKE * deficit);

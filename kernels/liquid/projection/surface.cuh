@@ -17,8 +17,13 @@ constexpr f32 LENT_ROOM = 0.02f, LENT_ROOM_IN_DOUBT = 0.1f;
 constexpr f32 SLIVER = 0.3f;
 // Where the liquid round a cell is this full, a gap among its particles is not air.
 constexpr f32 NEAR_SURFACE_FILL = 0.6f, BURIED_FILL = 0.8f;
+// The fill that such a cell counts as having at least.
+constexpr f32 BURIED_LEVEL = 0.75f;
 // The share of a cell's excess or lack of liquid that one step undoes, and the most that counts.
 constexpr f32 VOLUME_GAIN = 0.5f, MAX_VOLUME_ERROR = 0.5f;
+
+// A cell is at a shore if solids have changed this much of it, and a neighbour is this near to air.
+constexpr f32 MIN_CUT = 0.05f, SHORE_LEVEL = -0.5f;
 
 // What a cell holds, in cells of volume.
 struct Contents {
@@ -40,16 +45,19 @@ struct Contents {
         capacity = max(capacity, 1e-3f);
     }
 
+    // How much solids have changed its layers.
+    INLINE f32 cut() const {
+        f32 sum = 0;
+        UNROLLED for (u32 k = 0; k < 4; k++) sum += fabsf(room[k] - whole[k]);
+        return sum;
+    }
+
     // `beside` is the fill of the cells at its height.
     INLINE f32 level_fill(f32 beside) const {
-        f32 cut = 0, total = 0;
-        UNROLLED for (u32 k = 0; k < 4; k++) {
-            cut += fabsf(room[k] - whole[k]);
-            total += room[k];
-        }
-        if (cut == 0) return min(amount, 1.0f);
+        const f32 total = room[0] + room[1] + room[2] + room[3];
+        if (cut() == 0) return min(amount, 1.0f);
         const f32 roof = positive_part(room[0] + room[1] - room[2] - room[3]) / max(total, 1e-3f);
-        const f32 lent = LENT_ROOM * min(4 * cut, 1.0f) +
+        const f32 lent = LENT_ROOM * min(4 * cut(), 1.0f) +
                          LENT_ROOM_IN_DOUBT * (roof + square(ramp(capacity, SLIVER, 0)));
         f32 rest = amount * total / capacity + lent * beside, fill = 0;
         UNROLLED for (u32 k = 0; k < 4; k++) {
@@ -93,11 +101,13 @@ STAGE(EachCell) smooth_fills(u32 n, Projection& grid) {
     grid.fullness[nth_cell(n)] = smooth(grid, nth_cell(n), [&](u32 cell) {
         const Contents contents(grid, cell);
         const f32 amount = min(contents.amount, 1.25f * contents.capacity);
-        const f32 weight = square(square(min(contents.capacity, 1.0f)));
+        const f32 weight =
+            square(square(clamp(contents.capacity - grid.sums[cell].hole, 1e-3f, 1.0f)));
         const f32 fill =
             amount > 0 ? contents.level_fill(min(amount / contents.capacity, 1.0f)) : 0;
-        const f32 capacity = max(contents.capacity - grid.sums[cell].hole, min(amount, contents.capacity));
-        return Fullness{amount, capacity, weight * fill, weight};
+        const f32 capacity =
+            max(contents.capacity - grid.sums[cell].hole, min(amount, contents.capacity));
+        return Fullness{amount, capacity, weight * min(fill + grid.sums[cell].hole, 1.0f), weight};
     });
 }
 
@@ -117,15 +127,18 @@ STAGE(EachCell) find_surface(u32 n, const Solution& solution, const Walls& walls
                              const Sources& sources, Projection& grid) {
     const u32 cell = nth_cell(n);
     Medium medium = {1, 1, solution.solvent_viscosity};
-    if (grid.sites[cell].clearance > 0 && (grid.fullness[cell].near_amount > 0 || grid.sums[cell].hole > 0)) {
+    if (grid.sites[cell].clearance > 0 &&
+        (grid.fullness[cell].near_amount > 0 || grid.sums[cell].hole > 0)) {
         const Fullness near = smooth(grid, cell, [&](u32 other) { return grid.fullness[other]; });
-        const f32 buried =
-            ramp(near.near_amount / max(near.near_capacity, 1e-6f), NEAR_SURFACE_FILL, BURIED_FILL);
+        const f32 around = near.near_amount / max(near.near_capacity, 1e-6f);
         const f32 beside = near.level_fill / near.level_weight;
-        const f32 fill = clamp(Contents(grid, cell).level_fill(beside), 0.75f * buried, 1.0f);
+        // Under an overhang there is little room for air, so the cells beside it must agree.
+        const f32 buried = min(BURIED_LEVEL * ramp(around, NEAR_SURFACE_FILL, BURIED_FILL), beside);
+        const f32 fill = clamp(Contents(grid, cell).level_fill(beside), buried, 1.0f);
         medium.level = fill > 0.5f ? sqrtf(2 - 2 * fill) - 1 : 1 - sqrtf(2 * fill);
         for (u32 d = walls.count; d < walls.count + sources.drain_count; d++) {
-            const f32 depth = -wall_distance(walls, walls.all[d], centre_of(grid, cell)) / grid.cell;
+            const f32 depth =
+                -wall_distance(walls, walls.all[d], centre_of(grid, cell)) / grid.cell;
             medium.level = max(medium.level, min(depth, 1.0f));
         }
         if (solution.saturation > 0) {
@@ -165,6 +178,8 @@ INLINE VolumeError volume_error(const Projection& grid, u32 cell) {
     const f32 reach = clamp(1 + driest - steepest, 0.0f, 1.0f);
     f32 error = contents.amount - contents.capacity;
     if (error < 0) error = min(error + contents.room_above(1 - square(reach) / 2), 0.0f);
+    // At a shore the surface is less sure, and drawing liquid in would pump it round for ever.
+    if (driest > SHORE_LEVEL && contents.cut() > MIN_CUT) error = max(error, 0.0f);
     const f32 share = clamp(error / contents.capacity, -MAX_VOLUME_ERROR, MAX_VOLUME_ERROR);
     const f32 occupied = driest < 0 ? contents.capacity : min(contents.amount, contents.capacity);
     return {VOLUME_GAIN * share * min(contents.capacity, openness / 5),

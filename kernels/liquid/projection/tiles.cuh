@@ -2,8 +2,8 @@
 // near particles. A hash table finds a tile from its place, and each step lays them out afresh.
 //
 // A cell holds its centre's values and those of its three lower faces. Tiles get their slots in an
-// order that varies from run to run, so nothing may depend on it. Slot zero is all zeros, and stands
-// for each tile that is absent.
+// order that varies from run to run, so nothing may depend on it. Slot zero is all zeros, and
+// stands for each tile that is absent.
 #pragma once
 
 #include "core/block_sums.cuh"
@@ -51,7 +51,8 @@ template <u32 SIDE = TILE_SIDE>
 INLINE u32 next_cell(const Projection& grid, u32 cell, u32 axis, bool is_up) {
     constexpr u32 SIZE = SIDE * SIDE * SIDE;
     const u32 stride = axis == 0 ? 1 : axis == 1 ? SIDE : SIDE * SIDE;
-    if (cell / stride % SIDE != (is_up ? SIDE - 1 : 0)) return is_up ? cell + stride : cell - stride;
+    if (cell / stride % SIDE != (is_up ? SIDE - 1 : 0))
+        return is_up ? cell + stride : cell - stride;
     const u32 way = axis == 0 ? 1 : axis == 1 ? 3 : 9, across = (SIDE - 1) * stride;
     const u32 slot = grid.tiles[cell / SIZE].neighbours[is_up ? 13 + way : 13 - way];
     return slot * SIZE + (is_up ? cell % SIZE - across : cell % SIZE + across);
@@ -158,8 +159,8 @@ STAGE(EachEntry) clear_tiles(u32 n, Projection& grid) {
     grid.step->speed_bound = 0;
 }
 
-// A particle belongs to the tile of the lowest of the eight cell centres round it. It needs one more
-// cell on each side of those. `homes` gets its entry, and `corners` its rank in the tile.
+// A particle belongs to the tile of the lowest of the eight cell centres round it. It needs one
+// more cell on each side of those. `homes` gets its entry, and `corners` its rank in the tile.
 INLINE void claim_tile(Projection& grid, u32 i, Vec3 position) {
     const IVec3 at = round_down(among_centres(grid, position));
     const u32 index = grid.homes[i] = add_tile(grid, place_of(at));
@@ -176,24 +177,31 @@ INLINE void claim_tile(Projection& grid, u32 i, Vec3 position) {
 
 INLINE bool has_room(const Projection& grid) { return grid.step->tiles <= grid.tiles.size(); }
 
-// Adds the tiles that particles reach into, and tells each its neighbours and its past.
-STAGE(OneBlock) link_tiles(u32, Projection& grid) {
-    StepState& step = grid.step[0];
-    const u32 homes = min(step.tiles, grid.tiles.size()) - 1;
+// Adds the tiles that particles reach into.
+STAGE(OneBlock) add_neighbour_tiles(u32, Projection& grid) {
+    const u32 homes = min(grid.step->tiles, grid.tiles.size()) - 1;
     wait_for_block();
-    in_parallel(27 * homes, [&](u32 n) {
-        const Tile& tile = grid.tiles[1 + n / 27];
-        if (grid.entries[tile.entry].reach >> n % 27 & 1)
-            add_tile(grid, tile.place + neighbour_offset(n % 27));
+    in_parallel(3 * homes, [&](u32 n) {
+        const Tile& tile = grid.tiles[1 + n / 3];
+        for (u32 reach = grid.entries[tile.entry].reach & 511 << n % 3 * 9; reach;
+             reach &= reach - 1)
+            add_tile(grid, tile.place + neighbour_offset(lowest_bit(reach)));
     });
-    if (!has_room(grid)) return;
-    in_parallel(27 * (step.tiles - 1), [&](u32 n) {
-        Tile& tile = grid.tiles[1 + n / 27];
-        tile.neighbours[n % 27] = find_tile(grid, tile.place + neighbour_offset(n % 27));
-        if (n % 27 > 0) return;
-        tile.member_count = grid.entries[tile.entry].particles;
-        tile.first_member = atomic_fetch_add(step.members, tile.member_count);
-    });
+}
+
+using EachTileNeighbour = PerTile<27>;
+
+STAGE(EachTileNeighbour) link_tiles(u32 n, Projection& grid) {
+    Tile& tile = grid.tiles[1 + n / 27];
+    tile.neighbours[n % 27] = find_tile(grid, tile.place + neighbour_offset(n % 27));
+    if (n % 27 > 0) return;
+    tile.member_count = grid.entries[tile.entry].particles;
+    tile.first_member = atomic_fetch_add(grid.step->members, tile.member_count);
+}
+
+// Tells each tile its slot in the last step, and notes the slots of this one.
+STAGE(OneBlock) recall_tiles(u32, Projection& grid) {
+    StepState& step = grid.step[0];
     in_parallel(step.previous_tiles, [&](u32 previous) {
         const u32 slot = previous > 0 ? find_tile(grid, grid.previous_places[previous]) : 0;
         if (slot > 0) grid.tiles[slot].previous = previous;

@@ -32,14 +32,18 @@ STAGE(Once) begin_grid_step(u32, const Particles& particles, const Dissolution& 
     grid.state->max_speed = grid.state->max_ball_speed = 0;
 }
 
-// Divides the time to the next sample into equal steps.
-INLINE void fit_time_step(const Settings& settings, const Solution& solution, const Dissolution& dissolution,
- Projection& grid, Clock& clock) {
-    const f32 limit = min(grid.state->limit, max_transfer_interval(settings, solution, dissolution));
+// Divides the time until the next sample, or until a body enters the scene, into equal steps.
+INLINE void fit_time_step(const Settings& settings, const Solution& solution,
+                          const Dissolution& dissolution, const Bodies& bodies, Projection& grid,
+                          Clock& clock) {
+    const f32 limit =
+        min(grid.state->limit, max_transfer_interval(settings, solution, dissolution));
     const f64 sample = (floor(clock.time / grid.sample_interval + 1e-6) + 1) * grid.sample_interval;
-    const f64 steps = ceil((sample - clock.time) / limit - 1e-4);
-    clock.time_step = f32((sample - clock.time) / max(steps, 1.0));
-    grid.state->landing = steps <= 1 ? sample : 0;
+    const f64 entry = bodies.state->next_start, margin = limit / 16;
+    const f64 end = entry > clock.time + margin && entry < sample - margin ? entry : sample;
+    const f64 steps = ceil((end - clock.time) / limit - 1e-4);
+    clock.time_step = f32((end - clock.time) / max(steps, 1.0));
+    grid.state->landing = steps <= 1 ? end : 0;
 }
 
 // The time in which something that falls from this speed covers a distance.
@@ -54,27 +58,30 @@ INLINE void limit_by_flow(const Settings& settings, const Walls& walls, f32 body
     const f32 limit = min(time_to_cover(COURANT_NUMBER * grid.cell, speed, gravity),
                           time_to_cover(BODY_COURANT_NUMBER * grid.cell, body_speed, gravity));
     const f32 ball_limit = time_to_cover(BALL_COURANT_NUMBER * grid.cell, state.max_ball_speed, 0);
-    state.limit = min(min(limit, ball_limit), min(grid.max_time_step, MAX_STEP_GROWTH * state.limit));
+    state.limit =
+        min(min(limit, ball_limit), min(grid.max_time_step, MAX_STEP_GROWTH * state.limit));
 }
 
 // Before the first step.
-STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution, const Walls& walls, Clock& clock, Dissolution& dissolution, Bodies& bodies,
-                        Projection& grid) {
+STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution, const Walls& walls,
+                        Clock& clock, Dissolution& dissolution, Bodies& bodies, Projection& grid) {
     f32 body_speed = 0;
-    for (u32 b = 0; b < bodies.state->bodies; b++) body_speed = max(body_speed, surface_speed(bodies.all[b]));
+    for (u32 b = 0; b < bodies.state->bodies; b++)
+        body_speed = max(body_speed, surface_speed(bodies.all[b]));
     grid.state->limit = FAR;
     limit_by_flow(settings, walls, body_speed, grid);
     grid.state->limit /= 4;
     grid.state->steps_with_holes = STEPS_TO_CLOSE_HOLES;
-    fit_time_step(settings, solution, dissolution, grid, clock);
+    fit_time_step(settings, solution, dissolution, bodies, grid, clock);
     bodies.state->buoyant_gravity = settings.gravity;
     dissolution.state->exchange_time = clock.time;
 }
 
-STAGE(Once) end_first_look(u32, const Settings& settings, const Solution& solution, const Particles& particles,
-                           Clock& clock, Dissolution& dissolution, Bodies& bodies, Projection& grid) {
+STAGE(Once) end_first_look(u32, const Settings& settings, const Solution& solution,
+                           const Particles& particles, Clock& clock, Dissolution& dissolution,
+                           Bodies& bodies, Projection& grid) {
     end_exchange(settings, solution, clock, particles, dissolution, bodies);
-    fit_time_step(settings, solution, dissolution, grid, clock);
+    fit_time_step(settings, solution, dissolution, bodies, grid, clock);
     grid.step->previous_tiles = 0;
     clock.phase = PAUSED;
 }
@@ -86,16 +93,18 @@ STAGE(Once) advance_walls(u32, const Clock& clock, Walls& walls, Projection& gri
     pose_walls(walls, grid.state->landing > 0 ? grid.state->landing : clock.time + clock.time_step);
 }
 
-STAGE(Once) end_grid_step(u32, const Settings& settings, const Solution& solution, const Walls& walls,
-                          const Particles& particles, const Fault& fault, Clock& clock,
-                          Dissolution& dissolution, Bodies& bodies, Projection& grid) {
+STAGE(Once) end_grid_step(u32, const Settings& settings, const Solution& solution,
+                          const Walls& walls, const Particles& particles, const Fault& fault,
+                          Clock& clock, Dissolution& dissolution, Bodies& bodies,
+                          Projection& grid) {
     ProjectionState& state = grid.state[0];
     end_exchange(settings, solution, clock, particles, dissolution, bodies);
     advance_clock(clock);
     if (state.landing > 0) clock.time = state.landing;
+    if (clock.time >= bodies.state->next_start) clock.wants_survey = 1;
     limit_by_flow(settings, walls, bodies.state->max_speed, grid);
     bodies.state->max_speed = 0;
-    fit_time_step(settings, solution, dissolution, grid, clock);
+    fit_time_step(settings, solution, dissolution, bodies, grid, clock);
     state.steps_with_holes -= state.steps_with_holes > 0;
     const bool is_sort_due = ++state.steps_since_sort >= grid.steps_between_sorts;
     enter_phase(clock, fault, is_sort_due ? REBUILDING | EXCHANGING : STEPPING);
@@ -103,7 +112,8 @@ STAGE(Once) end_grid_step(u32, const Settings& settings, const Solution& solutio
 
 STAGE(EachKeptParticle) keep_sorted(u32 i, Particles& particles) { adopt_sorted(particles, i); }
 
-STAGE(Once) end_grid_rebuild(u32, const Fault& fault, Clock& clock, Particles& particles, Projection& grid) {
+STAGE(Once) end_grid_rebuild(u32, const Fault& fault, Clock& clock, Particles& particles,
+                             Projection& grid) {
     end_sort(particles.counts[0]);
     grid.state->steps_since_sort = 0;
     enter_phase(clock, fault, STEPPING);

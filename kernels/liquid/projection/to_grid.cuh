@@ -67,9 +67,11 @@ STAGE(EachParticle) find_tiles(u32 i, const Particles& particles, Projection& gr
     f32 bound = 0;
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         const Vec3 slope = gradients.of[axis];
-        bound = max(bound, fabsf(velocity[axis]) + fabsf(slope.x) + fabsf(slope.y) + fabsf(slope.z));
+        bound =
+            max(bound, fabsf(velocity[axis]) + fabsf(slope.x) + fabsf(slope.y) + fabsf(slope.z));
     }
-    if (!(length(velocity) < MAX_SPEED)) report_fault(fault, FAULT_NOT_FINITE, position_of(particles, i));
+    if (!(length(velocity) < MAX_SPEED))
+        report_fault(fault, FAULT_NOT_FINITE, position_of(particles, i));
     atomic_max(grid.step->speed_bound, bound);
 }
 
@@ -134,14 +136,15 @@ STAGE(EachGridTile) scatter_particles(u32 index, const Solution& solution,
     in_parallel(sizeof(sums) / sizeof(u32), [&](u32 n) { ((Word*)&sums)[n] = 0; });
     const f32 scale = VELOCITY_SCALE / grid.step->speed_bound;
     in_parallel(tile.member_count, [&](u32 n) {
-        scatter_particle(solution, particles, grid, grid.members[tile.first_member + n], scale, sums);
+        scatter_particle(solution, particles, grid, grid.members[tile.first_member + n], scale,
+                         sums);
     });
     in_parallel(TileSums::SIZE, [&](u32 n) {
         const IVec3 at = within_tile<SPAN>(n);
         CellSums& total = grid.sums[cell_from(tile, at)];
         // Only the first two cells along each axis are reached from other tiles too.
-        const bool is_shared = min(min(at.x, at.y), at.z) < 2 ||
-                               max(max(at.x, at.y), at.z) >= i32(TILE_SIDE);
+        const bool is_shared =
+            min(min(at.x, at.y), at.z) < 2 || max(max(at.x, at.y), at.z) >= i32(TILE_SIDE);
         const auto add = [&](u32& sum, u32 value) {
             if (value == 0) return;
             if (is_shared) {
@@ -165,4 +168,6 @@ INLINE f32 mean_velocity(const Projection& grid, f32 momentum, f32 weight) {
 }
 
 // Of the particles round a cell.
-INLINE f32 mean_solute(const CellSums& sums) { return f32(sums.solute) / max(f32(sums.amount), 1.0f); }
+INLINE f32 mean_solute(const CellSums& sums) {
+    return f32(sums.solute) / max(f32(sums.amount), 1.0f);
+}

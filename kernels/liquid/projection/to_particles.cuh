@@ -2,9 +2,9 @@
 //
 //     x += Δt·(u + (1 - β)/(1 + β)·Δt/2·u·∇u) + shift
 //
-// Each transfer smooths the flow, so the more steps the more loss. A particle in the liquid therefore
-// keeps its difference from the grid (Fei et al. 2021), and that fades at the flow's own rates,
-// whatever the step.
+// Each transfer smooths the flow, so the more steps the more loss. A particle in the liquid
+// therefore keeps its difference from the grid (Fei et al. 2021), and that fades at the flow's own
+// rates, whatever the step.
 #pragma once
 
 #include "liquid/projection/results.cuh"
@@ -22,7 +22,8 @@ struct FaceValues {
 
     INLINE FaceValues(const Projection& grid, u32 home, u32 corners, const FaceStencil& stencil) {
         UNROLLED for (u32 n = 0; n < 8; n++) {
-            const FaceResult face = grid.results[offset_cell(grid, home, stencil.holder(n))].faces[stencil.axis];
+            const FaceResult face =
+                grid.results[offset_cell(grid, home, stencil.holder(n))].faces[stencil.axis];
             change[n] = face.change;
             velocity[n] = face.velocity;
             shift[n] = face.shift;
@@ -36,8 +37,8 @@ struct Motion {
     Vec3 velocity, change, shift;
 };
 
-// The means of the faces that a particle knows. With none of its own for a component, it takes those
-// of all the cells that it sees, and failing that it falls.
+// The means of the faces that a particle knows. With none of its own for a component, it takes
+// those of all the cells that it sees, and failing that it falls.
 INLINE Motion known_motion(const Projection& grid, u32 home, u32 corners, Vec3 t, Vec3 falling) {
     Motion mean{};
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
@@ -53,7 +54,8 @@ INLINE Motion known_motion(const Projection& grid, u32 home, u32 corners, Vec3 t
             sum += weight;
         }
         for (u32 n = 0; n < 16 && faces.known == 0; n++) {
-            const u32 cell = offset_cell(grid, home, corner_offset(n / 2) + corner_offset(1 << axis) * i32(n % 2));
+            const u32 cell = offset_cell(
+                grid, home, corner_offset(n / 2) + corner_offset(1 << axis) * i32(n % 2));
             if (!(corners >> n / 2 & 1) || grid.flow[cell].mobility[axis] == 0) continue;
             velocity += grid.results[cell].faces[axis].velocity;
             shift += grid.results[cell].faces[axis].shift;
@@ -91,9 +93,12 @@ struct CentreValues {
                         Vec3 t, i64 solute, f32 deficit) {
         const CornerWeights weights(t, corners);
         UNROLLED for (u32 n = 0; n < 8; n++) {
-            const CentreResult result = grid.results[offset_cell(grid, home, corner_offset(n))].centre;
+            const CentreResult result =
+                grid.results[offset_cell(grid, home, corner_offset(n))].centre;
             const f32 weight = weights.of[n];
-            solute_change += f32(volume_share(weight)) * (8 / VOLUME_SCALE) * (result.mixing * (result.solute - f32(solute)) + result.uptake * deficit);
+            solute_change +=
+                f32(volume_share(weight)) * (8 / VOLUME_SCALE) *
+                (result.mixing * (result.solute - f32(solute)) + result.uptake * deficit);
             if (result.pressure == NO_PRESSURE) continue;
             const f32 head = dot(settings.gravity, t - corner_offset(n).as<f32>()) * grid.cell;
             pressure += weight * (result.pressure + head);
@@ -101,10 +106,11 @@ struct CentreValues {
         }
         pressure /= max(wetness, 1e-20f);
         const IVec3 nearest = round_down(t * 2);
-        clearance = grid.sites[offset_cell(grid, home, nearest)].distance - length(t - nearest.as<f32>());
+        clearance =
+            grid.sites[offset_cell(grid, home, nearest)].distance - length(t - nearest.as<f32>());
         if (clearance > 1) return;
-        UNROLLED for (u32 n = 0; n < 8; n++)
-            no_slip += weights.of[n] * grid.friction[offset_cell(grid, home, corner_offset(n))].no_slip;
+        UNROLLED for (u32 n = 0; n < 8; n++) no_slip +=
+            weights.of[n] * grid.friction[offset_cell(grid, home, corner_offset(n))].no_slip;
     }
 };
 
@@ -121,11 +127,13 @@ INLINE void fill_hidden_faces(const Solids& solids, u32 home, u32 corners, Vec3 
         if (corners >> stencil.corner(n) & 1) at[axis] += n >> axis & 1 ? 1 : -1;
         const Site& site = grid.sites[offset_cell(grid, home, at)];
         const Vec3 normal = site.normal * (dot(site.normal, t - at.as<f32>()) < 0 ? -1 : 1);
-        const Vec3 point = face_point(grid, centre_of(grid, home) + stencil.holder(n).as<f32>() * grid.cell, axis);
+        const Vec3 point =
+            face_point(grid, centre_of(grid, home) + stencil.holder(n).as<f32>() * grid.cell, axis);
         const Vec3 slip = mean.velocity - solids.velocity(site.solid, point);
         const auto along = [&](Vec3 a) { return a[axis] - normal[axis] * dot(a, normal); };
         const f32 away = centres.wetness > 0 ? dot(slip, normal) : min(dot(slip, normal), 0.0f);
-        const f32 velocity = mean.velocity[axis] - normal[axis] * away - along(slip) * centres.no_slip;
+        const f32 velocity =
+            mean.velocity[axis] - normal[axis] * away - along(slip) * centres.no_slip;
         // Indices that are constants keep the values in registers.
         UNROLLED for (u32 k = 0; k < 8; k++) {
             if (k != n) continue;
@@ -137,12 +145,13 @@ INLINE void fill_hidden_faces(const Solids& solids, u32 home, u32 corners, Vec3 
 }
 
 // The share of its difference from the grid that a particle keeps through a step.
-INLINE f32 detail_kept(const Settings& settings, const Solution& solution, const Projection& grid, const Gradients& gradients,
-                       Vec3 detail, f32 time_step) {
+INLINE f32 detail_kept(const Settings& settings, const Solution& solution, const Projection& grid,
+                       const Gradients& gradients, Vec3 detail, f32 time_step) {
     f32 shear = dot(detail, detail);
     for (const Vec3& slope : gradients.of) shear += dot(slope, slope);
     const f32 rate = DETAIL_BY_STRAIN * sqrtf(shear) / grid.cell +
-                     DETAIL_BY_VISCOSITY * solution.solvent_viscosity / square(grid.cell) + DETAIL_BY_GRAVITY * sqrtf(length(settings.gravity) / grid.cell);
+                     DETAIL_BY_VISCOSITY * solution.solvent_viscosity / square(grid.cell) +
+                     DETAIL_BY_GRAVITY * sqrtf(length(settings.gravity) / grid.cell);
     return expf(-rate * time_step);
 }
 
@@ -156,14 +165,19 @@ INLINE void diffuse(const Solution& solution, const Projection& grid, f32 change
     solute = after;
 }
 
-STAGE(EachParticle) gather_particles(u32 i, const Settings& settings, const Solution& solution,
-                                     const Clock& clock, const Walls& walls, const Bodies& bodies,
-                                     const Sources& sources, Dissolution& dissolution,
-                                     Particles& particles, Projection& grid, Fault& fault) {
+// A particle's `corners` has this bit when it needs the second of the two stages below.
+constexpr u32 HAS_HIDDEN_FACES = 256;
+
+template <bool IS_NEAR_SOLID>
+INLINE void gather_particle(u32 i, const Settings& settings, const Solution& solution,
+                            const Clock& clock, const Walls& walls, const Bodies& bodies,
+                            const Sources& sources, Dissolution& dissolution, Particles& particles,
+                            Projection& grid, Fault& fault) {
     const Vec3 position = position_of(particles, i), t = fraction_of(among_centres(grid, position));
-    const u32 home = grid.homes[i], corners = grid.corners[i];
+    const u32 home = grid.homes[i], corners = grid.corners[i] & ALL_CORNERS;
     const i64 solute = solute_in(solution, particles, i);
-    const CentreValues centres(settings, grid, home, corners, t, solute, f32(solution.saturation - solute));
+    const CentreValues centres(settings, grid, home, corners, t, solute,
+                               f32(solution.saturation - solute));
     Vec3 velocity, change, shift;
     Gradients gradients;
     Motion mean;
@@ -172,10 +186,16 @@ STAGE(EachParticle) gather_particles(u32 i, const Settings& settings, const Solu
         const FaceStencil stencil(t, axis);
         FaceValues faces(grid, home, corners, stencil);
         if (faces.known != ALL_CORNERS) {
-            const Vec3 falling = velocity_of(particles, i) + settings.gravity * kick_interval(clock);
+            if constexpr (!IS_NEAR_SOLID) {
+                grid.corners[i] |= HAS_HIDDEN_FACES;
+                return;
+            }
+            const Vec3 falling =
+                velocity_of(particles, i) + settings.gravity * kick_interval(clock);
             if (!has_mean) mean = known_motion(grid, home, corners, t, falling);
             has_mean = true;
-            fill_hidden_faces({settings, walls, bodies, grid}, home, corners, t, axis, centres, mean, faces);
+            fill_hidden_faces({settings, walls, bodies, grid}, home, corners, t, axis, centres,
+                              mean, faces);
         }
         Vec3 unused;
         velocity[axis] = trilinear(faces.velocity, stencil.t, gradients.of[axis]);
@@ -195,13 +215,35 @@ STAGE(EachParticle) gather_particles(u32 i, const Settings& settings, const Solu
     }
     const f32 dt = clock.time_step, speed = length(velocity);
     const Vec3 travel = velocity * (dt / grid.cell);
-    const Vec3 turn = {dot(gradients.of[0], travel), dot(gradients.of[1], travel), dot(gradients.of[2], travel)};
-    const f32 midway = min((1 - REFLECTION) / (1 + REFLECTION) / 2, speed / max(2 * length(turn), 1e-20f));
+    const Vec3 turn = {dot(gradients.of[0], travel), dot(gradients.of[1], travel),
+                       dot(gradients.of[2], travel)};
+    const f32 midway =
+        min((1 - REFLECTION) / (1 + REFLECTION) / 2, speed / max(2 * length(turn), 1e-20f));
     const f32 clearance = max(centres.clearance, 1e-6f) * grid.cell;
     grid.displacements[i] = extend((velocity + turn * midway) * dt + shift * grid.cell,
                                    centres.wetness > 0 ? clearance : -clearance);
     store_motion(particles, grid, i, velocity + detail, gradients);
     particles.position[i].w = centres.pressure;
-    if (solution.saturation > 0) diffuse(solution, grid, centres.solute_change, dissolution, particles.solute[i]);
+    if (solution.saturation > 0)
+        diffuse(solution, grid, centres.solute_change, dissolution, particles.solute[i]);
     if (!(speed < MAX_SPEED)) report_fault(fault, FAULT_NOT_FINITE, position);
+}
+
+// Most particles have a leaner kernel of their own.
+STAGE(EachParticle) gather_in_the_open(u32 i, const Settings& settings, const Solution& solution,
+                                       const Clock& clock, const Walls& walls, const Bodies& bodies,
+                                       const Sources& sources, Dissolution& dissolution,
+                                       Particles& particles, Projection& grid, Fault& fault) {
+    if (grid.corners[i] == ALL_CORNERS)
+        gather_particle<false>(i, settings, solution, clock, walls, bodies, sources, dissolution,
+                               particles, grid, fault);
+}
+
+STAGE(EachParticle) gather_near_solids(u32 i, const Settings& settings, const Solution& solution,
+                                       const Clock& clock, const Walls& walls, const Bodies& bodies,
+                                       const Sources& sources, Dissolution& dissolution,
+                                       Particles& particles, Projection& grid, Fault& fault) {
+    if (grid.corners[i] != ALL_CORNERS)
+        gather_particle<true>(i, settings, solution, clock, walls, bodies, sources, dissolution,
+                              particles, grid, fault);
 }

@@ -3,8 +3,8 @@
 //     m·(v - u′) + Σ A·(v - v_neighbour) + H·(v - u_solid) = 0,   u′ = u + Δt·(g - ∇p_last/ρ)
 //
 // It is solved by red-black over-relaxation, with the free bodies as further unknowns. Where the
-// grid resolves the boundary layer, H is a link to the wall at its true distance. Where it does not,
-// the stress is k·slip, with
+// grid resolves the boundary layer, H is a link to the wall at its true distance. Where it does
+// not, the stress is k·slip, with
 //
 //     k = max(√(ν·|a|/(2·slip)), the turbulent law of materials/solution.cuh)
 //
@@ -20,6 +20,8 @@ constexpr f32 VISCOUS_TOLERANCE = 0.01f;
 constexpr f32 MIN_WALL_DISTANCE = 0.05f;
 // The free surface is at least this many cells from a centre that is in the liquid.
 constexpr f32 MIN_SURFACE_DISTANCE = 0.01f;
+// A film lies on a solid that is within 60° of level, and fills at least this share of a cell.
+constexpr f32 FLOOR_COSINE = 0.5f, MIN_FILM = 0.02f;
 // Point bodies' impulses are summed in this unit, in m/s.
 constexpr f32 FORCING_UNIT = 1e-3f;
 
@@ -33,7 +35,8 @@ INLINE f32 particle_velocity(const Projection& grid, u32 cell, u32 axis) {
     f32 momentum = grid.sums[cell].momentum[axis], weight = grid.sums[cell].weight[axis];
     for (u32 n = 0; n < 6 && grid.sums[cell].weight[axis] == 0; n++) {
         const u32 other = next_cell(grid, cell, n / 2, n % 2);
-        if (grid.cuts[n % 2 ? other : cell].open[n / 2] == 0 || grid.cuts[other].open[axis] == 0) continue;
+        if (grid.cuts[n % 2 ? other : cell].open[n / 2] == 0 || grid.cuts[other].open[axis] == 0)
+            continue;
         momentum += grid.sums[other].momentum[axis];
         weight += grid.sums[other].weight[axis];
     }
@@ -56,10 +59,12 @@ struct BoundaryLayer {
         UNROLLED for (u32 axis = 0; axis < 3; axis++) {
             if (cuts.open[axis] > 0) slip[axis] = velocity[axis] - moving[axis];
         }
-        const f32 viscosity = grid.medium[cell].viscosity, speed = length(slip), half = grid.cell / 2;
-        const f32 frequency = min(length(grid.past[cell].acceleration) / max(speed, 1e-9f),
-                                  1 / grid.step->kick);
-        const f32 k = max(sqrtf(viscosity * frequency / 2), wall_viscosity(viscosity, speed, half) / half);
+        const f32 viscosity = grid.medium[cell].viscosity, speed = length(slip),
+                  half = grid.cell / 2;
+        const f32 frequency =
+            min(length(grid.past[cell].acceleration) / max(speed, 1e-9f), 1 / grid.step->kick);
+        const f32 k =
+            max(sqrtf(viscosity * frequency / 2), wall_viscosity(viscosity, speed, half) / half);
         excess = positive_part(k - viscosity / half);
         no_slip = k > 0 ? square(viscosity / half / k) : 0;
     }
@@ -97,7 +102,8 @@ struct FaceLinks {
             if (is_joined) {
                 liquid |= u32(is_wet(grid, other, axis)) << n;
             } else if (distance < 1) {
-                to_wall += 1 / max(distance / (distance + fabsf(theirs.distance[axis])), min_distance);
+                to_wall +=
+                    1 / max(distance / (distance + fabsf(theirs.distance[axis])), min_distance);
                 towards_wall += along_axis(across, n % 2 ? 1 : -1);
             }
         }
@@ -119,17 +125,35 @@ INLINE f32 viscous_conductance(const Projection& grid, u32 cell, u32 other) {
 }
 
 // Adds a face's link to the matrix of a free body.
-INLINE void link_body(CoupledBody& coupled, const Body& body, Vec3 lever, u32 axis, f32 conductance) {
+INLINE void link_body(CoupledBody& coupled, const Body& body, Vec3 lever, u32 axis,
+                      f32 conductance) {
     add_push(coupled.friction[axis], body, lever, axis, conductance * PUSH_UNIT);
     const Vec3 arm = cross(lever, along_axis(axis)) / body.shape.radius;
     for (u32 turn = 0; turn < 3; turn++) {
         if (turn != axis)
-            add_push(coupled.friction[3 + turn], body, lever, axis, conductance * PUSH_UNIT * arm[turn]);
+            add_push(coupled.friction[3 + turn], body, lever, axis,
+                     conductance * PUSH_UNIT * arm[turn]);
     }
 }
 
-// Gives each face its velocity and its viscous equation. One in the air just falls, but for the
-// friction of a wall beside it.
+// A film on a floor that does not reach the cells' centres has no pressure in the solve. It is
+// given that of its depth, as shallow water is. Anything else in the air just falls.
+INLINE f32 acceleration_in_air(const Settings& settings, const Projection& grid, u32 cell,
+                               u32 axis) {
+    const auto is_film = [&](u32 of) {
+        const Site& site = grid.sites[of];
+        return site.distance < CELL_RADIUS && dot(site.normal, grid.up) > FLOOR_COSINE &&
+               f32(grid.sums[of].amount) > MIN_FILM * VOLUME_SCALE;
+    };
+    const u32 below = next_cell(grid, cell, axis, false);
+    if (!is_level(grid, axis)) return is_film(cell) || is_film(below) ? 0 : settings.gravity[axis];
+    if (!is_film(cell) || !is_film(below)) return settings.gravity[axis];
+    return settings.gravity[axis] +
+           length(settings.gravity) * (grid.medium[cell].level - grid.medium[below].level);
+}
+
+// Gives each face its velocity and its viscous equation. One in the air has only the friction of a
+// wall beside it.
 STAGE(EachCell) apply_forces(u32 n, const Settings& settings, const Walls& walls, Bodies& bodies,
                              Projection& grid) {
     const u32 cell = nth_cell(n);
@@ -141,34 +165,41 @@ STAGE(EachCell) apply_forces(u32 n, const Settings& settings, const Walls& walls
     u32 wet = 0, reached = 0;
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         wet |= u32(is_wet(grid, cell, axis)) << axis;
-        if (!(wet >> axis & 1) && (cuts.open[axis] == 0 || grid.sums[cell].weight[axis] == 0)) continue;
+        if (!(wet >> axis & 1) && (cuts.open[axis] == 0 || grid.sums[cell].weight[axis] == 0))
+            continue;
         reached |= 1 << axis;
         flow.start[axis] = particle_velocity(grid, cell, axis);
     }
     const bool is_near_solid = reached && grid.sites[cell].distance < 1.5f;
-    const BoundaryLayer layer = is_near_solid ? BoundaryLayer(solids, cell, flow.start) : BoundaryLayer();
+    const BoundaryLayer layer =
+        is_near_solid ? BoundaryLayer(solids, cell, flow.start) : BoundaryLayer();
     const f32 number = diffusion_number(grid, grid.medium[cell].viscosity);
     Vec3 forced{};
     if (reached && grid.forcing.size() > 0) {
         const Forcing& forcing = grid.forcing[cell];
-        forced = from_fixed(forcing.impulse, FORCING_UNIT) / (1 + from_fixed(forcing.resistance, 1));
+        forced =
+            from_fixed(forcing.impulse, FORCING_UNIT) / (1 + from_fixed(forcing.resistance, 1));
     }
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         if (!(reached >> axis & 1)) continue;
         const bool is_wet = wet >> axis & 1;
         const f32 mass = face_mass(grid, cell, axis), distance = cuts.distance[axis];
-        const f32 acceleration = is_wet ? grid.past[cell].acceleration[axis] : settings.gravity[axis];
+        const f32 acceleration = is_wet ? grid.past[cell].acceleration[axis]
+                                        : acceleration_in_air(settings, grid, cell, axis);
         f32 source = mass * (flow.start[axis] + acceleration * kick) + forced[axis];
         f32 wall = layer.excess * kick / grid.cell * 2 * clamp(1 - distance, 0.0f, 1.0f) *
                    (distance > 0 ? 1 : cuts.open[axis]);
         if (distance > 0) {
-            const FaceLinks links(grid, cell, axis, max((1 - layer.no_slip) / 2, MIN_WALL_DISTANCE));
+            const FaceLinks links(grid, cell, axis,
+                                  max((1 - layer.no_slip) / 2, MIN_WALL_DISTANCE));
             if (is_wet) friction.links |= links.liquid << 6 * axis;
             wall += number * links.to_wall;
             // A link measures the slip from the solid's motion at the face, which gives the true
             // torque. The liquid must also feel how that motion changes on the way to the wall.
             if (links.to_wall > 0)
-                source += number * grid.cell * cross(solids.angular_velocity(cuts.solid[axis]), links.towards_wall)[axis];
+                source +=
+                    number * grid.cell *
+                    cross(solids.angular_velocity(cuts.solid[axis]), links.towards_wall)[axis];
         } else {
             wall += number * (2 * cuts.open[axis] + layer.no_slip / MIN_WALL_DISTANCE);
         }
@@ -188,7 +219,8 @@ STAGE(EachCell) apply_forces(u32 n, const Settings& settings, const Walls& walls
             }
             friction.wall[axis] = wall * inward / (wall + inward);
             if (solids.is_free(solid))
-                link_body(grid.bodies[solid], bodies.all[solid], lever_to(bodies.all[solid], point), axis, friction.wall[axis]);
+                link_body(grid.bodies[solid], bodies.all[solid], lever_to(bodies.all[solid], point),
+                          axis, friction.wall[axis]);
         } else {
             const f32 moving = wall > 0 ? solids.velocity(solid, point)[axis] : 0;
             flow.velocity[axis] = (source + wall * moving) / (mass + wall);
@@ -225,7 +257,8 @@ INLINE void relax_viscosity(const Solids& solids, Projection& grid, u32 cell) {
     }
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         if (mobility[axis] == 0) continue;
-        const f32 wall = friction.wall[axis], inward = face_mass(grid, cell, axis) + conductance[axis];
+        const f32 wall = friction.wall[axis],
+                  inward = face_mass(grid, cell, axis) + conductance[axis];
         const f32 free = (friction.source[axis] + pull[axis]) / inward;
         f32 balanced = free;
         if (wall > 0) {
@@ -239,7 +272,8 @@ INLINE void relax_viscosity(const Solids& solids, Projection& grid, u32 cell) {
             }
         }
         f32& velocity = grid.flow[cell].velocity[axis];
-        velocity += (balanced - velocity) * (conductance[axis] > 0 ? grid.step->over_relaxation : 1);
+        velocity +=
+            (balanced - velocity) * (conductance[axis] > 0 ? grid.step->over_relaxation : 1);
     }
 }
 
@@ -264,15 +298,18 @@ STAGE(EachBody) relax_body_viscosity(u32 b, const Settings& settings, const Bodi
     f32 rows[6][7];
     for (u32 column = 0; column < 7; column++) {
         const Twist own =
-            column < 6 ? response_to(coupled, read_push(coupled.friction[column], body)) * (1 / PUSH_UNIT)
-                       : coupled.predicted + response_to(coupled, take_push(coupled, body));
+            column < 6
+                ? response_to(coupled, read_push(coupled.friction[column], body)) * (1 / PUSH_UNIT)
+                : coupled.predicted + response_to(coupled, take_push(coupled, body));
         for (u32 row = 0; row < 6; row++)
-            rows[row][column] = (row < 3 ? own.linear[row] : own.angular[row - 3] * radius) + (row == column);
+            rows[row][column] =
+                (row < 3 ? own.linear[row] : own.angular[row - 3] * radius) + (row == column);
     }
     for (u32 pivot = 0; pivot < 6; pivot++) {
         for (u32 row = 0; row < 6; row++) {
             const f32 factor = row == pivot ? 0 : rows[row][pivot] / rows[pivot][pivot];
-            for (u32 column = 0; column < 7; column++) rows[row][column] -= factor * rows[pivot][column];
+            for (u32 column = 0; column < 7; column++)
+                rows[row][column] -= factor * rows[pivot][column];
         }
     }
     for (u32 axis = 0; axis < 3; axis++) {
@@ -287,7 +324,8 @@ STAGE(Once) begin_viscosity(u32, Clock& clock, Projection& grid) {
     const f32 stiffness = 6 * diffusion_number(grid, step.max_viscosity);
     const f32 jacobi = stiffness / (1 + stiffness);
     step.over_relaxation = 2 / (1 + sqrtf(1 - square(jacobi)));
-    const f32 rate = max(sqrtf(step.over_relaxation - 1) * step.over_relaxation / 2, step.over_relaxation - 1);
+    const f32 rate =
+        max(sqrtf(step.over_relaxation - 1) * step.over_relaxation / 2, step.over_relaxation - 1);
     step.iterations = u32(ceilf(logf(VISCOUS_TOLERANCE) / logf(max(rate, 1e-6f))));
     clock.phase |= ITERATING;
 }
@@ -300,16 +338,22 @@ STAGE(Once) count_viscous_iteration(u32, Clock& clock, Projection& grid) {
 INLINE void load_with_friction(const Solids& solids, u32 cell, Walls& walls, Bodies& bodies) {
     const Projection& grid = solids.grid;
     const Vec3 wall = grid.friction[cell].wall;
+    if (dot(wall, wall) == 0) return;
+    CellLoad load = {solids.settings, walls, bodies, centre_of(grid, cell)};
     for (u32 axis = 0; axis < 3; axis++) {
         if (wall[axis] == 0) continue;
         const u32 solid = grid.cuts[cell].solid[axis];
         const Vec3 point = face_point(grid, centre_of(grid, cell), axis);
-        const f32 slip = grid.friction[cell].free_velocity[axis] - solids.solved_velocity(solid, point)[axis];
+        const f32 slip =
+            grid.friction[cell].free_velocity[axis] - solids.solved_velocity(solid, point)[axis];
         const f32 force = wall[axis] * slip * grid.cell * square(grid.cell) / grid.step->kick;
         // The stress is that of the link's middle. A free body keeps the lever that its solve had.
-        const f32 inset = solids.is_free(solid) ? 0 : positive_part(grid.cuts[cell].distance[axis]) / 2;
-        load_solid(solids.settings, walls, bodies, solid, point - grid.sites[cell].normal * (inset * grid.cell), along_axis(axis, force));
+        const f32 inset =
+            solids.is_free(solid) ? 0 : positive_part(grid.cuts[cell].distance[axis]) / 2;
+        load.add(solid, point - grid.sites[cell].normal * (inset * grid.cell),
+                 along_axis(axis, force));
     }
+    load.hand_over();
 }
 
 // Ends the viscous solve. A wet face is left with the last step's pressure on this step's grid.
@@ -323,8 +367,9 @@ STAGE(EachCell) end_viscosity(u32 n, const Settings& settings, Walls& walls, Bod
         if (flow.mobility[axis] == 0) continue;
         const f32 rise = grid.solution[cell].pressure -
                          grid.solution[next_cell(grid, cell, axis, false)].pressure;
-        flow.velocity[axis] += (settings.gravity[axis] - grid.past[cell].acceleration[axis]) * grid.step->kick -
-                               flow.mobility[axis] * rise;
+        flow.velocity[axis] +=
+            (settings.gravity[axis] - grid.past[cell].acceleration[axis]) * grid.step->kick -
+            flow.mobility[axis] * rise;
     }
     // The solve starts from that pressure, so the free bodies take its push too.
     if (bodies.state->bodies > 0 && is_liquid(grid, cell))

@@ -27,7 +27,8 @@ STAGE(EachKeptParticle) sample_streams(u32 i, const Solution& solution,
                                        const Particles& particles, Bodies& bodies) {
     const f32 undersaturation =
         f32(solution.saturation - particles.solute[i]) / f32(solution.saturation);
-    add_to_streams(dissolution, walls, position_of(particles, i), velocity_of(particles, i), undersaturation, 1, bodies);
+    add_to_streams(dissolution, walls, position_of(particles, i), velocity_of(particles, i),
+                   undersaturation, 1, bodies);
 }
 
 // Calls `visit(j, share)` with the share of its deficit that an element offers each particle.
@@ -104,7 +105,8 @@ STAGE(EachKeptParticle) receive_solute(u32 i, const Solution& solution, const Wa
                                        Particles& particles, Bodies& bodies) {
     i64 solute = particles.solute[i];
     if (bodies.any_soluble) {
-        solute += deliver_in_transit(dissolution, walls, position_of(particles, i), deficit_of(solution, sph, i),
+        solute += deliver_in_transit(dissolution, walls, position_of(particles, i),
+                                     deficit_of(solution, sph, i),
                                      ALMOST_ALL * f32(solution.saturation - solute), bodies);
     }
     particles.solute[i] = solute;

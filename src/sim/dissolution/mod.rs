@@ -34,7 +34,10 @@ impl Dissolution {
 
 /// `sample` is the solver's stage that adds its liquid to the bodies' streams.
 pub fn transfer_rates(sample: Stage) -> Schedule {
-    Schedule::of("dissolution", &[Stage::LocateStreams, Stage::IndexStreams, sample, Stage::SetRates])
+    Schedule::of(
+        "dissolution",
+        &[Stage::LocateStreams, Stage::IndexStreams, sample, Stage::SetRates],
+    )
 }
 
 pub fn births() -> Schedule {

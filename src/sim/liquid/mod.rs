@@ -15,7 +15,9 @@ use crate::scene::FlowSolver;
 pub fn solver_for(model: &Model) -> Box<dyn LiquidSolver> {
     match model.scene.simulation.solver() {
         // With no liquid there is nothing to solve, and SPH then only keeps the time.
-        FlowSolver::Projection if !model.is_dry() => Box::new(projection::ProjectionSolver::new(model)),
+        FlowSolver::Projection if !model.is_dry() => {
+            Box::new(projection::ProjectionSolver::new(model))
+        }
         _ => Box::new(sph::SphSolver::new(model)),
     }
 }

@@ -2,11 +2,14 @@
 
 use bytemuck::Zeroable;
 use glam::{UVec3, Vec3};
+use rayon::prelude::*;
 
 use super::layout::Element;
 use crate::geometry::{DistanceField, Lattice, SurfaceSite};
 use crate::sim::core::layout::NONE;
 
+/// The fewest elements that are worth a task of their own.
+pub const ELEMENTS_IN_A_TASK: usize = 512;
 /// The axis that a normal is nearest to, with its sign.
 const FACINGS: usize = 6;
 
@@ -54,7 +57,7 @@ impl Elements {
             element.position += site.point * area;
             element.normal += site.normal * area;
         }
-        for element in &mut elements.all {
+        elements.all.par_iter_mut().with_min_len(ELEMENTS_IN_A_TASK).for_each(|element| {
             element.position /= element.area;
             element.normal /= element.area;
             // The middle of a curved patch is off the surface, and liquid that appeared beside it
@@ -63,7 +66,7 @@ impl Elements {
             let crossing =
                 normal.and_then(|way| field.crossing_along(element.position, way, level));
             element.position = crossing.unwrap_or(element.position);
-        }
+        });
         elements
     }
 

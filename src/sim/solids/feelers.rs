@@ -1,6 +1,7 @@
 //! Chooses the points of a surface from which contacts are sought.
 
 use glam::{IVec3, Vec3};
+use rayon::prelude::*;
 
 use super::layout::Feeler;
 use crate::geometry::SurfaceSite;
@@ -30,11 +31,15 @@ pub fn choose(surface: &[SurfaceSite], level: f32, cell: f32, budget: usize) -> 
     let mut directions: Vec<IVec3> =
         (0..27).map(|n| IVec3::new(n % 3, n / 3 % 3, n / 9) - 1).collect();
     directions.sort_by_key(|direction| -direction.length_squared());
-    let mut chosen: Vec<Feeler> = Vec::new();
-    for direction in directions[..26].iter().map(|direction| direction.as_vec3().normalize()) {
+    let outermost = |direction: &IVec3| {
+        let direction = direction.as_vec3().normalize();
         // Among points that are about as far out, the one that faces that way.
         let reach = |feeler: &Feeler| (feeler.position + 0.1 * cell * feeler.normal).dot(direction);
-        let outermost = points.iter().max_by(|a, b| reach(a).total_cmp(&reach(b)));
+        let reaches = points.iter().map(|feeler| (reach(feeler), feeler));
+        reaches.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, feeler)| feeler)
+    };
+    let mut chosen: Vec<Feeler> = Vec::new();
+    for outermost in directions[..26].par_iter().map(outermost).collect::<Vec<_>>() {
         let is_new = |new: &&Feeler| {
             chosen.iter().all(|old| {
                 old.position.distance(new.position) > cell || old.normal.dot(new.normal) < 0.0

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{Vec3, Vec4};
+use rayon::prelude::*;
 
-use super::elements::Elements;
+use super::elements::{ELEMENTS_IN_A_TASK, Elements};
 use super::feelers;
 use super::layout::{BodyShape, Feeler, SURVEY_DEPTH};
 use crate::geometry::{Bounds, DistanceField};
@@ -47,16 +48,17 @@ impl Shape {
         let radius =
             points().map(|point| point.distance(moments.centre)).fold(size / 2.0, f32::max);
         let width = model.spacing().min(size / MIN_ELEMENTS_ALONG);
-        let mut elements = Elements::new(&field, &surface, level, width);
         let budget = (SCENE_FEELERS / model.bodies.len()).clamp(FEELERS.0, FEELERS.1);
-        let (feelers, feeler_reach) =
-            feelers::choose(&surface, level, lattice.cell.min_element(), budget);
-        for element in &mut elements.all {
+        let (mut elements, (feelers, feeler_reach)) = rayon::join(
+            || Elements::new(&field, &surface, level, width),
+            || feelers::choose(&surface, level, lattice.cell.min_element(), budget),
+        );
+        elements.all.par_iter_mut().with_min_len(ELEMENTS_IN_A_TASK).for_each(|element| {
             let normal = element.normal.normalize_or_zero();
             let is_behind =
                 |feeler: &Feeler| (feeler.position - element.position).dot(normal) < width / 2.0;
             element.is_outermost = feelers.iter().all(is_behind).into();
-        }
+        });
         // A small grain's determinant would underflow.
         let inverse_gyration = moments.gyration.as_dmat3().inverse().as_mat3();
         let record = BodyShape {

@@ -210,7 +210,7 @@ shared! {
     struct ProjectionState {
         /// The space that the liquid takes up, less its particles' volume, in m³.
         swelling: f64,
-        /// When the step ends, if that is a sample's time; else zero.
+        /// When the step ends, if it must end at just that time; else zero.
         landing: f64,
         /// The limit that the flow puts on the next step.
         limit: f32,

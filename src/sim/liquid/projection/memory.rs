@@ -48,7 +48,8 @@ pub fn fit_tiles(engine: &mut Engine) -> Result<bool> {
     if wanted <= grid.tiles.len() {
         return Ok(false);
     }
-    let (places, history) = (device.download(grid.previous_places)?, device.download(grid.history)?);
+    let (places, history) =
+        (device.download(grid.previous_places)?, device.download(grid.history)?);
     grid.resize(device, wanted + wanted / 4)?;
     device.upload(grid.previous_places, &places)?;
     device.upload(grid.history, &history).map(|()| true)

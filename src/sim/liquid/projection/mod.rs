@@ -49,7 +49,8 @@ impl ProjectionSolver {
     /// Goes on from particles that have only their common fields. `pressures` are over the density.
     fn start_afresh(engine: &mut Engine, pressures: &[f32], schedule: Scheduler) -> Result<()> {
         let mut fields = engine.download_fields(|name| name.starts_with("particles."))?;
-        let max_speed = fields.get::<Vec3>(VELOCITY)?.into_iter().map(Vec3::length).fold(0.0, f32::max);
+        let max_speed =
+            fields.get::<Vec3>(VELOCITY)?.into_iter().map(Vec3::length).fold(0.0, f32::max);
         fields.put(KINEMATIC_PRESSURE, pressures);
         engine.upload_fields(&fields)?;
         let grid = engine.world.liquid.projection;

@@ -9,9 +9,13 @@ use crate::sim::liquid::contract::SolverStages;
 
 /// Lays out the grid, and finds the liquid on it.
 fn to_grid(world: &World) -> Schedule {
-    let for_bodies = |stages| Schedule::of("coupling", stages).only_if(!world.bodies.all.is_empty());
+    let for_bodies =
+        |stages| Schedule::of("coupling", stages).only_if(!world.bodies.all.is_empty());
     Schedule::sequence([
-        Schedule::of("tiles", &[ClearTiles, FindTiles, LinkTiles, BeginGridStep]),
+        Schedule::of(
+            "tiles",
+            &[ClearTiles, FindTiles, AddNeighbourTiles, BeginGridStep, LinkTiles, RecallTiles],
+        ),
         for_bodies(&[IndexSolids]),
         Schedule::of("solids", &[LocateSolids, CutFaces, MeasureCapacity]),
         Schedule::of("scatter", &[ListMembers, ScatterParticles]),
@@ -24,8 +28,11 @@ fn exchange(world: &World) -> Schedule {
     let dissolution = |stages| Schedule::of("dissolution", stages);
     Schedule::sequence([
         dissolution(&[WetFromGrid]),
-        Schedule::sequence([transfer_rates(SampleStreamsFromGrid), dissolution(&[OfferToCells, GiveToCells])])
-            .only_if(world.is_dissolving()),
+        Schedule::sequence([
+            transfer_rates(SampleStreamsFromGrid),
+            dissolution(&[OfferToCells, GiveToCells]),
+        ])
+        .only_if(world.is_dissolving()),
         dissolution(&[TakeUpSolute]).only_if(world.solution.saturation > 0),
         dissolution(&[WeighBodies]),
     ])
@@ -80,7 +87,7 @@ pub fn of(world: &World) -> SolverStages {
     ]);
 
     let to_particles = Schedule::sequence([
-        Schedule::of("gather", &[FinishCells, GatherParticles]),
+        Schedule::of("gather", &[FinishCells, GatherInTheOpen, GatherNearSolids]),
         for_bodies(&[FinishLoads]),
     ]);
 
@@ -89,7 +96,16 @@ pub fn of(world: &World) -> SolverStages {
         rebuild: Schedule::of("sort", &[KeepSorted]),
         exchange: Schedule::default(),
         end_rebuild: Schedule::of("sort", &[EndGridRebuild]),
-        advance: Schedule::sequence([to_grid(world), for_bodies(&[CouplePointBodies]), surface(), exchange(world), forces, viscosity, pressure, to_particles]),
+        advance: Schedule::sequence([
+            to_grid(world),
+            for_bodies(&[CouplePointBodies]),
+            surface(),
+            exchange(world),
+            forces,
+            viscosity,
+            pressure,
+            to_particles,
+        ]),
         end_step: Schedule::sequence([
             for_bodies(&[ReviewBodies]),
             Schedule::of("move", &[AdvanceWalls, AdvectParticles, EndGridStep]),

@@ -54,7 +54,9 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
     let mut sph = Sph {
         equation: EquationOfState {
             sound_speed: sound_speed as f32,
-            is_tait: (settings.equation_of_state.unwrap_or_default() == scene::EquationOfState::Tait).into(),
+            is_tait: (settings.equation_of_state.unwrap_or_default()
+                == scene::EquationOfState::Tait)
+                .into(),
         },
         capacity: model.particle_capacity,
         spacing: spacing as f32,

@@ -131,7 +131,11 @@ impl LiquidSolver for SphSolver {
                 .zeros(length * (ROWS * self.constants.occlusion_words) as usize)?,
             clearances: words.slice(2 * length, length).cast(),
             offers: words.slice(3 * length, length),
-            previous_solute: device.zeros(if world.solution.saturation > 0 { length } else { 0 })?,
+            previous_solute: device.zeros(if world.solution.saturation > 0 {
+                length
+            } else {
+                0
+            })?,
             neighbour_count: device.zeros(1)?,
             ..self.constants
         };
