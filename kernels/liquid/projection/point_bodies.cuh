@@ -121,6 +121,8 @@ STAGE(EachBodyTeam) couple_point_bodies(u32 b, Team team, const Settings& settin
                                         Bodies& bodies, Projection& grid) {
     Body& body = bodies.all[b];
     if (!is_present(body) || is_resolved(settings, body)) return;
+    // It may have been a larger ball.
+    if (team.lane == 0) body.coupling.drag_correction = {};
     const f32 diameter = equivalent_diameter(body), volume = volume_of(body);
     const WideKernel kernel = {among_centres(grid, body.centre.as<f32>()),
                                max(KERNEL_DIAMETERS * diameter / grid.cell, 1.0f)};

@@ -13,8 +13,8 @@
 
 static_assert(TILE_CELLS == OneBlock::BLOCK_THREADS);
 
-// A place is at most this many tiles from the grid's corner.
-constexpr i32 MAX_PLACE = (1 << 21) - 2;
+// The grid reaches this many cells from its corner.
+constexpr i32 MAX_CELLS = (1 << 21) - 2;
 
 // Some number of indices for each tile in use.
 template <u32 SIZE> struct PerTile : Domain<Projection> {
@@ -97,7 +97,7 @@ INLINE Vec3 face_point(const Projection& grid, Vec3 centre, u32 axis, f32 sign =
 INLINE Vec3 among_centres(const Projection& grid, Vec3 point) {
     const Vec3 at = (point - grid.corner) / grid.cell - Vec3{0.5f, 0.5f, 0.5f};
     // This keeps a particle that has gone astray, or is not finite, on the grid.
-    const auto bounded = [](f32 x) { return min(max(x, 1.0f), f32(MAX_PLACE)); };
+    const auto bounded = [](f32 x) { return min(max(x, 1.0f), f32(MAX_CELLS)); };
     return {bounded(at.x), bounded(at.y), bounded(at.z)};
 }
 

@@ -38,9 +38,11 @@ pub struct ProjectionSolver {
 
 impl ProjectionSolver {
     pub fn new(model: &Model) -> Self {
+        let constants = constants::choose(model);
         Self {
-            constants: constants::choose(model),
-            search: GridPlan::new(model, model.support()),
+            constants,
+            // Nothing is searched for, and rows as wide as a cell keep a cell's particles together.
+            search: GridPlan::new(model, 2.0 * constants.cell),
             capacity: model.particle_capacity,
             density: model.scene.liquid.density.f32(),
         }
