@@ -52,7 +52,7 @@ INLINE Vec4 assemble_cell(const Solids& solids, Projection& grid, u32 cell) {
     });
     if (to_air > 0 && !grid.step->has_free_surface) atomic_or(grid.step->has_free_surface, 1);
     const f32 compliance = COMPLIANCE + SLIVER_COMPLIANCE * square(ramp(openness, 2, 0));
-    const VolumeError error = volume_error(grid, cell);
+    const VolumeError error = volume_error(solids.settings, grid, cell);
     grid.levels[0].couplings[cell] = extend(lower, to_air + compliance);
     grid.levels[0].residual[cell] = {inflow, error.outflow};
     return {inflow, error.outflow, 1, error.occupied};

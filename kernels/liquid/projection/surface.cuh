@@ -22,8 +22,10 @@ constexpr f32 BURIED_LEVEL = 0.75f;
 // The share of a cell's excess or lack of liquid that one step undoes, and the most that counts.
 constexpr f32 VOLUME_GAIN = 0.5f, MAX_VOLUME_ERROR = 0.5f;
 
-// A cell is at a shore if solids have changed this much of it, and a neighbour is this near to air.
-constexpr f32 MIN_CUT = 0.05f, SHORE_LEVEL = -0.5f;
+// A cell lies on a slope if its upper and lower halves differ by this much room.
+constexpr f32 MIN_SLOPE = 0.02f;
+// Liquid is calm under the first of these Froude numbers, on a cell, and not over the second.
+constexpr f32 CALM_CELL = 0.2f, BRISK_CELL = 0.4f;
 
 // What a cell holds, in cells of volume.
 struct Contents {
@@ -52,11 +54,14 @@ struct Contents {
         return sum;
     }
 
+    // How much more room its lower half has than its upper.
+    INLINE f32 bottom_heaviness() const { return room[0] + room[1] - room[2] - room[3]; }
+
     // `beside` is the fill of the cells at its height.
     INLINE f32 level_fill(f32 beside) const {
         const f32 total = room[0] + room[1] + room[2] + room[3];
         if (cut() == 0) return min(amount, 1.0f);
-        const f32 roof = positive_part(room[0] + room[1] - room[2] - room[3]) / max(total, 1e-3f);
+        const f32 roof = positive_part(bottom_heaviness()) / max(total, 1e-3f);
         const f32 lent = LENT_ROOM * min(4 * cut(), 1.0f) +
                          LENT_ROOM_IN_DOUBT * (roof + square(ramp(capacity, SLIVER, 0)));
         f32 rest = amount * total / capacity + lent * beside, fill = 0;
@@ -78,6 +83,17 @@ struct Contents {
         return above;
     }
 };
+
+// From 1 in liquid that is at rest to 0 in liquid that flows. A small bias in the surface stirs
+// the one for ever, and is lost in the other's disorder.
+INLINE f32 calmness(const Settings& settings, const Projection& grid, u32 cell) {
+    const CellSums& sums = grid.sums[cell];
+    Vec3 velocity;
+    UNROLLED for (u32 axis = 0; axis < 3; axis++)
+        velocity[axis] = mean_velocity(grid, sums.momentum[axis], max(sums.weight[axis], 1u));
+    const f32 wave_speed = sqrtf(length(settings.gravity) * grid.cell);
+    return wave_speed > 0 ? ramp(length(velocity) / wave_speed, BRISK_CELL, CALM_CELL) : 0;
+}
 
 INLINE bool is_level(const Projection& grid, u32 axis) { return fabsf(grid.up[axis]) < 0.7f; }
 
@@ -123,7 +139,7 @@ INLINE f32 first_guess(const Projection& grid, u32 cell) {
     return pressure == NO_PRESSURE ? 0 : pressure / pressure_unit(grid);
 }
 
-STAGE(EachCell) find_surface(u32 n, const Solution& solution, const Walls& walls,
+STAGE(EachCell) find_surface(u32 n, const Settings& settings, const Solution& solution, const Walls& walls,
                              const Sources& sources, Projection& grid) {
     const u32 cell = nth_cell(n);
     Medium medium = {1, 1, solution.solvent_viscosity};
@@ -132,8 +148,10 @@ STAGE(EachCell) find_surface(u32 n, const Solution& solution, const Walls& walls
         const Fullness near = smooth(grid, cell, [&](u32 other) { return grid.fullness[other]; });
         const f32 around = near.near_amount / max(near.near_capacity, 1e-6f);
         const f32 beside = near.level_fill / near.level_weight;
+        f32 buried = BURIED_LEVEL * ramp(around, NEAR_SURFACE_FILL, BURIED_FILL);
         // Under an overhang there is little room for air, so the cells beside it must agree.
-        const f32 buried = min(BURIED_LEVEL * ramp(around, NEAR_SURFACE_FILL, BURIED_FILL), beside);
+        if (buried > beside && Contents(grid, cell).bottom_heaviness() > MIN_SLOPE)
+            buried += (beside - buried) * calmness(settings, grid, cell);
         const f32 fill = clamp(Contents(grid, cell).level_fill(beside), buried, 1.0f);
         medium.level = fill > 0.5f ? sqrtf(2 - 2 * fill) - 1 : 1 - sqrtf(2 * fill);
         for (u32 d = walls.count; d < walls.count + sources.drain_count; d++) {
@@ -162,7 +180,7 @@ struct VolumeError {
 
 // A cell near the surface should lack what a sharp surface would leave, at the distance that its
 // driest neighbour shows.
-INLINE VolumeError volume_error(const Projection& grid, u32 cell) {
+INLINE VolumeError volume_error(const Settings& settings, const Projection& grid, u32 cell) {
     const Contents contents(grid, cell);
     const f32 level = grid.medium[cell].level;
     f32 driest = -1, openness = 0;
@@ -179,7 +197,8 @@ INLINE VolumeError volume_error(const Projection& grid, u32 cell) {
     f32 error = contents.amount - contents.capacity;
     if (error < 0) error = min(error + contents.room_above(1 - square(reach) / 2), 0.0f);
     // At a shore the surface is less sure, and drawing liquid in would pump it round for ever.
-    if (driest > SHORE_LEVEL && contents.cut() > MIN_CUT) error = max(error, 0.0f);
+    if (error < 0 && driest > 0 && fabsf(contents.bottom_heaviness()) > MIN_SLOPE)
+        error *= 1 - calmness(settings, grid, cell);
     const f32 share = clamp(error / contents.capacity, -MAX_VOLUME_ERROR, MAX_VOLUME_ERROR);
     const f32 occupied = driest < 0 ? contents.capacity : min(contents.amount, contents.capacity);
     return {VOLUME_GAIN * share * min(contents.capacity, openness / 5),
