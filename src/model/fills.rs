@@ -3,7 +3,7 @@
 //! Fills that touch share one lattice. A cell that a surface cuts gets a particle with a chance
 //! equal to its share of liquid, by ordered dithering, so the count is right on every stretch of wall.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
 use super::bodies::Footprint;
@@ -15,9 +15,6 @@ use crate::scene::units::vector;
 use crate::scene::{Scene, SceneError, require};
 
 const SAMPLES_IN_CUT_CELL: usize = 32;
-
-/// In spacings. A shallower pool has too little pressure to need relieving of it.
-const DEEP_POOL: f32 = 7.5;
 
 /// Liquid that starts at rest and has nowhere to fall. It settles before the run begins.
 #[derive(Clone, Debug)]
@@ -43,8 +40,6 @@ pub struct Filled {
     /// Those of the pools, then the others.
     pub particles: Vec<LiquidParticle>,
     pub pools: Vec<Pool>,
-    /// Gravity times the depth of the deepest liquid that has nowhere to fall.
-    pub pool_pressure: f32,
 }
 
 /// The liquid in one lattice cell.
@@ -84,6 +79,7 @@ pub fn pour(
 ) -> Result<Filled, SceneError> {
     let (gravity, spacing) = (vector(scene.simulation.gravity), scene.simulation.spacing.f32());
     let up = -gravity.normalize_or_zero();
+    let is_upright = gravity.z < 0.0 && gravity.truncate() == Vec2::ZERO;
     let (mut filled, mut moving) = (Filled::default(), Vec::new());
     for region in regions(geometry, footprints, spacing)? {
         let mut drops = region.drops();
@@ -98,11 +94,7 @@ pub fn pour(
             millimetres(spacing)
         );
         let sealed = !drops.iter().any(|d| d.air.below || d.air.beside || d.air.above);
-        let held = up == Vec3::Z && !drops.iter().any(|d| d.air.below || d.air.beside);
-        if (sealed || held) && region.bounds.size().dot(up.abs()) >= DEEP_POOL * spacing {
-            filled.pool_pressure =
-                filled.pool_pressure.max(region.bounds.size().dot(gravity.abs()));
-        }
+        let held = is_upright && !drops.iter().any(|d| d.air.below || d.air.beside);
         let is_pool = (sealed || held)
             && region.fills.iter().all(|&f| vector(scene.fill[f].velocity) == Vec3::ZERO);
 

@@ -64,10 +64,12 @@ pub fn flow_speed(scene: &Scene, geometry: &Geometry, solute: Option<&Solute>) -
             Motion::Held => fallen.max(HAND_SPEED),
         }
     });
-    let emitters = scene
-        .emitter
-        .iter()
-        .map(|e| after_fall(vector(e.velocity).length(), geometry.local(e.position).dot(up)));
+    // An emitter may fill the container.
+    let full = (brine * g * (geometry.container.bounds().extent_along(up).1 - floor)).sqrt();
+    let emitters = scene.emitter.iter().map(|emitter| {
+        let height = geometry.local(emitter.position).dot(up);
+        after_fall(vector(emitter.velocity).length(), height).max(full)
+    });
     // Where nothing moves, this keeps exchanges of solute frequent enough for the tables.
     fills.chain(bodies).chain(emitters).fold(0.1, f32::max).into()
 }

@@ -32,6 +32,7 @@ mod sampling;
 mod scenes;
 mod shadows;
 mod solid_cases;
+mod sph;
 mod support;
 mod user_files;
 mod video;

@@ -32,7 +32,7 @@ const MIXING: f64 = 0.1;
 /// `more` is added to the scene.
 fn disordered_block(settings: &str, container: f64, more: &str, backend: &Backend) -> Simulation {
     let scene = format!(
-        "simulation = {{ spacing = {SPACING}, duration = 1, sound_speed = {SOUND_SPEED}, artificial_viscosity = {ALPHA}, {settings} }}
+        "simulation = {{ solver = 'sph', spacing = {SPACING}, duration = 1, sound_speed = {SOUND_SPEED}, artificial_viscosity = {ALPHA}, {settings} }}
          liquid = {{ viscosity = {VISCOSITY}, solute = 'dye' }}
          materials.dye = {{ density = {SOLUTE_DENSITY}, solubility = {SOLUBILITY}, diffusivity = {DIFFUSIVITY}, relative_viscosity = [1, {VISCOSITY_RATIO}] }}
          container.shape.box.size = [{container}, {container}, {container}]
@@ -61,7 +61,7 @@ struct Oracle {
 
 impl Oracle {
     fn of(simulation: &Simulation) -> Self {
-        let support = simulation.model().scene.simulation.support * SPACING;
+        let support = simulation.model().scene.simulation.support() * SPACING;
         let mut oracle =
             Self { particles: simulation.particles().unwrap(), support, normalisation: 1.0 };
         let sites =

@@ -80,13 +80,14 @@ INLINE HalfSpace scaled(const HalfSpace& covered, f32 factor) {
     return {covered.share * factor, covered.slope * factor, covered.moment * factor};
 }
 
-// A wall covers nothing from further away.
-INLINE f32 cover_reach(const Sph& sph) { return sph.support - sph.spacing / 2; }
-
-// Calls `sample(body, lever, weight)` for each body that the particle is near.
+// Calls `sample(body, lever, weight)` for each body that the particle is near, and that no wall
+// hides from it. `flags` say which walls may be near.
 template <class Sample>
-INLINE void find_bodies(const Settings& settings, const Sph& sph, const Bodies& bodies, Vec3 point,
-                        NearBodies& near, Sample sample) {
+INLINE void find_bodies(const Settings& settings, const Sph& sph, const Walls& walls,
+                        const Bodies& bodies, u32 flags, Vec3 point, NearBodies& near,
+                        Sample sample) {
+    const bool may_be_hidden =
+        flags & NEAR_OBSTACLE || (flags & NEAR_CONTAINER && walls.first_occluder == 0);
     // Summed in integers, as bodies come in any order.
     constexpr f32 DRAG_UNIT = 1.0f / (1 << 24);
     Vector3<i64> drag{};
@@ -101,6 +102,9 @@ INLINE void find_bodies(const Settings& settings, const Sph& sph, const Bodies& 
         const Vec3 lever = lever_to(body, point);
         const Face face = body_face(bodies, body, lever);
         if (face.distance >= cover_reach(sph)) return;
+        if (may_be_hidden && face.distance > 0 &&
+            is_occluded(walls, point, point - face.normal * face.distance))
+            return;
         const f32 weight = kernel_shape(positive_part(face.distance) / sph.support);
         sample(b, lever, weight);
         drag += (body.drag * (-weight / particle_volume(settings) / DRAG_UNIT)).as<i64>();

@@ -32,6 +32,9 @@ EXPORT HalfSpace half_space(f32 spacing, f32 support, f32 gradient_scale, f32 di
     return sum;
 }
 
+// A wall covers nothing from further away.
+INLINE f32 cover_reach(const Sph& sph) { return sph.support - sph.spacing / 2; }
+
 // What some faces cover of a particle's support. All but `open` and `nearest` add over faces.
 struct Cover {
     f32 open;      // Φ
@@ -99,6 +102,22 @@ struct CoverEvaluator {
         return wider;
     }
 };
+
+struct Nearest {
+    u32 wall;
+    f32 distance;
+};
+
+INLINE Nearest nearest_wall(const Walls& walls, Vec3 point) {
+    Nearest nearest = {0, wall_distance(walls, walls.all[0], point)};
+    for (u32 w = 1; w < walls.count; w++) {
+        const Wall& wall = walls.all[w];
+        if (length(point - wall.position) - wall.radius > positive_part(nearest.distance)) continue;
+        const f32 distance = wall_distance(walls, wall, point);
+        if (distance < nearest.distance) nearest = {w, distance};
+    }
+    return nearest;
+}
 
 // All walls together, as a particle with some velocity meets them.
 struct Boundary {

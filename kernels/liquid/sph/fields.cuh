@@ -54,3 +54,11 @@ INLINE HalfStep load_half_step(const Sph& sph, u32 i) {
 INLINE void store_half_step(Sph& sph, u32 i, const HalfStep& state) {
     sph.half_step[i] = extend(state.velocity, state.compression);
 }
+
+struct ParticleState {
+    Neighbour<f32> now;
+    HalfStep half_step;
+};
+
+// The outer layer of a lattice has a summation density of 0.79, and the next of 0.99.
+INLINE bool is_at_surface(const Summation& summation) { return summation.density < 0.85f; }

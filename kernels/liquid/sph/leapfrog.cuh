@@ -10,17 +10,14 @@
 
 #include "liquid/sph/body_boundaries.cuh"
 #include "liquid/sph/equation_of_state.cuh"
+#include "liquid/sph/nozzles.cuh"
 #include "liquid/sph/pair_forces.cuh"
-#include "sources/emitters.cuh"
 
 constexpr f32 PRESSURE_LEAD = 1.5f;  // steps
 
-// Liquid in a nozzle cannot give way, so without a limit its pressure could grow until it burst
-// out.
-constexpr f32 MAX_NOZZLE_COMPRESSION = 0.02f;
-
-// So could that of a particle in a closing pocket between a body and other solids, from which real
-// liquid would leak. No single face leaves so little of a support open.
+// A particle in a closing pocket between a body and other solids cannot give way, where real liquid
+// would leak, so without a limit its pressure could grow until it burst out. No single face leaves
+// so little of a support open.
 constexpr f32 TRAPPED_OPENNESS = 0.6f;
 constexpr f32 MAX_TRAPPED_COMPRESSION = 0.02f;
 
@@ -28,11 +25,6 @@ constexpr f32 MAX_TRAPPED_COMPRESSION = 0.02f;
 // and what is surely air. A particle touches a body from half a spacing, and not from this many.
 constexpr f32 NO_AIR = 0.03f, SOME_AIR = 0.08f;
 constexpr f32 NEARLY_TOUCHING = 0.65f;
-
-struct ParticleState {
-    Neighbour<f32> now;
-    HalfStep half_step;
-};
 
 // A particle meets its mirror image at twice its own speed.
 INLINE f32 impact_pressure(Vec3 relative_velocity, Vec3 normal) {
@@ -109,11 +101,10 @@ INLINE Vec3 bear_on_bodies(const Settings& settings, const Clock& clock, const B
 INLINE ParticleState step_liquid(const Settings& settings, const Solution& solution,
                                  const Clock& clock, const Sph& sph, const Walls& walls,
                                  const Bodies& bodies, const ParticleState& before, Rates rates,
-                                 i64 solute, u32 flags, NearBodies& near) {
+                                 i64 solute, u32 flags, Relief relief, NearBodies& near) {
     const Neighbour<f32>& self = before.now;
     const f32 dt = clock.time_step, kick_time = kick_interval(clock);
     const f32 density = relative_density(solution, solute);
-    const Relief relief = relief_of(sph, self.pressure);
     const Vec3 relieved_weight = sph.state->buoyant_gravity * relief.share;
 
     Boundary boundary;
@@ -179,19 +170,6 @@ INLINE ParticleState step_liquid(const Settings& settings, const Solution& solut
     return {{position, pressure, velocity, self.viscosity}, {drift, compression}};
 }
 
-// Overrides the step that a particle has just taken from `start`, if that is inside a nozzle.
-INLINE void follow_nozzles(const Sources& sources, const Clock& clock, const Sph& sph, Vec3 start,
-                           ParticleState& state) {
-    for (u32 e = 0; e < sources.emitters.size(); e++) {
-        if (!is_in_nozzle(sources, e, clock.time, start)) continue;
-        const Vec3 jet = jet_velocity(sources.emitters[e]);
-        const f32 pressure =
-            min(state.now.pressure, kinematic_pressure(sph.equation, MAX_NOZZLE_COMPRESSION));
-        state.now = {start + jet * clock.time_step, pressure, jet, state.now.viscosity};
-        state.half_step = {jet, min(state.half_step.compression, MAX_NOZZLE_COMPRESSION)};
-    }
-}
-
 template <bool HAS_BODIES>
 INLINE void move_particle(u32 i, const Settings& settings, const Solution& solution,
                           const Clock& clock, const Walls& walls, const Sources& sources,
@@ -200,20 +178,20 @@ INLINE void move_particle(u32 i, const Settings& settings, const Solution& solut
     const Reference reference = sph.references[i];
     NearBodies near;
     if (HAS_BODIES && reference.flags & NEAR_BODY) {
-        find_bodies(settings, sph, bodies, before.now.position, near,
+        find_bodies(settings, sph, walls, bodies, reference.flags, before.now.position, near,
                     [&](u32 b, Vec3 lever, f32 weight) {
                         sample_liquid(settings, before.now, b, lever, weight, bodies);
                     });
     }
-    ParticleState after =
-        step_liquid(settings, solution, clock, sph, walls, bodies, before, sph.rates[i],
-                    solute_in(solution, particles, i), reference.flags, near);
+    ParticleState after = step_liquid(settings, solution, clock, sph, walls, bodies, before,
+                                      sph.rates[i], solute_in(solution, particles, i),
+                                      reference.flags, relief_of(sph, i, before.now), near);
     load_bodies(settings, near, bodies);
     if (!(dot(after.half_step.velocity, after.half_step.velocity) + fabsf(after.now.pressure) <
           FAR)) {
         report_fault(fault, FAULT_NOT_FINITE, before.now.position);
     }
-    follow_nozzles(sources, clock, sph, before.now.position, after);
+    meet_nozzles(sources, clock, sph, before, sph.rates[i], after);
     store_neighbour(particles, i, after.now);
     store_half_step(sph, i, after.half_step);
     note_displacement(sph.state[0], after.now.position - reference.position);

@@ -6,7 +6,7 @@
 //     f = ρ/ρ₀·(Δv/Δt - g) - Σ mutual pair forces - the bodies' forces
 //
 // That takes in their pressure, friction and constraint, the division by the open share Φ, the
-// neighbours that they occlude, and the `Relief` of a pool, which is pressure that the walls bear.
+// neighbours that they occlude, and the `Relief`, which is pressure that the walls bear.
 // So the loads balance the liquid's momentum exactly. Where a particle meets several walls, each
 // takes its own pressure and friction, and they share the rest by how near they are. The
 // load on one that is hidden behind another, as a floor is under a thin glass, goes to the nearest.
@@ -36,22 +36,6 @@ struct MutualForces {
         sums.force += pair.offset * (pair.gradient * (1 - occluded) * force);
     }
 };
-
-struct Nearest {
-    u32 wall;
-    f32 distance;
-};
-
-INLINE Nearest nearest_wall(const Walls& walls, Vec3 point) {
-    Nearest nearest = {0, wall_distance(walls, walls.all[0], point)};
-    for (u32 w = 1; w < walls.count; w++) {
-        const Wall& wall = walls.all[w];
-        if (length(point - wall.position) - wall.radius > nearest.distance) continue;
-        const f32 distance = wall_distance(walls, wall, point);
-        if (distance < nearest.distance) nearest = {w, distance};
-    }
-    return nearest;
-}
 
 // Shares out the reaction to the force `from_walls`, on a particle that ends its step at
 // `velocity`.
@@ -98,7 +82,8 @@ STAGE(EachParticle) load_walls(u32 i, const Settings& settings, const Solution& 
     const ParticleState before = {load_neighbour(particles, i), load_half_step(sph, i)};
     const Neighbour<f32>& self = before.now;
     const u32 flags = sph.references[i].flags;
-    const bool is_relieved = relief_of(sph, self.pressure).pressure > 0;
+    const Relief relief = relief_of(sph, i, self);
+    const bool is_relieved = relief.pressure > 0;
     if (!(is_relieved || flags & (NEAR_CONTAINER | NEAR_OBSTACLE))) return;
     const Nearest nearest = nearest_wall(walls, self.position);
     if (!is_relieved && !(flags & OCCLUDED) && nearest.distance >= sph.support) return;
@@ -115,9 +100,10 @@ STAGE(EachParticle) load_walls(u32 i, const Settings& settings, const Solution& 
     const f32 density = relative_density(solution, solute);
     NearBodies near;
     if (flags & NEAR_BODY)
-        find_bodies(settings, sph, bodies, self.position, near, [](u32, Vec3, f32) {});
+        find_bodies(settings, sph, walls, bodies, flags, self.position, near,
+                    [](u32, Vec3, f32) {});
     const Vec3 velocity = step_liquid(settings, solution, clock, sph, walls, bodies, before,
-                                      sph.rates[i], solute, flags, near)
+                                      sph.rates[i], solute, flags, relief, near)
                               .half_step.velocity;
     const Vec3 acceleration = (velocity - before.half_step.velocity) / kick_interval(clock);
     share_wall_load(sph, walls, flags, nearest.wall, self, velocity, density,

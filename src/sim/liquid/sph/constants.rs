@@ -1,7 +1,7 @@
 //! SPH's constants, as they follow from a model.
 
 use bytemuck::Zeroable;
-use glam::IVec3;
+use glam::{DVec3, IVec3};
 
 use super::layout::{EquationOfState, MAX_RANGE_SIZE, Sph};
 use crate::model::Model;
@@ -11,6 +11,8 @@ use crate::sim::search::GridPlan;
 pub const HALF_STEP_VELOCITY: &str = "sph.half_step_velocity";
 /// ρ/ρ₀ - 1
 pub const COMPRESSION: &str = "sph.compression";
+/// In m²/s².
+pub const AGITATION: &str = "sph.agitation";
 /// p/ρ₀, extrapolated to the next pass over the pairs. It may be negative.
 pub const KINEMATIC_PRESSURE: &str = "sph.kinematic_pressure";
 
@@ -21,6 +23,9 @@ const SKIN: f32 = 0.095;
 const SKIN_FOR_FEW: f32 = 0.13;
 /// Below this many particles, a GPU has threads to spare.
 const FEW_PARTICLES: u32 = 250_000;
+
+/// The most hydrostatic pressure, over that of a container full of solvent. It allows for brine.
+const MAX_HEAD: f32 = 1.5;
 
 /// The step of a scene that has no liquid, in seconds. It is a hand's tick.
 const DRY_STEP: f32 = 1e-3;
@@ -54,7 +59,9 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
     let mut sph = Sph {
         equation: EquationOfState {
             sound_speed: sound_speed as f32,
-            is_tait: (settings.equation_of_state.unwrap_or_default() == scene::EquationOfState::Tait).into(),
+            is_tait: (settings.equation_of_state.unwrap_or_default()
+                == scene::EquationOfState::Tait)
+                .into(),
         },
         capacity: model.particle_capacity,
         spacing: spacing as f32,
@@ -73,7 +80,9 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
         solvent_viscosity: viscosity as f32,
         min_viscosity: min_viscosity as f32,
         added_viscosity: added_viscosity as f32,
-        pool_pressure: model.pool_pressure,
+        layer_pressure: model.gravity().length() * spacing as f32,
+        max_relief: MAX_HEAD * model.bounds.size().dot(model.gravity().abs()),
+        lattice_weight: lattice_weight(settings.support()) as f32,
         team_size: if is_few { 8 } else { 1 },
         ..Zeroable::zeroed()
     };
@@ -83,9 +92,12 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
 }
 
 fn size_ranges(sph: &mut Sph, model: &Model, is_wrapped: bool) {
-    // Bits for twice the mean size of the longest range; rows that share cells have longer ones.
-    let words = (((sph.support + sph.skin) / sph.spacing).powi(3) / 32.0).ceil() as u32
-        * if is_wrapped { 2 } else { 1 };
+    // A row is half the search radius wide and high, and a range twice that radius long. A lattice
+    // that is turned about the row puts in it the most: as many as if it were wider by ¾ of a spacing. Rows
+    // that share cells have longer ranges.
+    let radius = (sph.support + sph.skin) / sph.spacing;
+    let longest = (radius / 2.0 + 0.75).powi(2) * (2.0 * radius + 1.0);
+    let words = (longest * if is_wrapped { 2.0 } else { 1.0 } / 32.0).ceil() as u32;
     let can_occlude = !model.is_container_convex || model.walls.len() > 1;
     sph.occlusion_words = if can_occlude { words } else { 0 };
     sph.range_bits = sph.capacity.leading_zeros().min(8);
@@ -93,11 +105,21 @@ fn size_ranges(sph: &mut Sph, model: &Model, is_wrapped: bool) {
     sph.max_range_size = ((1 << sph.range_bits) - 1).min(max_marked).min(MAX_RANGE_SIZE);
 }
 
+/// The sites of a cubic lattice within any support of one, in spacings.
+fn lattice() -> impl Iterator<Item = DVec3> {
+    (0..9 * 9 * 9).map(|n| (IVec3::new(n % 9, n / 9 % 9, n / 81) - 4).as_dvec3())
+}
+
 /// F(0)·V in units of the spacing, such that Σ V·F·x² over a cubic lattice is 1.
 fn gradient_scale(support: f64) -> f64 {
-    let site = |n: i32| (IVec3::new(n % 9, n / 9 % 9, n / 81) - 4).as_dvec3();
-    let moment = |n| (1.0 - site(n).length() / support).max(0.0).powi(3) * site(n).x.powi(2);
-    1.0 / (0..9 * 9 * 9).map(moment).sum::<f64>()
+    let moment = |site: DVec3| (1.0 - site.length() / support).max(0.0).powi(3) * site.x.powi(2);
+    1.0 / lattice().map(moment).sum::<f64>()
+}
+
+/// Σ W/W(0) over a cubic lattice.
+fn lattice_weight(support: f64) -> f64 {
+    let shape = |q: f64| (1.0 - q).max(0.0).powi(4) * (1.0 + 4.0 * q);
+    lattice().map(|site| shape(site.length() / support)).sum()
 }
 
 impl EquationOfState {

@@ -39,6 +39,22 @@ shared! {
         density_rate: f32,
     }
 
+    /// What the places and velocities of its neighbours say of a particle.
+    struct Summation {
+        /// ρ/ρ₀, with the share that walls cover.
+        density: f32,
+        shear_rate: f32,
+        /// Whether no body or nozzle spoils the sum.
+        is_clear: u32,
+    }
+
+    /// Sums over the particles whose summation density is their true one.
+    struct InteriorSums {
+        particles: i64,
+        /// In fixed point.
+        compression: i64,
+    }
+
     struct SphState {
         rebuild_time: f64,
         /// The step at which solute was last exchanged.
@@ -51,11 +67,8 @@ shared! {
         max_speed_squared: f32,
         /// Gravity times the liquid's mean density over the solvent's.
         buoyant_gravity: Vec3,
-        /// The pressure, over the solvent's density, that is left to keep the particles evenly spread.
-        kept_pressure: f32,
         /// A bound on how far any point of a body has moved since the last rebuild.
         body_travel: f32,
-        padding: f32,
     }
 
     struct Sph {
@@ -63,6 +76,8 @@ shared! {
         counts: Buffer<ParticleCounts>,
         /// The velocity half a step ago, and the compression in its padding.
         half_step: Buffer<Vec4>,
+        /// The square of a speed that counts against the relief, and fades.
+        agitation: Buffer<f32>,
         references: Buffer<Reference>,
         rates: Buffer<Rates>,
         neighbour_ranges: Buffer<u32>,
@@ -74,6 +89,9 @@ shared! {
         /// As it was before the exchange that is under way.
         previous_solute: Buffer<i64>,
         neighbour_count: Buffer<i64>,
+        /// They are kept only from one stage to the next.
+        summations: Buffer<Summation>,
+        interior: Buffer<InteriorSums>,
         equation: EquationOfState,
         capacity: u32,
         spacing: f32,
@@ -96,8 +114,10 @@ shared! {
         added_viscosity: f32,
         /// The rate at which velocity decays while a fill settles; zero in a run.
         damping: f32,
-        /// Gravity times the depth of the deepest liquid that starts with nowhere to fall.
-        pool_pressure: f32,
+        /// The head of one spacing, over the solvent's density.
+        layer_pressure: f32,
+        /// The most pressure, over the solvent's density, that can be hydrostatic.
+        max_relief: f32,
         /// A range's size takes this many of its word's bits, and has this limit.
         range_bits: u32,
         max_range_size: u32,
@@ -107,6 +127,8 @@ shared! {
         team_size: u32,
         /// Whether the scene never has any liquid.
         is_dry: u32,
+        /// Σ W/W(0) over a cubic lattice.
+        lattice_weight: f32,
         padding: u32,
     }
 }

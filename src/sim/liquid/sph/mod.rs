@@ -8,7 +8,7 @@ mod settle;
 use bytemuck::Zeroable;
 use glam::Vec3;
 
-use constants::{COMPRESSION, HALF_STEP_VELOCITY, KINEMATIC_PRESSURE};
+use constants::{AGITATION, COMPRESSION, HALF_STEP_VELOCITY, KINEMATIC_PRESSURE};
 use layout::{Reference, Sph, SphState};
 
 use super::contract::{LiquidSolver, Scheduler, SolverLimits, SolverStages, Start};
@@ -16,7 +16,9 @@ use crate::columns::Columns;
 use crate::device::{Buffer, Device, Schedule, Stage};
 use crate::error::{Result, check};
 use crate::model::Model;
-use crate::sim::core::layout::{EXCHANGING, FAULT_CROWDED, REBUILDING, STEPPING, padded_capacity};
+use crate::sim::core::layout::{
+    EXCHANGING, FAULT_CROWDED, FIXED_ONE, REBUILDING, STEPPING, padded_capacity,
+};
 use crate::sim::core::{ID, POSITION, ParticleFields, VELOCITY};
 use crate::sim::dissolution::transfer_rates;
 use crate::sim::engine::Engine;
@@ -124,6 +126,7 @@ impl LiquidSolver for SphSolver {
             state: device.zeros(1)?,
             counts: world.particles.counts,
             half_step,
+            agitation: fields.scalar(device, AGITATION)?,
             references: device.zeros(length)?,
             rates,
             neighbour_ranges,
@@ -131,8 +134,14 @@ impl LiquidSolver for SphSolver {
                 .zeros(length * (ROWS * self.constants.occlusion_words) as usize)?,
             clearances: words.slice(2 * length, length).cast(),
             offers: words.slice(3 * length, length),
-            previous_solute: device.zeros(if world.solution.saturation > 0 { length } else { 0 })?,
+            previous_solute: device.zeros(if world.solution.saturation > 0 {
+                length
+            } else {
+                0
+            })?,
             neighbour_count: device.zeros(1)?,
+            summations: words.slice(0, 3 * length).cast(),
+            interior: device.zeros(1)?,
             ..self.constants
         };
         Ok(neighbour_ranges)
@@ -141,13 +150,13 @@ impl LiquidSolver for SphSolver {
     fn stages(&self, world: &World) -> SolverStages {
         use Stage::*;
         let has_bodies = !world.bodies.all.is_empty();
+        let has_emitters = !world.sources.emitters.is_empty();
         let (has_solute, is_dissolving) = (world.solution.saturation > 0, world.is_dissolving());
         let dissolution =
             |stages, is_needed| Schedule::of("dissolution", stages).only_if(is_needed);
         let sum_pairs = if self.constants.team_size > 1 { SumFewPairs } else { SumPairs };
         SolverStages {
-            adopt: Schedule::of("sort", &[AdoptParticles])
-                .only_if(is_dissolving || !world.sources.emitters.is_empty()),
+            adopt: Schedule::of("sort", &[AdoptParticles]).only_if(is_dissolving || has_emitters),
             rebuild: list(world),
             exchange: Schedule::sequence([
                 dissolution(&[WetElements], has_bodies),
@@ -155,10 +164,12 @@ impl LiquidSolver for SphSolver {
                 dissolution(&[OfferSolute, GiveSolute], is_dissolving),
                 dissolution(&[DiffuseSolute, ReceiveSolute], has_solute),
                 dissolution(&[WeighBodies], has_bodies),
+                Schedule::of("list", &[SumDensities, RelaxDensities, FollowAgitation]),
             ]),
             end_rebuild: Schedule::of("list", &[EndRebuild]),
             advance: Schedule::sequence([
                 Schedule::of("pairs", &[sum_pairs]),
+                Schedule::of("pairs", &[CorrectNozzleRates]).only_if(has_emitters),
                 Schedule::of("move", &[LoadWalls]).only_if(!world.walls.loads.is_empty()),
                 Schedule::of(
                     "move",
@@ -238,8 +249,16 @@ impl LiquidSolver for SphSolver {
         Ok(kinematic.into_iter().map(|pressure| pressure.max(0.0) * self.density).collect())
     }
 
-    fn swelling(&self, _: &mut Engine) -> Result<f64> {
-        Ok(0.0)
+    /// All of the liquid is taken to be as dense as its interior. One with no interior has no swelling.
+    fn swelling(&self, engine: &mut Engine) -> Result<f64> {
+        let sums = engine.world.liquid.sph.interior;
+        engine.device.upload(sums, &[Zeroable::zeroed()])?;
+        engine.run(&[Stage::SumDensities, Stage::SumInterior])?;
+        let interior = engine.device.download_one(sums, 0)?;
+        let compression =
+            interior.compression as f64 / f64::from(FIXED_ONE) / interior.particles.max(1) as f64;
+        let volume = engine.particle_count() as f64 * f64::from(self.constants.spacing).powi(3);
+        Ok(volume / (1.0 + compression) - volume)
     }
 
     fn statistics(&self, engine: &mut Engine) -> Result<Vec<(&'static str, f64)>> {

@@ -1,0 +1,139 @@
+//! SPH keeps its volume, stays calm, and depends on nothing far away.
+
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+use noyes::scene::Source;
+use noyes::sim::{Backend, Sample, Simulation};
+
+use crate::support::{assert_near, case, on_both_back_ends, run, tank, try_model};
+
+on_both_back_ends!(
+    brine_sinks_alike_whatever_moves_in_the_air,
+    an_inlet_under_water_raises_the_level_by_what_it_pours,
+    what_an_inlet_pours_into_a_full_cell_drains,
+    a_cork_rises_calmly_in_honey,
+    a_full_box_tumbles,
+    weightless_liquid_stays_at_rest,
+    stirred_liquid_does_not_go_on_swelling,
+    the_volume_is_the_space_that_the_particles_take_up,
+    a_run_with_an_inlet_is_the_same_if_sampled_and_restored,
+);
+
+fn start(text: &str, overrides: &[(&str, &str)], backend: &Backend) -> Simulation {
+    let mut source = Source::from_text("test.toml", text);
+    source.set("simulation.solver", "'sph'", "");
+    for (key, value) in overrides {
+        source.set(key, value, "");
+    }
+    Simulation::new(Arc::new(try_model(&source).unwrap()), backend).unwrap()
+}
+
+fn run_case(name: &str, duration: &str, backend: &Backend) -> Vec<Sample> {
+    let text = case(&format!("liquid/{name}"));
+    run(&mut start(&text, &[("simulation.duration", duration)], backend))
+}
+
+fn max_speed(samples: &[Sample]) -> f32 {
+    samples.iter().map(|sample| sample.max_speed).fold(0.0, f32::max)
+}
+
+fn brine_sinks_alike_whatever_moves_in_the_air(backend: &Backend) {
+    let blob = "[liquid]\nsolute = 'salt'\n\
+        [[fill]]\nshape.box.size = [0.016, 0.016, 0.016]\nposition = [0, 0, 0.04]\nconcentration = 60\n\
+        [[fill]]\nshape.box.size = [1, 1, 0.072]\nposition = [0, 0, 0.036]\n";
+    let fan = "[[obstacle]]\nshape.box.size = [0.008, 0.002, 0.002]\nposition = [0, 0, 0.092]\n\
+        spin = [0, 0, '2000 rpm']";
+    let fall = |more: &str, gravity: &str| {
+        let scene = tank(4.0, 0.5, [40.0, 24.0, 100.0], 0.0) + blob + more;
+        let overrides = [("simulation.gravity", gravity), ("simulation.sound_speed", "9")];
+        let mut simulation = start(&scene, &overrides, backend);
+        run(&mut simulation);
+        let particles = simulation.particles().unwrap();
+        let moment = |i: usize| particles.concentration[i] * particles.position[i].z;
+        0.04 - particles.liquid().map(moment).sum::<f64>()
+            / particles.concentration.iter().sum::<f64>()
+    };
+    let plain = fall("", "[0, 0, -9.81]");
+    assert!(plain > 0.002, "it fell {plain} m");
+    assert_near(fall(fan, "[0, 0, -9.81]"), plain, 0.1);
+    assert_near(fall("", "[0, 0, -9.78]"), plain, 0.1);
+}
+
+fn an_inlet_under_water_raises_the_level_by_what_it_pours(backend: &Backend) {
+    for (name, duration, speed, radius, area) in [
+        ("submerged-inlet", "1", 0.1, 0.008, 0.03 * 0.03),
+        ("inlet-near-floor", "0.2", 0.2, 0.02, PI * 0.045 * 0.045),
+    ] {
+        let samples = run_case(name, duration, backend);
+        let (first, last) = (&samples[0], &samples[50]);
+        let poured = PI * radius * radius * speed * last.time;
+        assert_near(2.0 * last.liquid_centre.z, 2.0 * first.liquid_centre.z + poured / area, 0.02);
+        assert_near(last.liquid_volume, first.liquid_volume + poured, 0.02);
+        assert!(f64::from(max_speed(&samples)) < 2.5 * speed, "{} m/s", max_speed(&samples));
+    }
+}
+
+fn what_an_inlet_pours_into_a_full_cell_drains(backend: &Backend) {
+    // A fifth of the cell's volume is poured.
+    let samples = run_case("flow-through-cell", "0.55", backend);
+    let (first, last) = (&samples[0], &samples[50]);
+    assert_eq!(last.choked_emitters, 0);
+    assert_near(last.liquid_particles.into(), first.liquid_particles.into(), 0.06);
+    assert_near(last.liquid_centre.z, first.liquid_centre.z, 0.03);
+}
+
+fn a_cork_rises_calmly_in_honey(backend: &Backend) {
+    let samples = run_case("cork-in-honey", "0.2", backend);
+    assert!(max_speed(&samples) < 0.012, "{} m/s", max_speed(&samples));
+    // That of a Stokes solve.
+    assert_near(samples[50].bodies[0].velocity.z.into(), 0.0057, 0.3);
+}
+
+fn a_full_box_tumbles(backend: &Backend) {
+    let samples = run_case("tumbling-box", "0.3", backend);
+    let corner_speed = 2.0 * PI * f64::hypot(0.025, 0.0325);
+    assert!(f64::from(max_speed(&samples)) < 2.5 * corner_speed, "{} m/s", max_speed(&samples));
+    assert_near(samples[50].liquid_volume, samples[0].liquid_volume, 0.02);
+}
+
+fn weightless_liquid_stays_at_rest(backend: &Backend) {
+    assert!(max_speed(&run_case("weightless-rest", "0.3", backend)) < 1e-6);
+}
+
+/// In the first half second, particles leave the gap under the paddle, which is too narrow for them.
+fn stirred_liquid_does_not_go_on_swelling(backend: &Backend) {
+    let samples = run_case("stirred-volume", "2.5", backend);
+    let height = |span: &[Sample]| {
+        span.iter().map(|sample| sample.liquid_centre.z).sum::<f64>() / span.len() as f64
+    };
+    assert_near(height(&samples[41..]), height(&samples[10..20]), 0.01);
+    assert_near(samples[50].liquid_volume, 640.0 * 0.005_f64.powi(3), 0.01);
+}
+
+fn the_volume_is_the_space_that_the_particles_take_up(backend: &Backend) {
+    let block = "simulation = { spacing = 0.01, duration = 1, gravity = [0, 0, 0] }\n\
+        container.shape.box.size = [0.3, 0.3, 0.3]\nfill = [{ shape.box.size = [0.1, 0.1, 0.1] }]";
+    for stretch in [0.94, 1.0, 1.08] {
+        let mut simulation = start(block, &[], backend);
+        let mut particles = simulation.particles().unwrap();
+        particles.position.iter_mut().for_each(|position| position.x *= stretch);
+        simulation.edit_particles(&particles).unwrap();
+        assert_near(simulation.sample().unwrap().liquid_volume, 1e-3 * stretch, 0.01);
+    }
+}
+
+fn a_run_with_an_inlet_is_the_same_if_sampled_and_restored(backend: &Backend) {
+    let [mut straight, mut paused] =
+        [(); 2].map(|()| start(&case("liquid/submerged-inlet"), &[], backend));
+    straight.step(600).unwrap();
+    for _ in 0..50 {
+        paused.step(7).unwrap();
+        paused.sample().unwrap();
+    }
+    let state = paused.state().unwrap();
+    let mut restored = Simulation::restore(paused.model().clone(), &state, backend).unwrap();
+    assert_eq!(restored.sample().unwrap().liquid_volume, paused.sample().unwrap().liquid_volume);
+    restored.step(250).unwrap();
+    assert_eq!(restored.state_hash().unwrap(), straight.state_hash().unwrap());
+}
