@@ -10,6 +10,7 @@ use crate::support::{assert_near, case, on_both_back_ends, run, tank, try_model}
 
 on_both_back_ends!(
     brine_sinks_alike_whatever_moves_in_the_air,
+    liquid_does_not_feel_what_is_behind_a_thin_wall,
     an_inlet_under_water_raises_the_level_by_what_it_pours,
     what_an_inlet_pours_into_a_full_cell_drains,
     a_cork_rises_calmly_in_honey,
@@ -58,6 +59,21 @@ fn brine_sinks_alike_whatever_moves_in_the_air(backend: &Backend) {
     assert!(plain > 0.002, "it fell {plain} m");
     assert_near(fall(fan, "[0, 0, -9.81]"), plain, 0.1);
     assert_near(fall("", "[0, 0, -9.78]"), plain, 0.1);
+}
+
+fn liquid_does_not_feel_what_is_behind_a_thin_wall(backend: &Backend) {
+    let sides = "[[obstacle]]\nshape.box.size = [0.0005, 1, 1]\n\
+        [[fill]]\nshape.box.size = [0.04, 1, 0.05]\nposition = [-0.02, 0, 0.025]\n\
+        [[fill]]\nshape.box.size = [0.04, 1, 0.03]\nposition = [0.02, 0, 0.015]\n\
+        [[probe]]\nname = 'shallow'\nmeasure = 'pressure'\nposition = [0.002, 0, 0.005]\n";
+    let block = "[[body]]\nmaterial = 'stone'\nmotion = 'driven'\n\
+        shape.box.size = [0.02, 0.02, 0.02]\nposition = [-0.0105, 0, 0.01]";
+    for more in ["", block] {
+        let scene = tank(5.0, 0.2, [80.0, 30.0, 60.0], 0.0) + sides + more;
+        for sample in run(&mut start(&scene, &[], backend)) {
+            assert_near(sample.probes[0], 998.2 * 9.81 * 0.025, 0.05);
+        }
+    }
 }
 
 fn an_inlet_under_water_raises_the_level_by_what_it_pours(backend: &Backend) {

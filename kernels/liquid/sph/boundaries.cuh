@@ -103,22 +103,6 @@ struct CoverEvaluator {
     }
 };
 
-struct Nearest {
-    u32 wall;
-    f32 distance;
-};
-
-INLINE Nearest nearest_wall(const Walls& walls, Vec3 point) {
-    Nearest nearest = {0, wall_distance(walls, walls.all[0], point)};
-    for (u32 w = 1; w < walls.count; w++) {
-        const Wall& wall = walls.all[w];
-        if (length(point - wall.position) - wall.radius > positive_part(nearest.distance)) continue;
-        const f32 distance = wall_distance(walls, wall, point);
-        if (distance < nearest.distance) nearest = {w, distance};
-    }
-    return nearest;
-}
-
 // All walls together, as a particle with some velocity meets them.
 struct Boundary {
     f32 open = 1;

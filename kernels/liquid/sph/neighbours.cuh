@@ -15,20 +15,22 @@
 #include "solids/body_grid.cuh"
 #include "solids/field.cuh"
 
-// A particle's flags, which hold from one rebuild to the next. The index of its nearest occluding
-// wall is in the bits above them, and near a body, the top byte has the share of its support that
-// liquid fills.
+// A particle's flags, which hold from one rebuild to the next. In the bits above them are the index
+// of its nearest occluding wall, its nearness to an edge of that, and near a body, the share of its
+// support that liquid fills.
 constexpr u32 NEAR_CONTAINER = 1;
 constexpr u32 NEAR_OBSTACLE = 2;
 constexpr u32 NEAR_BODY = 4;
 constexpr u32 OCCLUDED = 8;  // a wall stands between it and some neighbour
-constexpr u32 FLAG_BITS = 4, FILLED_SHIFT = 24;
+constexpr u32 FLAG_BITS = 4, EDGE_SHIFT = 19, FILLED_SHIFT = 24;
+constexpr u32 EDGE_STEPS = (1u << (FILLED_SHIFT - EDGE_SHIFT)) - 1;
 constexpr f32 FILLED_STEPS = 200;
 
 INLINE bool has_flag(const Sph& sph, u32 i, u32 flags) { return sph.references[i].flags & flags; }
 INLINE u32 nearest_occluder(const Reference& reference) {
-    return (reference.flags & ((1u << FILLED_SHIFT) - 1)) >> FLAG_BITS;
+    return (reference.flags & ((1u << EDGE_SHIFT) - 1)) >> FLAG_BITS;
 }
+INLINE f32 edge_nearness(u32 flags) { return f32(flags >> EDGE_SHIFT & EDGE_STEPS) / EDGE_STEPS; }
 INLINE f32 filled_share(u32 flags) { return f32(flags >> FILLED_SHIFT) / FILLED_STEPS; }
 
 // V·W(0).
@@ -128,6 +130,42 @@ INLINE Ball open_ball(const Settings& settings, const Sph& sph, const Walls& wal
     return {centre, length(centre - reference.position) < radius ? radius : 0};
 }
 
+struct Nearest {
+    u32 wall;
+    f32 distance;
+};
+
+INLINE Nearest nearest_wall(const Walls& walls, Vec3 point) {
+    Nearest nearest = {0, wall_distance(walls, walls.all[0], point)};
+    for (u32 w = 1; w < walls.count; w++) {
+        const Wall& wall = walls.all[w];
+        if (length(point - wall.position) - wall.radius > positive_part(nearest.distance)) continue;
+        const f32 distance = wall_distance(walls, wall, point);
+        if (distance < nearest.distance) nearest = {w, distance};
+    }
+    return nearest;
+}
+
+// From 0 beside a wall that goes on all round, to 1 where neighbours can come round its edge. It is
+// judged by how far from any wall a ring of points lies, in the plane of the nearest face.
+INLINE f32 find_edge_nearness(const Sph& sph, const Walls& walls, const Reference& reference) {
+    constexpr u32 POINTS = 6;
+    // In supports. The gaps are those of a tube that is two supports in radius, and of an edge that
+    // is half way to the ring.
+    constexpr f32 RING_RADIUS = 0.8f, CURVED_GAP = 0.15f, EDGE_GAP = 0.4f;
+    const Face face = wall_face(walls, walls.all[nearest_occluder(reference)], reference.position);
+    const Vec3 foot = reference.position - face.normal * face.distance;
+    const Vec3 across = fabsf(face.normal.z) < 0.7f ? Vec3{0, 0, 1} : Vec3{1, 0, 0};
+    const Vec3 u = normalize(cross(face.normal, across)), v = cross(face.normal, u);
+    f32 gap = 0;
+    for (u32 n = 0; n < POINTS; n++) {
+        const f32 angle = 2 * PI * n / POINTS;
+        const Vec3 offset = (u * cosf(angle) + v * sinf(angle)) * (RING_RADIUS * sph.support);
+        gap = max(gap, nearest_wall(walls, foot + offset).distance);
+    }
+    return ramp(gap / sph.support, CURVED_GAP, EDGE_GAP);
+}
+
 // Writes a range's occlusion bits, and returns OCCLUDED if any is set.
 INLINE u32 occlude_range(Sph& sph, const Grid& grid, const Walls& walls, const Particles& particles,
                          u32 i, Ball open, u32 row, Range range) {
@@ -182,6 +220,8 @@ STAGE(EachParticleTeam) list_neighbours(u32 i, Team team, const Settings& settin
     flags |= u32(min(team.sum(weights) * kernel_peak(sph) * FILLED_STEPS + 0.5f, 255.0f))
              << FILLED_SHIFT;
     if (team.lane != 0) return;
+    if (flags & OCCLUDED)
+        flags |= u32(find_edge_nearness(sph, walls, reference) * EDGE_STEPS + 0.5f) << EDGE_SHIFT;
     if (flags != 0) sph.references[i].flags = reference.flags | flags;
 }
 

@@ -28,18 +28,18 @@ template <class Real> struct Subject : Neighbour<Real> {
     Vector3<Real> slip;      // its velocity less that of the wall that occludes its neighbours
     Real relieved_pressure;  // its pressure, less twice the relief
     Real relief_share;
+    Real edge_nearness;
 };
 
 INLINE Subject<f32> load_subject(const Sph& sph, const Walls& walls, const Particles& particles,
                                  u32 i, bool any_occluded) {
     const Neighbour<f32> own = load_neighbour(particles, i);
     const Relief relief = relief_of(sph, i, own);
-    Subject<f32> self{own,
-                      sph.state->buoyant_gravity,
-                      {},
-                      max(own.pressure, 0.0f) - 2 * relief.pressure,
-                      relief.share};
+    Subject<f32> self{own,          sph.state->buoyant_gravity,
+                      {},           max(own.pressure, 0.0f) - 2 * relief.pressure,
+                      relief.share, 0};
     if (any_occluded) {
+        self.edge_nearness = edge_nearness(sph.references[i].flags);
         self.slip = self.velocity -
                     wall_velocity(walls.all[nearest_occluder(sph.references[i])], self.position);
     }
@@ -108,16 +108,18 @@ struct OpenLiquid {
     }
 };
 
-// Liquid behind a wall counts as more wall, at the particle's own pressure. Leaving it out would
-// make a force appear whenever a neighbour came round an edge, and that stirs still water.
+// Liquid behind a wall adds nothing, as the wall's cover stands for it. But near an edge it counts
+// as more wall, at the particle's own pressure. Otherwise a force would appear whenever a neighbour
+// came round that edge, and that stirs still water.
 struct BoundedLiquid {
     template <class Real>
     INLINE static void add(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j,
                            Real occluded, PairSums<Real>& sums) {
         const Pair<Real> pair(sph, i, j);
-        const Real force = occluded > 0 ? positive_part(i.pressure) + i.relieved_pressure
-                                        : liquid_force_term<Real>(i, j, pair);
-        const Real density_rate = occluded > 0 ? -2 * dot(i.slip, pair.offset)
+        const Real force = occluded > 0
+                               ? i.edge_nearness * (positive_part(i.pressure) + i.relieved_pressure)
+                               : liquid_force_term<Real>(i, j, pair);
+        const Real density_rate = occluded > 0 ? -2 * i.edge_nearness * dot(i.slip, pair.offset)
                                                : liquid_density_term<Real>(sph, i, j, pair);
         sums.force += pair.offset * (pair.gradient * force);
         sums.density_rate += pair.gradient * density_rate;

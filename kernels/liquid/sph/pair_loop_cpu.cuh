@@ -43,7 +43,8 @@ INLINE PairSums<f32> sum_rows(const Sph& sph, const Walls& walls, const Particle
                                 broadcast(one.gravity),
                                 broadcast(one.slip),
                                 broadcast(one.relieved_pressure),
-                                broadcast(one.relief_share)};
+                                broadcast(one.relief_share),
+                                broadcast(one.edge_nearness)};
     PairSums<Wide> sums{};
     for (u32 k = 0; k < candidates.count; k += WIDTH) {
         Neighbour<Wide> others;
