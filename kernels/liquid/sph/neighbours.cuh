@@ -150,9 +150,8 @@ INLINE Nearest nearest_wall(const Walls& walls, Vec3 point) {
 // judged by how far from any wall a ring of points lies, in the plane of the nearest face.
 INLINE f32 find_edge_nearness(const Sph& sph, const Walls& walls, const Reference& reference) {
     constexpr u32 POINTS = 6;
-    // In supports. The gaps are those of a tube that is two supports in radius, and of an edge that
-    // is half way to the ring.
-    constexpr f32 RING_RADIUS = 0.8f, CURVED_GAP = 0.15f, EDGE_GAP = 0.4f;
+    // In supports. At that gap an edge is one support away, and the change is slow beyond it.
+    constexpr f32 RING_RADIUS = 2, EDGE_GAP = 1;
     const Face face = wall_face(walls, walls.all[nearest_occluder(reference)], reference.position);
     const Vec3 foot = reference.position - face.normal * face.distance;
     const Vec3 across = fabsf(face.normal.z) < 0.7f ? Vec3{0, 0, 1} : Vec3{1, 0, 0};
@@ -163,7 +162,7 @@ INLINE f32 find_edge_nearness(const Sph& sph, const Walls& walls, const Referenc
         const Vec3 offset = (u * cosf(angle) + v * sinf(angle)) * (RING_RADIUS * sph.support);
         gap = max(gap, nearest_wall(walls, foot + offset).distance);
     }
-    return ramp(gap / sph.support, CURVED_GAP, EDGE_GAP);
+    return min(gap / (EDGE_GAP * sph.support), 1.0f);
 }
 
 // Writes a range's occlusion bits, and returns OCCLUDED if any is set.

@@ -9,12 +9,14 @@
 #pragma once
 
 #include "dissolution/exchange.cuh"
-#include "liquid/sph/fields.cuh"
+#include "liquid/sph/neighbours.cuh"
 
-constexpr f32 MAX_RELIEVED_FROUDE = 0.2f;  // Fr
+constexpr f32 MAX_RELIEVED_FROUDE = 0.15f;  // Fr
 // Agitation fades over this many times √(spacing/g), in which pressure puts particles back in
 // order.
 constexpr f32 ORDERING_TIME = 10;
+// The head, in spacings, that a particle at the top of a pool may have.
+constexpr f32 TOP_LAYERS = 2;
 
 struct Relief {
     f32 pressure;
@@ -31,15 +33,19 @@ INLINE Relief relief_of(const Sph& sph, u32 i, const Neighbour<f32>& self) {
 }
 
 // Particles that are sheared need all their pressure to stay evenly spread, and those at a free
-// surface need it to push them outwards. So agitation is the greater of two speeds: the difference
-// across the kernel, and what an exposed particle's pressure would give it.
+// surface need it to push them outwards. So agitation is the greatest of the difference in speed
+// over a support, the speed that an exposed particle's pressure would give it, and what its
+// neighbours pass on.
 STAGE(EachKeptParticle) follow_agitation(u32 i, const Clock& clock, const Dissolution& dissolution,
                                          const Particles& particles, Sph& sph) {
     const Summation summation = sph.summations[i];
     const f32 rate = sqrtf(sph.layer_pressure) / (ORDERING_TIME * sph.spacing);
     const f32 faded = sph.agitation[i] * expf(-rate * exchange_interval(dissolution, clock));
-    const f32 sheared = square(2 * sph.support * summation.shear_rate);
-    const bool is_exposed = summation.is_clear && is_at_surface(summation);
-    const f32 exposed = is_exposed ? 2 * pressure_of(particles, i) : 0;
-    sph.agitation[i] = max(faded, max(sheared, exposed));
+    const f32 sheared = square(sph.support * summation.shear_rate);
+    // The gap round an obstacle's edge is no surface, and the top of a pool is in balance.
+    const bool is_exposed =
+        !has_flag(sph, i, NEAR_OBSTACLE | NEAR_BODY) && is_at_surface(summation);
+    const f32 exposed =
+        is_exposed ? 2 * (pressure_of(particles, i) - TOP_LAYERS * sph.layer_pressure) : 0;
+    sph.agitation[i] = max(max(faded, summation.nearby_agitation), max(sheared, exposed));
 }

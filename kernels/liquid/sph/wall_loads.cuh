@@ -17,8 +17,8 @@
 #include "liquid/sph/pair_loop_cpu.cuh"
 #include "liquid/sph/pair_loop_cuda.cuh"
 
-// Loads are measured in one step of this many.
-constexpr u32 STEPS_BETWEEN_WALL_LOADS = 16;
+// Loads are measured in one step of this many. It is prime, so as not to keep time with exchanges.
+constexpr u32 STEPS_BETWEEN_WALL_LOADS = 17;
 
 INLINE bool are_wall_loads_due(const Clock& clock) {
     return clock.steps % STEPS_BETWEEN_WALL_LOADS == 0;

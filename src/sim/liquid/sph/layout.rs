@@ -44,6 +44,8 @@ shared! {
         /// ρ/ρ₀, with the share that walls cover.
         density: f32,
         shear_rate: f32,
+        /// What its neighbours pass on to it.
+        nearby_agitation: f32,
         /// Whether no body or nozzle spoils the sum.
         is_clear: u32,
     }

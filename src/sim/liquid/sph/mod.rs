@@ -140,7 +140,7 @@ impl LiquidSolver for SphSolver {
                 0
             })?,
             neighbour_count: device.zeros(1)?,
-            summations: words.slice(0, 3 * length).cast(),
+            summations: rates.cast(),
             interior: device.zeros(1)?,
             ..self.constants
         };
