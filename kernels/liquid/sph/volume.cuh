@@ -19,6 +19,9 @@
 #include "liquid/sph/nozzles.cuh"
 
 constexpr f32 RELAXATION_PER_STRAIN = 2;  // κ
+// A difference in speed over one spacing that is less than this share of the sound speed does not
+// count. Otherwise the sound of one correction would bring on the next, in liquid at rest.
+constexpr f32 MIN_SHEAR_MACH = 1e-4f;
 // The largest share of its drift that a particle loses at once.
 constexpr f32 MAX_RELAXATION = 0.2f;
 // The share of its agitation (relief.cuh) that a particle passes on, so that neighbours have alike.
@@ -111,10 +114,12 @@ STAGE(EachParticleTeam) relax_densities(u32 i, Team team, const Clock& clock,
     // A pool that is settling is held to its level instead.
     if (sph.damping > 0 || !is_interior(sph, particles, i, team) || team.lane != 0) return;
     const Summation summation = sph.summations[i];
-    const f32 strain =
-        RELAXATION_PER_STRAIN * summation.shear_rate * exchange_interval(dissolution, clock);
+    const f32 min_shear_rate = MIN_SHEAR_MACH * sph.equation.sound_speed / sph.spacing;
+    const f32 strain = positive_part(summation.shear_rate - min_shear_rate) *
+                       exchange_interval(dissolution, clock);
     HalfStep state = load_half_step(sph, i);
-    state.compression += (summation.density - 1 - state.compression) * min(strain, MAX_RELAXATION);
+    state.compression += (summation.density - 1 - state.compression) *
+                         min(RELAXATION_PER_STRAIN * strain, MAX_RELAXATION);
     store_half_step(sph, i, state);
 }
 
