@@ -149,9 +149,10 @@ fn a_hand_far_through_a_wall_harms_nothing(backend: &Backend) {
         .unwrap();
         let sample = simulation.sample().unwrap();
         fastest = fastest.max(sample.bodies[0].velocity.length());
+        // The hand's pull is capped at what compresses SPH's liquid by 3%.
         assert!(
             sample.escaped_particles == 0
-                && sample.mean_compression < 0.02
+                && sample.mean_compression < 0.03
                 && sample.max_speed < 10.0 * limit,
             "{sample:?}"
         );

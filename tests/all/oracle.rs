@@ -1,6 +1,6 @@
 //! SPH against its published equations, summed over all pairs in 64 bits.
 //!
-//! The liquid is a disordered block in mid-air, where no wall, body or pool adds anything to them:
+//! The liquid is a disordered block flying in mid-air, where no wall, body or relief adds to them:
 //! Monaghan's momentum equation with the laminar term of Monaghan & Gingold, the continuity equation
 //! with the density diffusion of Fourtakas et al., and Cleary & Monaghan's diffusion.
 
@@ -32,7 +32,7 @@ const MIXING: f64 = 0.1;
 /// `more` is added to the scene.
 fn disordered_block(settings: &str, container: f64, more: &str, backend: &Backend) -> Simulation {
     let scene = format!(
-        "simulation = {{ spacing = {SPACING}, duration = 1, sound_speed = {SOUND_SPEED}, artificial_viscosity = {ALPHA}, {settings} }}
+        "simulation = {{ solver = 'sph', spacing = {SPACING}, duration = 1, sound_speed = {SOUND_SPEED}, artificial_viscosity = {ALPHA}, {settings} }}
          liquid = {{ viscosity = {VISCOSITY}, solute = 'dye' }}
          materials.dye = {{ density = {SOLUTE_DENSITY}, solubility = {SOLUBILITY}, diffusivity = {DIFFUSIVITY}, relative_viscosity = [1, {VISCOSITY_RATIO}] }}
          container.shape.box.size = [{container}, {container}, {container}]
@@ -44,7 +44,7 @@ fn disordered_block(settings: &str, container: f64, more: &str, backend: &Backen
     for i in 0..particles.len() {
         let mut vector = || Vec3::new(random(), random(), random()) - 0.5;
         particles.position[i] += (vector() * 0.006).as_dvec3();
-        particles.velocity[i] = vector() * 0.4;
+        particles.velocity[i] = vector() * 0.4 + Vec3::X;
         particles.pressure[i] = 5000.0 * random();
         particles.concentration[i] = 0.6 * SOLUBILITY * f64::from(random());
     }

@@ -89,8 +89,8 @@ struct Contents {
 INLINE f32 calmness(const Settings& settings, const Projection& grid, u32 cell) {
     const CellSums& sums = grid.sums[cell];
     Vec3 velocity;
-    UNROLLED for (u32 axis = 0; axis < 3; axis++)
-        velocity[axis] = mean_velocity(grid, sums.momentum[axis], max(sums.weight[axis], 1u));
+    UNROLLED for (u32 axis = 0; axis < 3; axis++) velocity[axis] =
+        mean_velocity(grid, sums.momentum[axis], max(sums.weight[axis], 1u));
     const f32 wave_speed = sqrtf(length(settings.gravity) * grid.cell);
     return wave_speed > 0 ? ramp(length(velocity) / wave_speed, BRISK_CELL, CALM_CELL) : 0;
 }
@@ -139,8 +139,8 @@ INLINE f32 first_guess(const Projection& grid, u32 cell) {
     return pressure == NO_PRESSURE ? 0 : pressure / pressure_unit(grid);
 }
 
-STAGE(EachCell) find_surface(u32 n, const Settings& settings, const Solution& solution, const Walls& walls,
-                             const Sources& sources, Projection& grid) {
+STAGE(EachCell) find_surface(u32 n, const Settings& settings, const Solution& solution,
+                             const Walls& walls, const Sources& sources, Projection& grid) {
     const u32 cell = nth_cell(n);
     Medium medium = {1, 1, solution.solvent_viscosity};
     if (grid.sites[cell].clearance > 0 &&

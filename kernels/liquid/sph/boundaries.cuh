@@ -32,6 +32,9 @@ EXPORT HalfSpace half_space(f32 spacing, f32 support, f32 gradient_scale, f32 di
     return sum;
 }
 
+// A wall covers nothing from further away.
+INLINE f32 cover_reach(const Sph& sph) { return sph.support - sph.spacing / 2; }
+
 // What some faces cover of a particle's support. All but `open` and `nearest` add over faces.
 struct Cover {
     f32 open;      // Φ

@@ -9,32 +9,18 @@
 //
 // The term in β is Monaghan's, and takes the energy of impacts that are finer than a particle.
 // Every force acts along r and has its opposite, so linear and angular momentum are conserved, but
-// for the `Relief` in a pool.
+// for the `Relief` of slow liquid.
 //
 // Nothing in a pair's terms branches, so that the CPU can take several neighbours at once.
 #pragma once
 
 #include "core/wide.cuh"
 #include "liquid/sph/neighbours.cuh"
+#include "liquid/sph/relief.cuh"
 #include "liquid/sph/viscosity.cuh"
 
 constexpr f32 DENSITY_DIFFUSION = 0.1f;  // δ
 constexpr f32 IMPACT_VISCOSITY = 2;      // β
-
-// In a calm pool, most of a particle's pressure is taken out of its sums, as a hydrostatic field
-// whose exact gradient is added back. On discrete particles a high even pressure acts as a
-// stiffness, and would set deep, slow liquid like a jelly. What is left is enough to keep the
-// particles spread.
-struct Relief {
-    f32 pressure;
-    f32 share;  // of the hydrostatic gradient
-};
-
-INLINE Relief relief_of(const Sph& sph, f32 pressure) {
-    const f32 kept = sph.state->kept_pressure;
-    const f32 relieved = clamp(pressure - kept, 0.0f, 1.5f * sph.pool_pressure);
-    return {relieved, min(relieved / max(kept, 1e-12f), 1.0f)};
-}
 
 // The particle whose sums are being taken.
 template <class Real> struct Subject : Neighbour<Real> {
@@ -42,18 +28,18 @@ template <class Real> struct Subject : Neighbour<Real> {
     Vector3<Real> slip;      // its velocity less that of the wall that occludes its neighbours
     Real relieved_pressure;  // its pressure, less twice the relief
     Real relief_share;
+    Real edge_nearness;
 };
 
 INLINE Subject<f32> load_subject(const Sph& sph, const Walls& walls, const Particles& particles,
                                  u32 i, bool any_occluded) {
     const Neighbour<f32> own = load_neighbour(particles, i);
-    const Relief relief = relief_of(sph, own.pressure);
-    Subject<f32> self{own,
-                      sph.state->buoyant_gravity,
-                      {},
-                      max(own.pressure, 0.0f) - 2 * relief.pressure,
-                      relief.share};
+    const Relief relief = relief_of(sph, i, own);
+    Subject<f32> self{own,          sph.state->buoyant_gravity,
+                      {},           max(own.pressure, 0.0f) - 2 * relief.pressure,
+                      relief.share, 0};
     if (any_occluded) {
+        self.edge_nearness = edge_nearness(sph.references[i].flags);
         self.slip = self.velocity -
                     wall_velocity(walls.all[nearest_occluder(sph.references[i])], self.position);
     }
@@ -99,11 +85,16 @@ INLINE Real liquid_force_term(const Subject<Real>& i, const Neighbour<Real>& j,
 }
 
 template <class Real>
+INLINE Real density_diffusion_term(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j,
+                                   const Pair<Real>& pair) {
+    return (j.pressure - i.pressure + pair.g_dot_r) *
+           (DENSITY_DIFFUSION * sph.support / sph.equation.sound_speed);
+}
+
+template <class Real>
 INLINE Real liquid_density_term(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j,
                                 const Pair<Real>& pair) {
-    const Real diffusion = (j.pressure - i.pressure + pair.g_dot_r) *
-                           (DENSITY_DIFFUSION * sph.support / sph.equation.sound_speed);
-    return diffusion - pair.v_dot_r;
+    return density_diffusion_term<Real>(sph, i, j, pair) - pair.v_dot_r;
 }
 
 // The two kinds of particle. Each adds one neighbour, for which `occluded` is 1 or 0.
@@ -117,16 +108,18 @@ struct OpenLiquid {
     }
 };
 
-// Liquid behind a wall counts as more wall, at the particle's own pressure. Leaving it out would
-// make a force appear whenever a neighbour came round an edge, and that stirs still water.
+// Liquid behind a wall adds nothing, as the wall's cover stands for it. But near an edge it counts
+// as more wall, at the particle's own pressure. Otherwise a force would appear whenever a neighbour
+// came round that edge, and that stirs still water.
 struct BoundedLiquid {
     template <class Real>
     INLINE static void add(const Sph& sph, const Subject<Real>& i, const Neighbour<Real>& j,
                            Real occluded, PairSums<Real>& sums) {
         const Pair<Real> pair(sph, i, j);
-        const Real force = occluded > 0 ? positive_part(i.pressure) + i.relieved_pressure
-                                        : liquid_force_term<Real>(i, j, pair);
-        const Real density_rate = occluded > 0 ? -2 * dot(i.slip, pair.offset)
+        const Real force = occluded > 0
+                               ? i.edge_nearness * (positive_part(i.pressure) + i.relieved_pressure)
+                               : liquid_force_term<Real>(i, j, pair);
+        const Real density_rate = occluded > 0 ? -2 * i.edge_nearness * dot(i.slip, pair.offset)
                                                : liquid_density_term<Real>(sph, i, j, pair);
         sums.force += pair.offset * (pair.gradient * force);
         sums.density_rate += pair.gradient * density_rate;
