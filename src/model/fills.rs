@@ -16,6 +16,9 @@ use crate::scene::{Scene, SceneError, require};
 
 const SAMPLES_IN_CUT_CELL: usize = 32;
 
+/// In spacings. A shallower pool has too little pressure to need relieving of it.
+const DEEP_POOL: f32 = 7.5;
+
 /// Liquid that starts at rest and has nowhere to fall. It settles before the run begins.
 #[derive(Clone, Debug)]
 pub struct Pool {
@@ -40,6 +43,8 @@ pub struct Filled {
     /// Those of the pools, then the others.
     pub particles: Vec<LiquidParticle>,
     pub pools: Vec<Pool>,
+    /// Gravity times the depth of the deepest liquid that has nowhere to fall.
+    pub pool_pressure: f32,
 }
 
 /// The liquid in one lattice cell.
@@ -95,6 +100,10 @@ pub fn pour(
         );
         let sealed = !drops.iter().any(|d| d.air.below || d.air.beside || d.air.above);
         let held = is_upright && !drops.iter().any(|d| d.air.below || d.air.beside);
+        if (sealed || held) && region.bounds.size().dot(up.abs()) >= DEEP_POOL * spacing {
+            filled.pool_pressure =
+                filled.pool_pressure.max(region.bounds.size().dot(gravity.abs()));
+        }
         let is_pool = (sealed || held)
             && region.fills.iter().all(|&f| vector(scene.fill[f].velocity) == Vec3::ZERO);
 

@@ -62,6 +62,8 @@ pub struct Model {
     pub open_volume: f64,
     /// The speed of the fastest point of any wall.
     pub wall_speed: f32,
+    /// Gravity times the depth of the deepest liquid that starts with nowhere to fall.
+    pub pool_pressure: f32,
     /// The liquid's particles at the start.
     pub(crate) liquid_particles: usize,
     /// Those, and as many more as would fill the bodies; and the mean solute in one.

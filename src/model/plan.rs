@@ -103,6 +103,7 @@ impl Plan {
             is_container_convex: geometry.container.form.is_convex(),
             open_volume: geometry.open_volume,
             wall_speed: wall_speed as f32,
+            pool_pressure: filled.pool_pressure,
             liquid_particles: filled.particles.len(),
             starting_particles: particles,
             mean_solute: all_solute / particles.max(1) as i64,

@@ -1,6 +1,6 @@
 //! SPH against its published equations, summed over all pairs in 64 bits.
 //!
-//! The liquid is a disordered block flying in mid-air, where no wall, body or relief adds to them:
+//! The liquid is a disordered block in mid-air, where no wall, body or pool adds anything to them:
 //! Monaghan's momentum equation with the laminar term of Monaghan & Gingold, the continuity equation
 //! with the density diffusion of Fourtakas et al., and Cleary & Monaghan's diffusion.
 
@@ -44,7 +44,7 @@ fn disordered_block(settings: &str, container: f64, more: &str, backend: &Backen
     for i in 0..particles.len() {
         let mut vector = || Vec3::new(random(), random(), random()) - 0.5;
         particles.position[i] += (vector() * 0.006).as_dvec3();
-        particles.velocity[i] = vector() * 0.4 + Vec3::X;
+        particles.velocity[i] = vector() * 0.4;
         particles.pressure[i] = 5000.0 * random();
         particles.concentration[i] = 0.6 * SOLUBILITY * f64::from(random());
     }

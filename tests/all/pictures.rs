@@ -95,7 +95,8 @@ fn a_calm_pools_normals_are_within_two_degrees_of_vertical() {
     // SPH settles its pools before it starts.
     let round = "simulation = { solver = 'sph', spacing = 0.005, duration = 0 }\ncontainer = { shape.cylinder = { radius = 0.07, height = 0.06 }, position = [0, 0, 0.03] }\n\
                  fill = [{ shape.box.size = [1, 1, 0.064] }]";
-    for (scene, level) in [(pool(), DEPTH), (round.into(), 0.032)] {
+    let square = pool().replacen("spacing", "solver = 'sph', spacing", 1);
+    for (scene, level) in [(square, DEPTH), (round.into(), 0.032)] {
         let eye = vec3(0.1, -0.25, 0.3);
         let Some(mut shot) = Shot::new(&scene, uvec2(160, 120), eye, vec3(0.0, 0.0, level)) else {
             return;

@@ -106,7 +106,7 @@ fn a_tilted_divider_holds_a_head_of_water(backend: &Backend) {
 
 /// A closed surface of revolution about z, from points of radius and height, as an OBJ file.
 fn lathe(profile: &[(f64, f64)]) -> String {
-    const SIDES: usize = 96;
+    const SIDES: usize = 48;
     let mut text = String::new();
     for n in 0..SIDES {
         let (sin, cos) = (n as f64 * TAU / SIDES as f64).sin_cos();

@@ -20,8 +20,6 @@ constexpr f32 VISCOUS_TOLERANCE = 0.01f;
 constexpr f32 MIN_WALL_DISTANCE = 0.05f;
 // The free surface is at least this many cells from a centre that is in the liquid.
 constexpr f32 MIN_SURFACE_DISTANCE = 0.01f;
-// A film lies on a solid that is within 60° of level, and fills at least this share of a cell.
-constexpr f32 FLOOR_COSINE = 0.5f, MIN_FILM = 0.02f;
 // Point bodies' impulses are summed in this unit, in m/s.
 constexpr f32 FORCING_UNIT = 1e-3f;
 
@@ -136,24 +134,8 @@ INLINE void link_body(CoupledBody& coupled, const Body& body, Vec3 lever, u32 ax
     }
 }
 
-// A film on a floor that does not reach the cells' centres has no pressure in the solve. It is
-// given that of its depth, as shallow water is. Anything else in the air just falls.
-INLINE f32 acceleration_in_air(const Settings& settings, const Projection& grid, u32 cell,
-                               u32 axis) {
-    const auto is_film = [&](u32 of) {
-        const Site& site = grid.sites[of];
-        return site.distance < CELL_RADIUS && dot(site.normal, grid.up) > FLOOR_COSINE &&
-               f32(grid.sums[of].amount) > MIN_FILM * VOLUME_SCALE;
-    };
-    const u32 below = next_cell(grid, cell, axis, false);
-    if (!is_level(grid, axis)) return is_film(cell) || is_film(below) ? 0 : settings.gravity[axis];
-    if (!is_film(cell) || !is_film(below)) return settings.gravity[axis];
-    return settings.gravity[axis] +
-           length(settings.gravity) * (grid.medium[cell].level - grid.medium[below].level);
-}
-
-// Gives each face its velocity and its viscous equation. One in the air has only the friction of a
-// wall beside it.
+// Gives each face its velocity and its viscous equation. One in the air just falls, but for the
+// friction of a wall beside it.
 STAGE(EachCell) apply_forces(u32 n, const Settings& settings, const Walls& walls, Bodies& bodies,
                              Projection& grid) {
     const u32 cell = nth_cell(n);
@@ -184,8 +166,8 @@ STAGE(EachCell) apply_forces(u32 n, const Settings& settings, const Walls& walls
         if (!(reached >> axis & 1)) continue;
         const bool is_wet = wet >> axis & 1;
         const f32 mass = face_mass(grid, cell, axis), distance = cuts.distance[axis];
-        const f32 acceleration = is_wet ? grid.past[cell].acceleration[axis]
-                                        : acceleration_in_air(settings, grid, cell, axis);
+        const f32 acceleration =
+            is_wet ? grid.past[cell].acceleration[axis] : settings.gravity[axis];
         f32 source = mass * (flow.start[axis] + acceleration * kick) + forced[axis];
         f32 wall = layer.excess * kick / grid.cell * 2 * clamp(1 - distance, 0.0f, 1.0f) *
                    (distance > 0 ? 1 : cuts.open[axis]);

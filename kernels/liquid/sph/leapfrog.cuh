@@ -101,10 +101,11 @@ INLINE Vec3 bear_on_bodies(const Settings& settings, const Clock& clock, const B
 INLINE ParticleState step_liquid(const Settings& settings, const Solution& solution,
                                  const Clock& clock, const Sph& sph, const Walls& walls,
                                  const Bodies& bodies, const ParticleState& before, Rates rates,
-                                 i64 solute, u32 flags, Relief relief, NearBodies& near) {
+                                 i64 solute, u32 flags, NearBodies& near) {
     const Neighbour<f32>& self = before.now;
     const f32 dt = clock.time_step, kick_time = kick_interval(clock);
     const f32 density = relative_density(solution, solute);
+    const Relief relief = relief_of(sph, self.pressure);
     const Vec3 relieved_weight = sph.state->buoyant_gravity * relief.share;
 
     Boundary boundary;
@@ -183,9 +184,9 @@ INLINE void move_particle(u32 i, const Settings& settings, const Solution& solut
                         sample_liquid(settings, before.now, b, lever, weight, bodies);
                     });
     }
-    ParticleState after = step_liquid(settings, solution, clock, sph, walls, bodies, before,
-                                      sph.rates[i], solute_in(solution, particles, i),
-                                      reference.flags, relief_of(sph, i, before.now), near);
+    ParticleState after =
+        step_liquid(settings, solution, clock, sph, walls, bodies, before, sph.rates[i],
+                    solute_in(solution, particles, i), reference.flags, near);
     load_bodies(settings, near, bodies);
     if (!(dot(after.half_step.velocity, after.half_step.velocity) + fabsf(after.now.pressure) <
           FAR)) {

@@ -9,18 +9,32 @@
 //
 // The term in β is Monaghan's, and takes the energy of impacts that are finer than a particle.
 // Every force acts along r and has its opposite, so linear and angular momentum are conserved, but
-// for the `Relief` of slow liquid.
+// for the `Relief` in a pool.
 //
 // Nothing in a pair's terms branches, so that the CPU can take several neighbours at once.
 #pragma once
 
 #include "core/wide.cuh"
 #include "liquid/sph/neighbours.cuh"
-#include "liquid/sph/relief.cuh"
 #include "liquid/sph/viscosity.cuh"
 
 constexpr f32 DENSITY_DIFFUSION = 0.1f;  // δ
 constexpr f32 IMPACT_VISCOSITY = 2;      // β
+
+// In a calm pool, most of a particle's pressure is taken out of its sums, as a hydrostatic field
+// whose exact gradient is added back. On discrete particles a high even pressure acts as a
+// stiffness, and would set deep, slow liquid like a jelly. What is left is enough to keep the
+// particles spread.
+struct Relief {
+    f32 pressure;
+    f32 share;  // of the hydrostatic gradient
+};
+
+INLINE Relief relief_of(const Sph& sph, f32 pressure) {
+    const f32 kept = sph.state->kept_pressure;
+    const f32 relieved = clamp(pressure - kept, 0.0f, 1.5f * sph.pool_pressure);
+    return {relieved, min(relieved / max(kept, 1e-12f), 1.0f)};
+}
 
 // The particle whose sums are being taken.
 template <class Real> struct Subject : Neighbour<Real> {
@@ -34,7 +48,7 @@ template <class Real> struct Subject : Neighbour<Real> {
 INLINE Subject<f32> load_subject(const Sph& sph, const Walls& walls, const Particles& particles,
                                  u32 i, bool any_occluded) {
     const Neighbour<f32> own = load_neighbour(particles, i);
-    const Relief relief = relief_of(sph, i, own);
+    const Relief relief = relief_of(sph, own.pressure);
     Subject<f32> self{own,          sph.state->buoyant_gravity,
                       {},           max(own.pressure, 0.0f) - 2 * relief.pressure,
                       relief.share, 0};

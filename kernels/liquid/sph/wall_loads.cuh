@@ -6,7 +6,7 @@
 //     f = ρ/ρ₀·(Δv/Δt - g) - Σ mutual pair forces - the bodies' forces
 //
 // That takes in their pressure, friction and constraint, the division by the open share Φ, the
-// neighbours that they occlude, and the `Relief`, which is pressure that the walls bear.
+// neighbours that they occlude, and the `Relief` of a pool, which is pressure that the walls bear.
 // So the loads balance the liquid's momentum exactly. Where a particle meets several walls, each
 // takes its own pressure and friction, and they share the rest by how near they are. The
 // load on one that is hidden behind another, as a floor is under a thin glass, goes to the nearest.
@@ -17,8 +17,8 @@
 #include "liquid/sph/pair_loop_cpu.cuh"
 #include "liquid/sph/pair_loop_cuda.cuh"
 
-// Loads are measured in one step of this many. It is prime, so as not to keep time with exchanges.
-constexpr u32 STEPS_BETWEEN_WALL_LOADS = 17;
+// Loads are measured in one step of this many.
+constexpr u32 STEPS_BETWEEN_WALL_LOADS = 16;
 
 INLINE bool are_wall_loads_due(const Clock& clock) {
     return clock.steps % STEPS_BETWEEN_WALL_LOADS == 0;
@@ -82,8 +82,7 @@ STAGE(EachParticle) load_walls(u32 i, const Settings& settings, const Solution& 
     const ParticleState before = {load_neighbour(particles, i), load_half_step(sph, i)};
     const Neighbour<f32>& self = before.now;
     const u32 flags = sph.references[i].flags;
-    const Relief relief = relief_of(sph, i, self);
-    const bool is_relieved = relief.pressure > 0;
+    const bool is_relieved = relief_of(sph, self.pressure).pressure > 0;
     if (!(is_relieved || flags & (NEAR_CONTAINER | NEAR_OBSTACLE))) return;
     const Nearest nearest = nearest_wall(walls, self.position);
     if (!is_relieved && !(flags & OCCLUDED) && nearest.distance >= sph.support) return;
@@ -103,7 +102,7 @@ STAGE(EachParticle) load_walls(u32 i, const Settings& settings, const Solution& 
         find_bodies(settings, sph, walls, bodies, flags, self.position, near,
                     [](u32, Vec3, f32) {});
     const Vec3 velocity = step_liquid(settings, solution, clock, sph, walls, bodies, before,
-                                      sph.rates[i], solute, flags, relief, near)
+                                      sph.rates[i], solute, flags, near)
                               .half_step.velocity;
     const Vec3 acceleration = (velocity - before.half_step.velocity) / kick_interval(clock);
     share_wall_load(sph, walls, flags, nearest.wall, self, velocity, density,

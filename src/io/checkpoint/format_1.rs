@@ -21,7 +21,7 @@ use crate::sim::core::layout::{EXCHANGING, REBUILDING};
 use crate::sim::{SolverState, State};
 
 // Each member is NAME:TYPE, or NAME:TYPE*WIDTH. One whose name is `_` is not carried over.
-const PARAMETERS: &str = "_:i64 _:f32*17 wall_speed:f32 _:f32*6 _:u32*9 _:f32 \
+const PARAMETERS: &str = "_:i64 _:f32*17 wall_speed:f32 _:f32*6 _:u32*9 pool_pressure:f32 \
     particle_capacity:u32 _:u32*2 wall_count:u32 _:u32 first_barrier:u32 _:u32*4";
 const NODE: &str = "rotation:f32*4 size:f32*3 cell_size:f32 position:f32*3 kind:u32 points:u32*3 \
     first_point:u32 side:f32 _:f32*3";
@@ -45,7 +45,7 @@ const CLOCK: &str = "clock.time:f64 _:f64 sph.rebuild_time:f64 dissolution.excha
     clock.previous_time_step:f32 _:u32 sph.next_phase:u32 count.particles:u32 _:u32*2 count.bodies:u32 \
     sph.max_displacement:f32*3 sph.max_negative_displacement:f32*3 sph.max_displacement_squared:f32 \
     sph.max_speed_squared:f32 dissolution.max_transfer_coefficient:f32 sph.buoyant_gravity:f32*3 \
-    dissolution.mean_undersaturation:f32 _:f32 _:u32*6";
+    dissolution.mean_undersaturation:f32 sph.kept_pressure:f32 _:u32*6";
 /// The arrays of particles, by name. A solid particle has a negative tag, and its index in place of a compression.
 const PARTICLES: [(&str, &str); 5] = [
     ("position", "particles.position:f32*3 sph.kinematic_pressure:f32"),
@@ -177,6 +177,7 @@ fn migrate_model(stored: StoredModel, lumps: &Lumps) -> Result<Model> {
         is_container_convex: parameters.single::<u32>("first_barrier")? != 0,
         open_volume: stored.open_volume,
         wall_speed: parameters.single("wall_speed")?,
+        pool_pressure: parameters.single("pool_pressure")?,
         liquid_particles: stored.starting_particles.saturating_sub(lumps.particle_count()),
         starting_particles: stored.starting_particles,
         mean_solute: stored.mean_solute,

@@ -11,8 +11,6 @@ use crate::sim::search::GridPlan;
 pub const HALF_STEP_VELOCITY: &str = "sph.half_step_velocity";
 /// ρ/ρ₀ - 1
 pub const COMPRESSION: &str = "sph.compression";
-/// In m²/s².
-pub const AGITATION: &str = "sph.agitation";
 /// p/ρ₀, extrapolated to the next pass over the pairs. It may be negative.
 pub const KINEMATIC_PRESSURE: &str = "sph.kinematic_pressure";
 
@@ -23,9 +21,6 @@ const SKIN: f32 = 0.095;
 const SKIN_FOR_FEW: f32 = 0.13;
 /// Below this many particles, a GPU has threads to spare.
 const FEW_PARTICLES: u32 = 250_000;
-
-/// The most hydrostatic pressure, over that of a container full of solvent. It allows for brine.
-const MAX_HEAD: f32 = 1.5;
 
 /// The step of a scene that has no liquid, in seconds. It is a hand's tick.
 const DRY_STEP: f32 = 1e-3;
@@ -80,8 +75,7 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
         solvent_viscosity: viscosity as f32,
         min_viscosity: min_viscosity as f32,
         added_viscosity: added_viscosity as f32,
-        layer_pressure: model.gravity().length() * spacing as f32,
-        max_relief: MAX_HEAD * model.bounds.size().dot(model.gravity().abs()),
+        pool_pressure: model.pool_pressure,
         lattice_weight: lattice_weight(settings.support()) as f32,
         team_size: if is_few { 8 } else { 1 },
         ..Zeroable::zeroed()

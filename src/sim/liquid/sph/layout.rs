@@ -39,13 +39,10 @@ shared! {
         density_rate: f32,
     }
 
-    /// What the places and velocities of its neighbours say of a particle.
+    /// What the places of its neighbours say of a particle.
     struct Summation {
         /// ρ/ρ₀, with the share that walls cover.
         density: f32,
-        shear_rate: f32,
-        /// What its neighbours pass on to it.
-        nearby_agitation: f32,
         /// Whether no body or nozzle spoils the sum.
         is_clear: u32,
     }
@@ -69,8 +66,11 @@ shared! {
         max_speed_squared: f32,
         /// Gravity times the liquid's mean density over the solvent's.
         buoyant_gravity: Vec3,
+        /// The pressure, over the solvent's density, that is left to keep the particles evenly spread.
+        kept_pressure: f32,
         /// A bound on how far any point of a body has moved since the last rebuild.
         body_travel: f32,
+        padding: f32,
     }
 
     struct Sph {
@@ -78,8 +78,6 @@ shared! {
         counts: Buffer<ParticleCounts>,
         /// The velocity half a step ago, and the compression in its padding.
         half_step: Buffer<Vec4>,
-        /// The square of a speed that counts against the relief, and fades.
-        agitation: Buffer<f32>,
         references: Buffer<Reference>,
         rates: Buffer<Rates>,
         neighbour_ranges: Buffer<u32>,
@@ -116,10 +114,8 @@ shared! {
         added_viscosity: f32,
         /// The rate at which velocity decays while a fill settles; zero in a run.
         damping: f32,
-        /// The head of one spacing, over the solvent's density.
-        layer_pressure: f32,
-        /// The most pressure, over the solvent's density, that can be hydrostatic.
-        max_relief: f32,
+        /// Gravity times the depth of the deepest liquid that starts with nowhere to fall.
+        pool_pressure: f32,
         /// A range's size takes this many of its word's bits, and has this limit.
         range_bits: u32,
         max_range_size: u32,
@@ -131,6 +127,5 @@ shared! {
         is_dry: u32,
         /// Σ W/W(0) over a cubic lattice.
         lattice_weight: f32,
-        padding: u32,
     }
 }

@@ -8,7 +8,7 @@ mod settle;
 use bytemuck::Zeroable;
 use glam::Vec3;
 
-use constants::{AGITATION, COMPRESSION, HALF_STEP_VELOCITY, KINEMATIC_PRESSURE};
+use constants::{COMPRESSION, HALF_STEP_VELOCITY, KINEMATIC_PRESSURE};
 use layout::{Reference, Sph, SphState};
 
 use super::contract::{LiquidSolver, Scheduler, SolverLimits, SolverStages, Start};
@@ -126,7 +126,6 @@ impl LiquidSolver for SphSolver {
             state: device.zeros(1)?,
             counts: world.particles.counts,
             half_step,
-            agitation: fields.scalar(device, AGITATION)?,
             references: device.zeros(length)?,
             rates,
             neighbour_ranges,
@@ -164,7 +163,6 @@ impl LiquidSolver for SphSolver {
                 dissolution(&[OfferSolute, GiveSolute], is_dissolving),
                 dissolution(&[DiffuseSolute, ReceiveSolute], has_solute),
                 dissolution(&[WeighBodies], has_bodies),
-                Schedule::of("list", &[SumDensities, RelaxDensities, FollowAgitation]),
             ]),
             end_rebuild: Schedule::of("list", &[EndRebuild]),
             advance: Schedule::sequence([

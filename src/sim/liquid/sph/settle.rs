@@ -48,8 +48,7 @@ pub fn settle(
     for (round, (steps, loss)) in ROUNDS.into_iter().enumerate() {
         let sph = &mut engine.world.liquid.sph;
         sph.damping = loss / time_step;
-        sph.max_relief =
-            if round < ROUNDS_WITHOUT_RELIEF { 0.0 } else { running.liquid.sph.max_relief };
+        sph.pool_pressure = if round < ROUNDS_WITHOUT_RELIEF { 0.0 } else { model.pool_pressure };
         engine.resume(
             &schedule(&engine.world),
             f64::INFINITY,
