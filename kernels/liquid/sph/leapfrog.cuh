@@ -20,6 +20,10 @@ constexpr f32 PRESSURE_LEAD = 1.5f;  // steps
 // so little of a support open.
 constexpr f32 TRAPPED_OPENNESS = 0.6f;
 constexpr f32 MAX_TRAPPED_COMPRESSION = 0.02f;
+// Liquid that fills this many times the open part of its support is crowded, as where a dissolving
+// body sheds particles into a wedge. It cannot count as stretched: with no pressure it would go on
+// crowding until its density diffusion was unstable.
+constexpr f32 CROWDED = 1.25f;
 
 // The share of a particle's support that holds neither liquid nor solid: what disorder can leave,
 // and what is surely air. A particle touches a body from half a spacing, and not from this many.
@@ -164,10 +168,14 @@ INLINE ParticleState step_liquid(const Settings& settings, const Solution& solut
 
     const Vec3 velocity = drift + (drift - before.half_step.velocity) * (dt / 2 / kick_time);
     const bool is_trapped = near.count > 0 && boundary.open < TRAPPED_OPENNESS;
-    const f32 limit = is_trapped ? MAX_TRAPPED_COMPRESSION : FAR;
-    const f32 compression = min(before.half_step.compression + density_rate * kick_time, limit);
+    const bool is_crowded = near.count > 0 && filled_share(flags) > CROWDED * boundary.open;
+    const auto bounded = [&](f32 s) {
+        if (is_crowded) return clamp(s, 0.0f, MAX_TRAPPED_COMPRESSION);
+        return min(s, is_trapped ? MAX_TRAPPED_COMPRESSION : FAR);
+    };
+    const f32 compression = bounded(before.half_step.compression + density_rate * kick_time);
     const f32 pressure = kinematic_pressure(
-        sph.equation, min(compression + density_rate * (PRESSURE_LEAD * dt), limit));
+        sph.equation, bounded(compression + density_rate * (PRESSURE_LEAD * dt)));
     return {{position, pressure, velocity, self.viscosity}, {drift, compression}};
 }
 
