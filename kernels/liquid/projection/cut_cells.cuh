@@ -300,14 +300,25 @@ STAGE(EachCellTeam) measure_capacity(u32 index, Team team, const Settings& setti
     f32 changes[8][4] = {};
     for (u32 n = team.lane; n < 8; n += team.size) {
         const Vec3 t = sample_point(n);
-        const Face face = solids.nearest(centre_of(grid, cell) + t * grid.cell, 1).face;
+        const auto face_at = [&](Vec3 at) {
+            return solids.nearest(centre_of(grid, cell) + at * grid.cell, 1).face;
+        };
+        const Face face = face_at(t);
         const f32 open = clamp(0.5f + 2 * face.distance, 0.0f, 1.0f);
         const Vec3 eye = t + face.normal * positive_part(MIN_RAY_STRIDE - face.distance);
         const u32 corners = open > 0 ? corners_in_sight(solids, cell, groups, eye) : 0;
         if (open == 1 && corners == ALL_CORNERS) continue;
-        const CornerWeights whole(t), left(t, corners);
+        // A thin wall leaves some of the sample's space open on its far side too.
+        const Vec3 behind = t - face.normal / 4;
+        const Face back = open > 0 && open < 1 ? face_at(behind) : Face{};
+        const f32 open_behind =
+            dot(back.normal, face.normal) < 0 ? clamp(2 * back.distance, 0.0f, 1 - open) : 0;
+        const CornerWeights whole(t), left(t, corners),
+            left_behind(t, open_behind > 0 ? corners_in_sight(solids, cell, groups, behind) : 0);
         UNROLLED for (u32 corner = 0; corner < 8; corner++) {
-            const f32 change = (open * left.of[corner] - whole.of[corner]) / 8;
+            const f32 change =
+                (open * left.of[corner] + open_behind * left_behind.of[corner] - whole.of[corner]) /
+                8;
             UNROLLED for (u32 layer = 0; layer < 4; layer++) {
                 changes[corner][layer] +=
                     change * share_in_layer(grid, t - corner_offset(corner).as<f32>(), layer);
