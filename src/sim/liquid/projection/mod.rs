@@ -6,6 +6,8 @@ mod memory;
 mod stages;
 mod stored;
 
+use std::mem::offset_of;
+
 use bytemuck::Zeroable;
 use glam::Vec3;
 
@@ -19,6 +21,7 @@ use crate::error::Result;
 use crate::model::Model;
 use crate::sim::core::layout::{FAULT_NOT_CONVERGED, REBUILDING, padded_capacity};
 use crate::sim::core::{POSITION, ParticleFields, VELOCITY};
+use crate::sim::dissolution::layout::DissolutionState;
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
 use crate::sim::search::GridPlan;
@@ -59,6 +62,10 @@ impl ProjectionSolver {
         engine.device.upload(grid.state, &[ProjectionState { max_speed, ..Zeroable::zeroed() }])?;
         engine.device.upload(grid.step, &[Zeroable::zeroed()])?;
         memory::fit_bodies(engine)?;
+        // A step dissolves for the time since the last one began, which a fresh start must not lose.
+        let exchange_time: Buffer<f64> =
+            engine.world.dissolution.state.member(0, offset_of!(DissolutionState, exchange_time));
+        let last_exchange = engine.device.download(exchange_time)?;
         engine.run(&[Stage::StartClock])?;
         engine.read_status()?;
         engine.rebuild(&schedule(&engine.world), REBUILDING)?;
@@ -69,7 +76,7 @@ impl ProjectionSolver {
                 break;
             }
         }
-        Ok(())
+        engine.device.upload(exchange_time, &last_exchange)
     }
 }
 
