@@ -74,6 +74,23 @@ const KNOWN_MISSES: &[(FlowSolver, &str, &str, Resolution, f64)] = &[
     (Sph, "heave",     "first period, s",                    Coarse, 0.045),
     (Sph, "heave",     "first trough over the drop",         Coarse, 0.383),
     (Sph, "heave",     "first crest over the drop",          Coarse, 0.294),
+    (Projection, "momentum",  "relative change in linear momentum",              Full,   0.065),
+    (Projection, "momentum",  "relative change in angular momentum",             Full,   0.070),
+    (Projection, "cup",       "what a cup with 1 mm walls keeps at 60°, mL",     Full,   0.131),
+    (Projection, "orifice",   "discharge coefficient",                           Full,   0.213),
+    (Projection, "vessels",   "greatest speed in a beach of 13°, m/s",           Full,   0.104),
+    (Projection, "kleefsman", "arrival of 20 mm at x = 0.496 m, s",              Full,   0.040),
+    (Projection, "momentum",  "relative change in linear momentum",              Coarse, 0.065),
+    (Projection, "momentum",  "relative change in angular momentum",             Coarse, 0.070),
+    (Projection, "cup",       "what a cup with 1 mm walls keeps at 60°, mL",     Coarse, 0.131),
+    (Projection, "orifice",   "discharge coefficient",                           Coarse, 0.213),
+    (Projection, "vessels",   "greatest speed in a beach of 13°, m/s",           Coarse, 0.059),
+    (Projection, "kleefsman", "arrival of 20 mm at x = 0.496 m, s",              Coarse, 0.051),
+    (Projection, "kleefsman", "peak of P1 over 10 ms, Pa",                       Coarse, 0.296),
+    (Projection, "heave",     "first trough over the drop",                      Coarse, 0.123),
+    (Projection, "heave",     "first crest over the drop",                       Coarse, 0.145),
+    (Projection, "layers",    "rms speed of the deep liquid in a bowl, mm/s",    Coarse, 0.964),
+    (Projection, "lock",      "speed of the front over √(g′H), at 0.2% denser",  Coarse, 0.078),
 ];
 
 /// Flows are chaotic, so another card or compiler gives a slightly different error.

@@ -50,9 +50,13 @@ fn still_water_stays_still_in_any_container(backend: &Backend) {
         let fastest = samples.iter().map(|sample| sample.max_speed).fold(0.0, f32::max);
         assert!(f64::from(fastest) < 0.1 * f64::sqrt(9.81 * depth), "{fastest} m/s in\n{scene}");
         assert_near(samples[50].liquid_volume, samples[0].liquid_volume, 0.01);
-        // The block is too small for the grid, whose liquid makes room for it all round.
-        if is_sph() || more != block {
-            assert_near(samples[50].liquid_centre.z, samples[0].liquid_centre.z, 0.01);
+        let (first, last) = (samples[0].liquid_centre.z, samples[50].liquid_centre.z);
+        if is_sph() {
+            assert_near(last, first, 0.01);
+        } else if more != block {
+            // Projection settles no pool before it starts. The block is too small for its grid,
+            // whose liquid makes room for it all round.
+            assert!((last - first).abs() < 4e-4, "from {first} to {last} m in\n{scene}");
         }
     }
 }
