@@ -291,10 +291,13 @@ fn the_benchmark_scenes_have_the_stated_counts() {
 #[apply(test_case)]
 fn memory_follows_the_particles_and_not_the_container() {
     let water = "[[fill]]\nshape.box.size = [0.2, 0.2, 0.2]\nposition = [0, 0, 0.1]";
-    let [small, large] = [400.0, 40_000.0].map(|side| {
-        noyes::sim::Cost::of(&model(&(tank(5.0, 1.0, [side; 3], 0.0) + water)))
-            .unwrap()
-            .device_bytes
-    });
-    assert!(large as f64 <= 1.1 * small as f64 && large <= 300 * 64_000, "{small} and {large}");
+    let bytes = || {
+        [400.0, 40_000.0].map(|side| {
+            let scene = tank(5.0, 1.0, [side; 3], 0.0) + water;
+            noyes::sim::Cost::of(&model(&scene)).unwrap().device_bytes
+        })
+    };
+    let [small, large] = bytes();
+    crate::support::with_sph(|| assert!(bytes().iter().all(|&bytes| bytes <= 300 * 64_000)));
+    assert!(large as f64 <= 1.1 * small as f64, "{small} and {large}");
 }

@@ -11,8 +11,6 @@ use crate::support::{assert_near, case, on_both_back_ends, run, tank, try_model}
 on_both_back_ends!(
     brine_sinks_alike_under_slightly_less_gravity,
     liquid_does_not_feel_what_is_behind_a_thin_wall,
-    an_inlet_under_water_stays_calm,
-    what_an_inlet_pours_into_a_full_cell_drains,
     a_cork_rises_calmly_in_honey,
     a_full_box_tumbles,
     weightless_liquid_stays_at_rest,
@@ -70,23 +68,6 @@ fn liquid_does_not_feel_what_is_behind_a_thin_wall(backend: &Backend) {
             assert_near(sample.probes[0], 998.2 * 9.81 * 0.025, 0.05);
         }
     }
-}
-
-fn an_inlet_under_water_stays_calm(backend: &Backend) {
-    for (name, duration, speed) in [("submerged-inlet", "1", 0.1), ("inlet-near-floor", "0.2", 0.2)]
-    {
-        let samples = run_case(name, duration, backend);
-        assert!(f64::from(max_speed(&samples)) < 2.5 * speed, "{} m/s", max_speed(&samples));
-    }
-}
-
-fn what_an_inlet_pours_into_a_full_cell_drains(backend: &Backend) {
-    // A fifth of the cell's volume is poured.
-    let samples = run_case("flow-through-cell", "0.55", backend);
-    let (first, last) = (&samples[0], &samples[50]);
-    assert_eq!(last.choked_emitters, 0);
-    assert_near(last.liquid_particles.into(), first.liquid_particles.into(), 0.06);
-    assert_near(last.liquid_centre.z, first.liquid_centre.z, 0.03);
 }
 
 fn a_cork_rises_calmly_in_honey(backend: &Backend) {

@@ -5,6 +5,7 @@
 
 #include "dissolution/exchange.cuh"
 #include "geometry/loads.cuh"
+#include "layout/sources.h"
 #include "liquid/sph/volume.cuh"
 #include "liquid/sph/wall_loads.cuh"
 

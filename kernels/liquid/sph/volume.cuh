@@ -9,7 +9,6 @@
 #pragma once
 
 #include "liquid/sph/boundaries.cuh"
-#include "liquid/sph/nozzles.cuh"
 
 // The share of a particle's kernel that lies in walls. The nearest face's half-space is too much
 // round an edge and too little in a round vessel, so the difference is summed over a lattice's
@@ -39,8 +38,8 @@ INLINE f32 share_in_walls(const Sph& sph, const Walls& walls, Vec3 point, Team t
            team.sum(weights) / sph.lattice_weight;
 }
 
-STAGE(EachParticleTeam) sum_densities(u32 i, Team team, const Clock& clock, const Sources& sources,
-                                      const Walls& walls, const Particles& particles, Sph& sph) {
+STAGE(EachParticleTeam) sum_densities(u32 i, Team team, const Walls& walls,
+                                      const Particles& particles, Sph& sph) {
     const Vec3 here = position_of(particles, i);
     f32 weights = 0;
     for_each_neighbour(sph, i, team, [&](u32 j, bool) {
@@ -51,9 +50,7 @@ STAGE(EachParticleTeam) sum_densities(u32 i, Team team, const Clock& clock, cons
     if (flags & (NEAR_CONTAINER | NEAR_OBSTACLE)) density += share_in_walls(sph, walls, here, team);
     if (team.lane != 0) return;
 
-    bool is_clear = !(flags & NEAR_BODY);
-    for (u32 e = 0; e < sources.emitters.size(); e++)
-        is_clear &= !is_at_nozzle_rear(sources, e, clock.time, sph.support, here);
+    const bool is_clear = !(flags & NEAR_BODY);
     sph.summations[i] = {density, is_clear};
 }
 

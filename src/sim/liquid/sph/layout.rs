@@ -43,7 +43,7 @@ shared! {
     struct Summation {
         /// ρ/ρ₀, with the share that walls cover.
         density: f32,
-        /// Whether no body or nozzle spoils the sum.
+        /// Whether no body spoils the sum.
         is_clear: u32,
     }
 

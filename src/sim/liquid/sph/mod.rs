@@ -167,7 +167,6 @@ impl LiquidSolver for SphSolver {
             end_rebuild: Schedule::of("list", &[EndRebuild]),
             advance: Schedule::sequence([
                 Schedule::of("pairs", &[sum_pairs]),
-                Schedule::of("pairs", &[CorrectNozzleRates]).only_if(has_emitters),
                 Schedule::of("move", &[LoadWalls]).only_if(!world.walls.loads.is_empty()),
                 Schedule::of(
                     "move",
