@@ -2,13 +2,6 @@
 
 #include "backend/world.cuh"
 
-#ifdef __x86_64__
-// The loader picks the version that the processor can run.
-#define VERSIONS __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define VERSIONS
-#endif
-
 // For each stage: its size, which both back ends ask for; its count; and its run over some indices.
 #define ENTRIES(name, D)                                                                           \
     extern "C" void name##_extent(const World& world, Extent& extent) {                            \

@@ -33,6 +33,9 @@ struct Team {
     }
 };
 
+// Threads that run at the same time mostly have different numbers, but those of a warp have one.
+INLINE u32 worker_number() { return blockIdx.x; }
+
 INLINE u32 atomic_fetch_add(u32& total, u32 value) { return atomicAdd(&total, value); }
 INLINE u32 atomic_cas(u32& word, u32 expected, u32 value) {
     return atomicCAS(&word, expected, value);
@@ -85,6 +88,12 @@ struct Team {
     INLINE u32 minimum(u32 value) const { return value; }
     INLINE u32 bitwise_or(u32 bits) const { return bits; }
 };
+
+INLINE u32 worker_number() {
+    static u32 workers = 0;
+    static thread_local u32 number = __atomic_fetch_add(&workers, 1, __ATOMIC_RELAXED);
+    return number;
+}
 
 INLINE u32 atomic_fetch_add(u32& total, u32 value) {
     return __atomic_fetch_add(&total, value, __ATOMIC_RELAXED);

@@ -58,9 +58,7 @@ INLINE void atomic_add_exact(ExactSum& sum, f32 value) {
 // Empties the sum. A term that was not finite makes it huge.
 INLINE f64 take_exact(ExactSum& sum) {
     f64 total = 0;
-    for (u32 n = 16; n-- > 0;) {
-        total = total * 65536 + f64(sum.bins[n]);
-        sum.bins[n] = 0;
-    }
+    for (u32 n = 16; n-- > 0;) total = total * 65536 + f64(sum.bins[n]);
+    sum = {};
     return total * 0x1p-150;
 }

@@ -22,7 +22,13 @@ using f64 = double;
 #define UNROLLED _Pragma("unroll")
 #else
 #define INLINE inline __attribute__((always_inline))
-#define OUTLINE static __attribute__((noinline))
+#ifdef __x86_64__
+// The loader picks the version that the processor can run.
+#define VERSIONS __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define VERSIONS
+#endif
+#define OUTLINE static VERSIONS __attribute__((noinline))
 #define UNROLLED _Pragma("GCC unroll 8")
 #endif
 

@@ -6,7 +6,7 @@
 STAGE(EachParticle) sum_diagnostics(u32 i, const Settings& settings, const Solution& solution,
                                     const Walls& walls, const Particles& particles,
                                     const Liquid& liquid, Diagnostics& diagnostics) {
-    Totals& totals = diagnostics.totals[0];
+    Totals& totals = diagnostics.totals[worker_number() % TALLIES];
     const Vec3 position = position_of(particles, i), velocity = velocity_of(particles, i);
     if (may_have_escaped(liquid, i) && wall_distance(walls, walls.all[0], position) < 0) {
         atomic_add(totals.escaped, 1);

@@ -39,7 +39,7 @@ struct Surroundings {
             if (w > 0 && length(placed.point - other.position) > other.radius + settings.support)
                 continue;
             const Face face = wall_face(walls, other, placed.point);
-            wall = NearestFace::csg_min(wall, face);
+            wall = nearer(wall, face);
             meet(face, placed.body.has_flooded_rim);
         }
         for_each_body_at(bodies.wetting, bodies.state->bodies, placed.point, [&](u32 b) {

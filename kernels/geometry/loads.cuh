@@ -9,6 +9,7 @@
 
 // `force` is over the mass of a particle of solvent.
 INLINE void add_wall_load(Walls& walls, u32 w, Vec3 point, Vec3 force, Vec3 couple = {}) {
+    if (walls.loads.size() == 0) return;
     const Vec3 torque = cross(point - walls.all[w].position, force) + couple;
     atomic_add_fixed(walls.loads[w].force, force, walls.force_unit);
     atomic_add_fixed(walls.loads[w].torque, torque, walls.torque_unit);

@@ -15,6 +15,9 @@ struct Face {
     Vec3 normal;
 };
 
+INLINE Face nearer(Face a, Face b) { return a.distance < b.distance ? a : b; }
+INLINE Face further(Face a, Face b) { return a.distance > b.distance ? a : b; }
+
 INLINE Face sphere_face(Vec3 offset, f32 radius) {
     return {length(offset) - radius, normalize(offset)};
 }
@@ -24,8 +27,7 @@ INLINE Face corner_face(Face a, Face b, Face c) {
     const Vec3 outside = a.normal * max(a.distance, 0.0f) + b.normal * max(b.distance, 0.0f) +
                          c.normal * max(c.distance, 0.0f);
     if (dot(outside, outside) > 1e-30f) return sphere_face(outside, 0);
-    const Face nearer = a.distance > b.distance ? a : b;
-    return nearer.distance > c.distance ? nearer : c;
+    return further(further(a, b), c);
 }
 
 INLINE Face slab_face(f32 coordinate, f32 half_width, Vec3 axis) {
@@ -113,38 +115,40 @@ INLINE auto evaluate_shape(const Walls& walls, const Wall& wall, Vec3 point,
     return top;
 }
 
-struct NearestFace {
-    using Value = Face;
+// Finds the primitive whose surface is the shape's. The compiler drops the normals, which are most
+// of the work.
+struct NearestPrimitive {
+    struct Value {
+        f32 distance;
+        u32 node;
+    };
     const Walls& walls;
 
-    INLINE Face primitive(const Node& node, Vec3 point) const {
-        const Face face = primitive_face(walls, node, point);
-        return {face.distance * node.side,
-                rotate_if_turned(node.rotation, face.normal) * node.side};
+    INLINE Value primitive(const Node& node, Vec3 point) const {
+        return {primitive_face(walls, node, point).distance * node.side,
+                u32(&node - walls.nodes.data)};
     }
-    INLINE static Face csg_min(Face a, Face b) { return a.distance < b.distance ? a : b; }
-    INLINE static Face csg_max(Face a, Face b) { return a.distance > b.distance ? a : b; }
-};
-
-// The compiler drops the normals, which are most of the work.
-struct NearestDistance {
-    using Value = f32;
-    const Walls& walls;
-
-    INLINE f32 primitive(const Node& node, Vec3 point) const {
-        return primitive_face(walls, node, point).distance * node.side;
-    }
-    INLINE static f32 csg_min(f32 a, f32 b) { return min(a, b); }
-    INLINE static f32 csg_max(f32 a, f32 b) { return max(a, b); }
+    INLINE static Value csg_min(Value a, Value b) { return a.distance < b.distance ? a : b; }
+    INLINE static Value csg_max(Value a, Value b) { return a.distance > b.distance ? a : b; }
 };
 
 OUTLINE f32 wall_distance(const Walls walls, const Wall& wall, Vec3 point) {
-    return evaluate_shape(walls, wall, point, NearestDistance{walls});
+    return evaluate_shape(walls, wall, point, NearestPrimitive{walls}).distance;
 }
 
-OUTLINE Face wall_face(const Walls walls, const Wall& wall, Vec3 point) {
-    const Face face = evaluate_shape(walls, wall, point, NearestFace{walls});
-    return {face.distance, rotate_if_turned(wall.rotation, face.normal)};
+// A face that is beyond `limit` may have no normal.
+OUTLINE Face wall_face(const Walls walls, const Wall& wall, Vec3 point, f32 limit = FAR) {
+    NearestPrimitive::Value found = {0, wall.first_node};
+    if (wall.node_count > 1) {
+        found = evaluate_shape(walls, wall, point, NearestPrimitive{walls});
+        if (found.distance > limit) return {found.distance, {}};
+    }
+    const Node& node = walls.nodes[found.node];
+    const Vec3 local = unrotate_if_turned(wall.rotation, point - wall.position);
+    const Face face =
+        primitive_face(walls, node, unrotate_if_turned(node.rotation, local - node.position));
+    const Vec3 normal = rotate_if_turned(node.rotation, face.normal) * node.side;
+    return {face.distance * node.side, rotate_if_turned(wall.rotation, normal)};
 }
 
 EXPORT f32 distance_to_wall(const Walls& walls, const Wall& wall, Vec3 point) {

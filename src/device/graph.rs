@@ -29,7 +29,7 @@ impl Graph {
         gpu.stream.context().bind_to_thread()?;
         let mut new = Self { graph: null_mut(), executable: null_mut() };
         unsafe { sys::cuGraphCreate(&mut new.graph, 0) }.result()?;
-        add_tasks(gpu, world, new.graph, schedule, &[])?;
+        add_tasks(gpu, world, new.graph, schedule, Vec::new(), &[])?;
         unsafe { sys::cuGraphInstantiateWithFlags(&mut new.executable, new.graph, 0) }.result()?;
         Ok(new)
     }
@@ -48,21 +48,21 @@ impl Drop for Graph {
     }
 }
 
-/// Adds the tasks one after another. The last stage sets the conditions in `ending`, and the stage
-/// before a loop sets that loop's.
+/// Adds the tasks one after another, behind the nodes in `previous`, and returns those that end
+/// them. The last stage sets the conditions in `ending`, and the stage before a loop sets that loop's.
 fn add_tasks(
     gpu: &Gpu,
     world: Arguments,
     graph: sys::CUgraph,
     schedule: &Schedule,
+    mut previous: Vec<sys::CUgraphNode>,
     ending: &[Condition],
-) -> Result<()> {
+) -> Result<Vec<sys::CUgraphNode>> {
     let condition = |task: &Task| match *task {
-        Task::Stage { .. } => Ok(None),
+        Task::Stage { .. } | Task::Pair(_) => Ok(None),
         Task::Loop { phases, .. } => new_handle(gpu, graph).map(|handle| Some((handle, phases))),
     };
     let loops: Vec<Option<Condition>> = schedule.0.iter().map(condition).collect::<Result<_>>()?;
-    let mut previous = None;
     for (index, task) in schedule.0.iter().enumerate() {
         // A loop may not run at all, so what it would have set is set before it too.
         let following = loops[index + 1..].iter().map_while(|&condition| condition);
@@ -72,7 +72,7 @@ fn add_tasks(
         }
         let mut node = null_mut();
         let (after, count) =
-            previous.as_ref().map_or((null(), 0), |node| (std::ptr::from_ref(node), 1));
+            (previous.first().map_or(null(), |_| previous.as_ptr()), previous.len());
         match task {
             Task::Stage { stage, guard, .. } => {
                 let can_set = to_set.is_empty() || stage.extent(world).is_single != 0;
@@ -86,7 +86,7 @@ fn add_tasks(
             }
             Task::Loop { body, .. } => {
                 assert!(
-                    index > 0 || ending.is_empty(),
+                    index > 0 || ending.is_empty() && previous.is_empty(),
                     "a loop inside another must follow a stage"
                 );
                 to_set.extend(loops[index]);
@@ -96,12 +96,18 @@ fn add_tasks(
                 }
                 .result()?;
                 let inner = unsafe { *parameters.__bindgen_anon_1.conditional.phGraph_out };
-                add_tasks(gpu, world, inner, body, &to_set)?;
+                add_tasks(gpu, world, inner, body, Vec::new(), &to_set)?;
+            }
+            Task::Pair(pair) => {
+                assert!(to_set.is_empty(), "a pair cannot test a loop's condition");
+                let add = |branch| add_tasks(gpu, world, graph, branch, previous.clone(), &[]);
+                previous = [add(&pair[0])?, add(&pair[1])?].concat();
+                continue;
             }
         }
-        previous = Some(node);
+        previous = vec![node];
     }
-    Ok(())
+    Ok(previous)
 }
 
 fn launch(guard: u32, conditions: &[Condition]) -> Launch {

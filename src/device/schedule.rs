@@ -17,6 +17,8 @@ pub enum Task {
         phases: u32,
         body: Schedule,
     },
+    /// Neither writes what the other reads, so a GPU may run them at once.
+    Pair([Schedule; 2]),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,6 +33,14 @@ impl Schedule {
         Self(parts.into_iter().flat_map(|part| part.0).collect())
     }
 
+    /// Lets a GPU run both at once. Neither may write what the other reads.
+    pub fn beside(self, other: Self) -> Self {
+        if self.0.is_empty() || other.0.is_empty() {
+            return Self::sequence([self, other]);
+        }
+        Self(vec![Task::Pair([self, other])])
+    }
+
     /// Leaves it out of a scene that has no use for it.
     pub fn only_if(self, is_needed: bool) -> Self {
         if is_needed { self } else { Self::default() }
@@ -43,6 +53,7 @@ impl Schedule {
                 Task::Stage { stage, group, guard: guard | phase }
             }
             Task::Loop { phases, body } => Task::Loop { phases, body: body.in_phase(phase) },
+            Task::Pair(pair) => Task::Pair(pair.map(|branch| branch.in_phase(phase))),
         };
         Self(self.0.into_iter().map(guarded).collect())
     }
@@ -70,6 +81,7 @@ impl Schedule {
                         body.walk(phase, run)?;
                     }
                 }
+                Task::Pair(ref pair) => pair.iter().try_for_each(|one| one.walk(phase, run))?,
             }
         }
         Ok(())
@@ -82,6 +94,7 @@ impl Schedule {
             let own = match task {
                 Task::Stage { group, .. } => vec![*group],
                 Task::Loop { body, .. } => body.groups(),
+                Task::Pair(pair) => pair.iter().flat_map(Self::groups).collect(),
             };
             own.into_iter()
                 .for_each(|group| groups.extend((!groups.contains(&group)).then_some(group)));

@@ -138,7 +138,7 @@ impl Simulation {
         self.engine.run(&[Stage::SumDiagnostics])?;
         let swelling = self.solver.swelling(&mut self.engine)?;
         let (model, device, counts) = (&self.model, &self.engine.device, self.engine.status.counts);
-        let totals = device.download_one(world.diagnostics.totals, 0)?;
+        let totals = world.diagnostics.totals(device)?;
         let sources = device.download_one(world.sources.totals, 0)?;
         let remainder = device.download_one(world.dissolution.state, 0)?.remainder;
         let bodies = self.body_records()?;

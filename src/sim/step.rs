@@ -22,7 +22,11 @@ pub fn schedule(world: &World, solver: &dyn LiquidSolver) -> Schedule {
         liquid.end_rebuild,
     ]);
 
-    let step = Schedule::sequence([liquid.advance, world.bodies.advance(), liquid.end_step]);
+    let step = Schedule::sequence([
+        liquid.advance,
+        world.bodies.advance().beside(liquid.beside_bodies),
+        liquid.end_step,
+    ]);
 
     let steps = Schedule::sequence(vec![step.in_phase(STEPPING); liquid.steps_in_a_turn]);
     Schedule::sequence([rebuild.in_phase(REBUILDING), steps.repeat_while(STEPPING)])

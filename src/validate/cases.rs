@@ -48,7 +48,7 @@ pub const CASES: &[Case] = &[
     Case { name: "lock",        quick: false, held: One(Projection), run: layers::lock,         source: "Benjamin 1968; Shin, Dalziel & Linden 2004" },
     Case { name: "layers",      quick: false, held: One(Projection), run: layers::two_layers,   source: "rest" },
     Case { name: "diffusion",   quick: true,  held: Both,            run: solute::diffusion,    source: "the error function" },
-    Case { name: "sphere",      quick: true,  held: One(Sph),        run: solute::sphere,       source: "Hixson & Crowell 1931" },
+    Case { name: "sphere",      quick: true,  held: Both,            run: solute::sphere,       source: "Hixson & Crowell 1931" },
     Case { name: "cube",        quick: true,  held: Both,            run: solute::cube,         source: "k·A·C_sat" },
     Case { name: "saturation",  quick: true,  held: Both,            run: solute::saturation,   source: "Noyes & Whitney 1897" },
     Case { name: "column",      quick: true,  held: Both,            run: flows::column,        source: "Koshizuka & Oka 1996; Martin & Moyce 1952" },

@@ -41,10 +41,6 @@ fn still_water_stays_still_in_any_container(backend: &Backend) {
         ),
     ];
     for (container, depth, more) in cases {
-        // Projection does not settle a pool, and a ring only three cells deep starts with ripples.
-        if !is_sph() && container.contains("torus") {
-            continue;
-        }
         let scene = format!(
             "materials.stone.density = 2500\nsimulation = {{ spacing = 0.005, duration = 0.6 }}\n[container]\n{container}\n\
              [[fill]]\nshape.box.size = [1, 1, {depth}]\nposition = [0, 0, {}]\n{more}",
@@ -55,13 +51,7 @@ fn still_water_stays_still_in_any_container(backend: &Backend) {
         assert!(f64::from(fastest) < 0.1 * f64::sqrt(9.81 * depth), "{fastest} m/s in\n{scene}");
         assert_near(samples[50].liquid_volume, samples[0].liquid_volume, 0.01);
         let (first, last) = (samples[0].liquid_centre.z, samples[50].liquid_centre.z);
-        if is_sph() {
-            assert_near(last, first, 0.01);
-        } else if more != block {
-            // Projection settles no pool before it starts. The block is too small for its grid,
-            // whose liquid makes room for it all round.
-            assert!((last - first).abs() < 4e-4, "from {first} to {last} m in\n{scene}");
-        }
+        assert_near(last, first, 0.01);
     }
 }
 

@@ -136,9 +136,10 @@ STAGE(HalfOfLevel2) descend_2(u32 n, Projection& grid) { sweep<2>(grid, n, BLACK
 STAGE(OneBlock) solve_coarsest(u32, Projection& grid) {
     const u32 tiles = grid.step->tiles - 1;
     Level& level = grid.levels[3];
-    in_parallel(tiles, [&](u32 n) {
-        restrict_to<3>(grid, n);
-        level.correction[n + 1] = {};
+    Buffer<Unknowns> correction = block_scratch(level.correction, tiles + 1);
+    in_parallel(tiles + 1, [&](u32 slot) {
+        if (slot > 0) restrict_to<3>(grid, slot - 1);
+        correction[slot] = {};
     });
     for (u32 half = 0, halves = 2 * u32(cbrtf(tiles) + 0.5f) + 1; half < halves; half++) {
         in_parallel(tiles, [&](u32 n) {
@@ -146,11 +147,12 @@ STAGE(OneBlock) solve_coarsest(u32, Projection& grid) {
             const IVec3 place = grid.tiles[slot].place;
             if ((place.x + place.y + place.z + half) % 2 || leak_of<3>(grid, slot) == 0) return;
             const Unknowns wanted = balanced<3>(grid, slot, level.residual[slot],
-                                                [&](u32 other) { return level.correction[other]; });
-            level.correction[slot] = level.correction[slot] +
-                                     (wanted - level.correction[slot]) * COARSEST_OVER_RELAXATION;
+                                                [&](u32 other) { return correction[other]; });
+            correction[slot] =
+                correction[slot] + (wanted - correction[slot]) * COARSEST_OVER_RELAXATION;
         });
     }
+    in_parallel(tiles, [&](u32 n) { level.correction[n + 1] = correction[n + 1]; });
 }
 
 STAGE(HalfOfLevel2) prolong_2(u32 n, Projection& grid) { sweep<2, true>(grid, n, BLACK); }

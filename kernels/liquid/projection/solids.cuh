@@ -63,14 +63,15 @@ struct Solids {
         for (u32 w = is_all ? first_wall : max(first_wall, only ^ WALL_BIT); w < last_wall; w++) {
             const Wall& wall = walls.all[w];
             if (w == 0 || length(point - wall.position) - wall.radius < found.next_distance)
-                offer(wall_face(walls, wall, point), w | WALL_BIT);
+                offer(wall_face(walls, wall, point, found.face.distance), w | WALL_BIT);
         }
         // The bound must not depend on the order in which bodies come.
         const f32 bound = positive_part(found.next_distance);
         const auto offer_body = [&](u32 b) {
             const Body& body = bodies.all[b];
             const Vec3 lever = lever_to(body, point);
-            if (is_resolved(settings, body) && length(lever) - body.shape.radius < bound)
+            if (is_resolved(settings, body) && length(lever) - body.shape.radius < bound &&
+                distance_to_lattice(body.shape, unrotate(body.orientation, lever)) <= bound)
                 offer(body_face(bodies, body, lever), b);
         };
         if (is_all)

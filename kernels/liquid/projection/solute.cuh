@@ -128,7 +128,7 @@ STAGE(EachElement) give_to_cells(u32 e, const Settings& settings, const Solution
             const f32 room = MAX_UPTAKE * deficit_in(solution, grid.sums[cell]);
             given += min(i64(f32(amount) * (room / f32(grid.forcing[cell].offered))), amount);
         });
-    atomic_add(dissolution.state->remainder, given);
+    atomic_add(tally_of(dissolution).remainder, given);
     atomic_add(body.in_transit, solute_released(body, element) - given);
     recede_element(body, element, clock);
 }
@@ -139,12 +139,12 @@ STAGE(EachCell) take_up_solute(u32 n, const Solution& solution, const Walls& wal
     const u32 cell = nth_cell(n);
     const f32 deficit = deficit_in(solution, grid.sums[cell]);
     if (grid.sums[cell].solute > 0)
-        atomic_add(dissolution.state->dissolved, grid.sums[cell].solute / i64(VOLUME_SCALE / 8));
+        atomic_add(tally_of(dissolution).dissolved, grid.sums[cell].solute / i64(VOLUME_SCALE / 8));
     grid.results[cell].centre.uptake = 0;
     if (!(deficit > 1) || !bodies.any_soluble) return;
     const f32 from_elements = min(f32(grid.forcing[cell].offered), MAX_UPTAKE * deficit);
     const i64 delivered = deliver_in_transit(dissolution, walls, site_point(grid, cell), deficit,
                                              MAX_UPTAKE * deficit - from_elements, bodies);
-    if (delivered > 0) atomic_add(dissolution.state->remainder, delivered);
+    if (delivered > 0) atomic_add(tally_of(dissolution).remainder, delivered);
     grid.results[cell].centre.uptake = (from_elements + f32(delivered)) / deficit;
 }

@@ -155,7 +155,7 @@ STAGE(EachEntry) clear_tiles(u32 n, Projection& grid) {
     grid.entries[n] = {};
     if (n > 0) return;
     grid.step->tiles = 1;
-    grid.step->members = 0;
+    grid.step->members = grid.near_solids[0] = 0;
     grid.step->speed_bound = 0;
 }
 
@@ -177,16 +177,16 @@ INLINE void claim_tile(Projection& grid, u32 i, Vec3 position) {
 
 INLINE bool has_room(const Projection& grid) { return grid.step->tiles <= grid.tiles.size(); }
 
-// Adds the tiles that particles reach into.
-STAGE(OneBlock) add_neighbour_tiles(u32, Projection& grid) {
-    const u32 homes = min(grid.step->tiles, grid.tiles.size()) - 1;
-    wait_for_block();
-    in_parallel(3 * homes, [&](u32 n) {
-        const Tile& tile = grid.tiles[1 + n / 3];
-        for (u32 reach = grid.entries[tile.entry].reach & 511 << n % 3 * 9; reach;
-             reach &= reach - 1)
-            add_tile(grid, tile.place + neighbour_offset(lowest_bit(reach)));
-    });
+struct EachEntryNeighbour : Domain<Projection> {
+    INLINE static u32 count(const Projection& grid) { return 27 * grid.entries.size(); }
+    INLINE static u32 capacity(const Projection& grid) { return count(grid); }
+};
+
+// Adds the tiles that particles reach into. Those have no reach of their own.
+STAGE(EachEntryNeighbour) add_neighbour_tiles(u32 n, Projection& grid) {
+    const TileEntry& entry = grid.entries[n / 27];
+    if (entry.reach >> n % 27 & 1 && entry.slot < grid.tiles.size())
+        add_tile(grid, grid.tiles[entry.slot].place + neighbour_offset(n % 27));
 }
 
 using EachTileNeighbour = PerTile<27>;

@@ -118,3 +118,7 @@ STAGE(Once) end_grid_rebuild(u32, const Fault& fault, Clock& clock, Particles& p
     grid.state->steps_since_sort = 0;
     enter_phase(clock, fault, STEPPING);
 }
+
+STAGE(EachParticle) stop_particles(u32 i, Particles& particles, Projection& grid) {
+    store_motion(particles, grid, i, {}, {});
+}

@@ -114,11 +114,18 @@ struct CentreValues {
     }
 };
 
+// As the step began, whether or not the bodies have moved since.
+INLINE Vec3 starting_velocity(const Walls& walls, const Projection& grid, u32 solid, Vec3 point) {
+    if (solid & WALL_BIT) return wall_velocity(walls.all[solid ^ WALL_BIT], point);
+    const CoupledBody& body = grid.bodies[solid];
+    return velocity_at(body.start, (point.as<f64>() - body.centre).as<f32>());
+}
+
 // Gives the faces that a particle does not know the liquid's velocity along the solid that hides
 // them, and the solid's own across it. Liquid that is in the air is free to leave a solid.
-INLINE void fill_hidden_faces(const Solids& solids, u32 home, u32 corners, Vec3 t, u32 axis,
-                              const CentreValues& centres, const Motion& mean, FaceValues& faces) {
-    const Projection& grid = solids.grid;
+INLINE void fill_hidden_faces(const Walls& walls, const Projection& grid, u32 home, u32 corners,
+                              Vec3 t, u32 axis, const CentreValues& centres, const Motion& mean,
+                              FaceValues& faces) {
     const FaceStencil stencil(t, axis);
     for (u32 hidden = faces.known ^ ALL_CORNERS; hidden; hidden &= hidden - 1) {
         const u32 n = lowest_bit(hidden);
@@ -129,7 +136,7 @@ INLINE void fill_hidden_faces(const Solids& solids, u32 home, u32 corners, Vec3 
         const Vec3 normal = site.normal * (dot(site.normal, t - at.as<f32>()) < 0 ? -1 : 1);
         const Vec3 point =
             face_point(grid, centre_of(grid, home) + stencil.holder(n).as<f32>() * grid.cell, axis);
-        const Vec3 slip = mean.velocity - solids.velocity(site.solid, point);
+        const Vec3 slip = mean.velocity - starting_velocity(walls, grid, site.solid, point);
         const auto along = [&](Vec3 a) { return a[axis] - normal[axis] * dot(a, normal); };
         const f32 away = centres.wetness > 0 ? dot(slip, normal) : min(dot(slip, normal), 0.0f);
         const f32 velocity =
@@ -157,24 +164,23 @@ INLINE f32 detail_kept(const Settings& settings, const Solution& solution, const
 
 // Rounding changes the sum a little. The difference is kept, and handed back in the next steps.
 INLINE void diffuse(const Solution& solution, const Projection& grid, f32 change,
-                    Dissolution& dissolution, i64& solute) {
+                    SoluteTally& tally, i64& solute) {
     const i64 refund = clamp(grid.step->refund, -(solute >> 16), solute >> 16);
     const i64 after = clamp(solute + i64(change) + refund, 0ll, solution.saturation);
     if (after == solute) return;
-    atomic_add(dissolution.state->remainder, solute - after);
+    atomic_add(tally.remainder, solute - after);
     solute = after;
 }
 
-// A particle's `corners` has this bit when it needs the second of the two stages below.
-constexpr u32 HAS_HIDDEN_FACES = 256;
-
+// Returns false, and does nothing, if a face is hidden from a particle that was not known to be
+// near a solid.
 template <bool IS_NEAR_SOLID>
-INLINE void gather_particle(u32 i, const Settings& settings, const Solution& solution,
-                            const Clock& clock, const Walls& walls, const Bodies& bodies,
-                            const Sources& sources, Dissolution& dissolution, Particles& particles,
-                            Projection& grid, Fault& fault) {
+INLINE bool gather_particle(u32 i, const Settings& settings, const Solution& solution,
+                            const Clock& clock, const Walls& walls, const Sources& sources,
+                            Dissolution& dissolution, Particles& particles, Projection& grid,
+                            Fault& fault) {
     const Vec3 position = position_of(particles, i), t = fraction_of(among_centres(grid, position));
-    const u32 home = grid.homes[i], corners = grid.corners[i] & ALL_CORNERS;
+    const u32 home = grid.homes[i], corners = IS_NEAR_SOLID ? grid.corners[i] : ALL_CORNERS;
     const i64 solute = solute_in(solution, particles, i);
     const CentreValues centres(settings, grid, home, corners, t, solute,
                                f32(solution.saturation - solute));
@@ -186,16 +192,12 @@ INLINE void gather_particle(u32 i, const Settings& settings, const Solution& sol
         const FaceStencil stencil(t, axis);
         FaceValues faces(grid, home, corners, stencil);
         if (faces.known != ALL_CORNERS) {
-            if constexpr (!IS_NEAR_SOLID) {
-                grid.corners[i] |= HAS_HIDDEN_FACES;
-                return;
-            }
+            if constexpr (!IS_NEAR_SOLID) return false;
             const Vec3 falling =
                 velocity_of(particles, i) + settings.gravity * kick_interval(clock);
             if (!has_mean) mean = known_motion(grid, home, corners, t, falling);
             has_mean = true;
-            fill_hidden_faces({settings, walls, bodies, grid}, home, corners, t, axis, centres,
-                              mean, faces);
+            fill_hidden_faces(walls, grid, home, corners, t, axis, centres, mean, faces);
         }
         Vec3 unused;
         velocity[axis] = trilinear(faces.velocity, stencil.t, gradients.of[axis]);
@@ -225,25 +227,32 @@ INLINE void gather_particle(u32 i, const Settings& settings, const Solution& sol
     store_motion(particles, grid, i, velocity + detail, gradients);
     particles.position[i].w = centres.pressure;
     if (solution.saturation > 0)
-        diffuse(solution, grid, centres.solute_change, dissolution, particles.solute[i]);
+        diffuse(solution, grid, centres.solute_change, tally_of(dissolution), particles.solute[i]);
     if (!(speed < MAX_SPEED)) report_fault(fault, FAULT_NOT_FINITE, position);
+    return true;
 }
 
-// Most particles have a leaner kernel of their own.
+// Most particles have a leaner kernel of their own, which lists the others.
 STAGE(EachParticle) gather_in_the_open(u32 i, const Settings& settings, const Solution& solution,
-                                       const Clock& clock, const Walls& walls, const Bodies& bodies,
+                                       const Clock& clock, const Walls& walls,
                                        const Sources& sources, Dissolution& dissolution,
                                        Particles& particles, Projection& grid, Fault& fault) {
-    if (grid.corners[i] == ALL_CORNERS)
-        gather_particle<false>(i, settings, solution, clock, walls, bodies, sources, dissolution,
-                               particles, grid, fault);
+    const bool is_done = grid.corners[i] == ALL_CORNERS &&
+                         gather_particle<false>(i, settings, solution, clock, walls, sources,
+                                                dissolution, particles, grid, fault);
+    if (!is_done) grid.members[atomic_increment(grid.near_solids[0])] = i;
 }
 
-STAGE(EachParticle) gather_near_solids(u32 i, const Settings& settings, const Solution& solution,
-                                       const Clock& clock, const Walls& walls, const Bodies& bodies,
-                                       const Sources& sources, Dissolution& dissolution,
-                                       Particles& particles, Projection& grid, Fault& fault) {
-    if (grid.corners[i] != ALL_CORNERS)
-        gather_particle<true>(i, settings, solution, clock, walls, bodies, sources, dissolution,
-                              particles, grid, fault);
+struct EachParticleNearSolid : Domain<Projection> {
+    INLINE static u32 count(const Projection& grid) { return grid.near_solids[0]; }
+    INLINE static u32 capacity(const Projection& grid) { return grid.members.size(); }
+};
+
+STAGE(EachParticleNearSolid) gather_near_solids(u32 n, const Settings& settings,
+                                                const Solution& solution, const Clock& clock,
+                                                const Walls& walls, const Sources& sources,
+                                                Dissolution& dissolution, Particles& particles,
+                                                Projection& grid, Fault& fault) {
+    gather_particle<true>(grid.members[n], settings, solution, clock, walls, sources, dissolution,
+                          particles, grid, fault);
 }

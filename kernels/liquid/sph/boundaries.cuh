@@ -90,7 +90,7 @@ struct CoverEvaluator {
 
     INLINE static Cover csg_min(const Cover& a, const Cover& b) {
         return {a.open * b.open, a.slope + b.slope, a.lift + b.lift, a.friction + b.friction,
-                NearestFace::csg_min(a.nearest, b.nearest)};
+                nearer(a.nearest, b.nearest)};
     }
     INLINE static Cover csg_max(const Cover& a, const Cover& b) {
         Cover wider = a.open > b.open ? a : b;
@@ -98,7 +98,7 @@ struct CoverEvaluator {
         if (min(a.nearest.distance, b.nearest.distance) < 0) {
             wider = a.nearest.distance > b.nearest.distance ? a : b;
         }
-        wider.nearest = NearestFace::csg_max(a.nearest, b.nearest);
+        wider.nearest = further(a.nearest, b.nearest);
         return wider;
     }
 };

@@ -111,5 +111,5 @@ STAGE(EachKeptParticle) receive_solute(u32 i, const Solution& solution, const Wa
     }
     particles.solute[i] = solute;
     set_viscosity(particles, i, working_viscosity(sph, solution, solute));
-    atomic_add(dissolution.state->dissolved, solute);
+    atomic_add(tally_of(dissolution).dissolved, solute);
 }

@@ -26,6 +26,8 @@ shared! {
     const FAULT_RAMMED: u32 = 3;
     const FAULT_HALTED: u32 = 4;
     const FAULT_NOT_CONVERGED: u32 = 5;
+    /// A sum over all particles is kept in this many parts, so that threads do not queue for it.
+    const TALLIES: u32 = 32;
     ---
     struct Settings {
         gravity: Vec3,

@@ -22,7 +22,7 @@ shared! {
         sum: i64,
     }
 
-    /// Sums over all particles, for one row of output.
+    /// Sums over all particles, for one row of output. Each of `TALLIES` fills a line of the cache.
     struct Totals {
         position: FixedVec3,
         compression: i64,
@@ -32,7 +32,7 @@ shared! {
         escapee: u64,
         max_solute: u64,
         max_speed_squared: f32,
-        padding: f32,
+        padding: [u32; 15],
     }
 
     /// A particle of liquid as the renderer sees it. A `Vec3` would have WGSL pad it to 32 bytes.

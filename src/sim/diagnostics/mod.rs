@@ -4,9 +4,9 @@ pub mod layout;
 
 use bytemuck::Zeroable;
 
-use layout::{Diagnostics, Probe};
+use layout::{Diagnostics, Probe, Totals};
 
-use super::core::layout::FIXED_ONE;
+use super::core::layout::{FIXED_ONE, FixedVec3, TALLIES};
 use crate::device::{Buffer, Device};
 use crate::error::Result;
 use crate::model::Model;
@@ -15,10 +15,29 @@ use crate::scene::Measure;
 impl Diagnostics {
     pub fn allocate(device: &mut Device, model: &Model) -> Result<Self> {
         Ok(Self {
-            totals: device.zeros(1)?,
+            totals: device.zeros(TALLIES as usize)?,
             probes: device.zeros(model.probes.len())?,
             sprites: Buffer::zeroed(),
         })
+    }
+
+    /// As `Stage::SumDiagnostics` has left them.
+    pub fn totals(&self, device: &Device) -> Result<Totals> {
+        let join = |a: Totals, b: Totals| Totals {
+            position: FixedVec3 {
+                x: a.position.x + b.position.x,
+                y: a.position.y + b.position.y,
+                z: a.position.z + b.position.z,
+            },
+            compression: a.compression.saturating_add(b.compression),
+            dissolved: a.dissolved.saturating_add(b.dissolved),
+            escaped: a.escaped + b.escaped,
+            escapee: a.escapee.max(b.escapee),
+            max_solute: a.max_solute.max(b.max_solute),
+            max_speed_squared: a.max_speed_squared.max(b.max_speed_squared),
+            ..a
+        };
+        Ok(device.download(self.totals)?.into_iter().fold(Zeroable::zeroed(), join))
     }
 
     /// Readies the sums for `Stage::SumDiagnostics`.
@@ -35,7 +54,7 @@ impl Diagnostics {
             weight: (probe.column_area * FIXED_ONE) as i64,
             ..Zeroable::zeroed()
         };
-        device.upload(self.totals, &[Zeroable::zeroed()])?;
+        device.upload(self.totals, &[Zeroable::zeroed(); TALLIES as usize])?;
         device.upload(self.probes, &model.probes.iter().map(probe).collect::<Vec<_>>())
     }
 }

@@ -2,11 +2,17 @@ use crate::device::{Buffer, shared};
 
 shared! {
     ---
+    /// Sums over the liquid, during an exchange. Each of `TALLIES` has a line of the cache to itself.
+    struct SoluteTally {
+        dissolved: i64,
+        /// What is to be added to the state's.
+        remainder: i64,
+        padding: [i64; 14],
+    }
+
     struct DissolutionState {
         /// When solute was last exchanged.
         exchange_time: f64,
-        /// The solute in liquid particles, summed during an exchange.
-        dissolved: i64,
         /// Solute on its way through a grid. Between steps it is only what rounding has left over.
         remainder: i64,
         /// A slowly falling bound on the mass-transfer coefficient, with `speedup`.
@@ -20,6 +26,7 @@ shared! {
 
     struct Dissolution {
         state: Buffer<DissolutionState>,
+        tallies: Buffer<SoluteTally>,
         speedup: f32,
         /// A fixed mass-transfer coefficient, or a negative number for one that follows the flow.
         transfer_coefficient: f32,

@@ -4,6 +4,7 @@ pub mod layout;
 
 use layout::Dissolution;
 
+use super::core::layout::TALLIES;
 use super::stored::{load_all, store_all};
 use crate::columns::Columns;
 use crate::device::{Device, Schedule, Stage};
@@ -16,6 +17,7 @@ impl Dissolution {
         let given = &model.scene.dissolution;
         Ok(Self {
             state: device.zeros(1)?,
+            tallies: device.zeros(TALLIES as usize)?,
             speedup: given.speedup as f32,
             transfer_coefficient: given.transfer_coefficient.map_or(-1.0, Speed::f32),
             min_stream_depth: model.support(),

@@ -24,6 +24,8 @@ pub struct SolverStages {
     pub end_rebuild: Schedule,
     /// Takes the liquid through a step, and works out its loads on bodies and walls.
     pub advance: Schedule,
+    /// Runs while the bodies move, so it cannot read them.
+    pub beside_bodies: Schedule,
     /// Follows the bodies' move. Ends with a single thread that advances the clock and sets the next
     /// phase.
     pub end_step: Schedule,

@@ -4,13 +4,14 @@ use bytemuck::Zeroable;
 use glam::Vec3;
 
 use crate::columns::Columns;
-use crate::device::Stage;
+use crate::device::{Buffer, Stage};
 use crate::error::Result;
 use crate::model::{LiquidParticle, Model};
 use crate::sim::core::layout::{ParticleCounts, Status};
 use crate::sim::core::{ID, POSITION, SOLUTE, VELOCITY};
 use crate::sim::engine::Engine;
 use crate::sim::geometry::WallTables;
+use crate::sim::layout::World;
 use crate::sim::solids::Member;
 
 /// `columns` has any fields of the solver's own. `is_still` holds the bodies where they start.
@@ -44,4 +45,18 @@ pub fn plant(
     device.upload(world.walls.all, &WallTables::of(model).walls)?;
     world.dissolution.load(device, &Columns::default())?;
     engine.run(&[Stage::PoseWallsNow])
+}
+
+/// The world in which pools settle, which has no solute, no sources, and still walls.
+pub fn at_rest(mut world: World) -> World {
+    world.solution.saturation = 0;
+    world.solution.log_viscosities = Buffer::zeroed();
+    world.walls.max_speed = 0.0;
+    world.walls.trajectories = Buffer::zeroed();
+    world.walls.loads = Buffer::zeroed();
+    world.sources.emitters = Buffer::zeroed();
+    world.sources.drain_count = 0;
+    world.bodies.scripts = Buffer::zeroed();
+    world.bodies.substeps = 1;
+    world
 }

@@ -38,8 +38,9 @@ pub struct Survey<'run> {
 
 impl Survey<'_> {
     pub fn run(&self, members: &mut Vec<Member>) {
+        // From inside the pool, each of a body's many short passes starts without waking a thread.
         let broken_off: Vec<Vec<Member>> =
-            members.par_iter_mut().map(|member| self.update(member)).collect();
+            rayon::scope(|_| members.par_iter_mut().map(|member| self.update(member)).collect());
         let scene_bodies = self.model.bodies.len();
         let free: Vec<usize> =
             (scene_bodies..members.len()).filter(|&slot| is_vacant(&members[slot])).collect();

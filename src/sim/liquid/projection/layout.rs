@@ -273,8 +273,10 @@ shared! {
         /// particle's cell and the corners that it sees.
         homes: Buffer<u32>,
         corners: Buffer<u32>,
-        /// The particles of each tile in turn.
+        /// The particles of each tile in turn, and later those that are near solids.
         members: Buffer<u32>,
+        /// The number of those.
+        near_solids: Buffer<u32>,
         /// How far each moves, and how far it is from any solid, which is negative out of the liquid.
         displacements: Buffer<Vec4>,
 

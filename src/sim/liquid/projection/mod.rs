@@ -3,6 +3,7 @@
 mod constants;
 pub mod layout;
 mod memory;
+mod settle;
 mod stages;
 mod stored;
 
@@ -18,8 +19,8 @@ use super::seeds;
 use crate::columns::Columns;
 use crate::device::{Buffer, Device, Stage};
 use crate::error::Result;
-use crate::model::Model;
-use crate::sim::core::layout::{FAULT_NOT_CONVERGED, REBUILDING, padded_capacity};
+use crate::model::{LiquidParticle, Model};
+use crate::sim::core::layout::{EXCHANGING, FAULT_NOT_CONVERGED, REBUILDING, padded_capacity};
 use crate::sim::core::{POSITION, ParticleFields, VELOCITY};
 use crate::sim::dissolution::layout::DissolutionState;
 use crate::sim::engine::Engine;
@@ -51,6 +52,19 @@ impl ProjectionSolver {
         }
     }
 
+    /// `is_still` holds the bodies where they start.
+    fn plant(
+        engine: &mut Engine,
+        model: &Model,
+        seeds: &[LiquidParticle],
+        is_still: bool,
+        schedule: Scheduler,
+    ) -> Result<()> {
+        seeds::plant(engine, model, seeds, Columns::default(), is_still)?;
+        let pressures: Vec<f32> = seeds.iter().map(|seed| seed.kinematic_pressure).collect();
+        Self::start_afresh(engine, &pressures, schedule)
+    }
+
     /// Goes on from particles that have only their common fields. `pressures` are over the density.
     fn start_afresh(engine: &mut Engine, pressures: &[f32], schedule: Scheduler) -> Result<()> {
         let mut fields = engine.download_fields(|name| name.starts_with("particles."))?;
@@ -68,7 +82,7 @@ impl ProjectionSolver {
         let last_exchange = engine.device.download(exchange_time)?;
         engine.run(&[Stage::StartClock])?;
         engine.read_status()?;
-        engine.rebuild(&schedule(&engine.world), REBUILDING)?;
+        engine.rebuild(&schedule(&engine.world), REBUILDING | EXCHANGING)?;
         // The first sample needs to know how wet the bodies are.
         while !engine.world.bodies.all.is_empty() {
             engine.resume(&stages::first_look(&engine.world), f64::INFINITY, u64::MAX)?;
@@ -118,6 +132,7 @@ impl LiquidSolver for ProjectionSolver {
             homes: words(4, 1),
             corners: words(5, 1),
             members: words(6, 1),
+            near_solids: device.zeros(1)?,
             walls: device.zeros(world.walls.count as usize)?,
             ..self.constants
         };
@@ -135,9 +150,15 @@ impl LiquidSolver for ProjectionSolver {
     }
 
     fn begin(&self, engine: &mut Engine, model: &Model, schedule: Scheduler) -> Result<()> {
-        seeds::plant(engine, model, &model.liquid, Columns::default(), false)?;
-        let pressures: Vec<f32> = model.liquid.iter().map(|seed| seed.kinematic_pressure).collect();
-        Self::start_afresh(engine, &pressures, schedule)
+        let mut seeds = model.liquid.clone();
+        if !model.pools.is_empty() {
+            settle::settle(engine, model, &mut seeds, schedule)?;
+        }
+        // A fault while settling stands, for the simulation to report.
+        if engine.status.fault.cause == 0 {
+            Self::plant(engine, model, &seeds, false, schedule)?;
+        }
+        Ok(())
     }
 
     fn store(&self, engine: &Engine, columns: &mut Columns) -> Result<()> {

@@ -86,11 +86,6 @@ pub fn of(world: &World) -> SolverStages {
         Schedule::of("pressure", &[UpdateSolution, Project]),
     ]);
 
-    let to_particles = Schedule::sequence([
-        Schedule::of("gather", &[FinishCells, GatherInTheOpen, GatherNearSolids]),
-        for_bodies(&[FinishLoads]),
-    ]);
-
     SolverStages {
         adopt: Schedule::default(),
         rebuild: Schedule::of("sort", &[KeepSorted]),
@@ -104,8 +99,10 @@ pub fn of(world: &World) -> SolverStages {
             forces,
             viscosity,
             pressure,
-            to_particles,
+            Schedule::of("gather", &[FinishCells]),
+            for_bodies(&[FinishLoads]),
         ]),
+        beside_bodies: Schedule::of("gather", &[GatherInTheOpen, GatherNearSolids]),
         end_step: Schedule::sequence([
             for_bodies(&[ReviewBodies]),
             Schedule::of("move", &[AdvanceWalls, AdvectParticles, EndGridStep]),

@@ -175,6 +175,7 @@ impl LiquidSolver for SphSolver {
                 Schedule::of("bodies", &[BuoyElements]).only_if(has_bodies),
             ])
             .only_if(self.constants.is_dry == 0),
+            beside_bodies: Schedule::default(),
             end_step: Schedule::of("move", &[EndStep]),
             steps_in_a_turn: STEPS_IN_A_TURN,
         }

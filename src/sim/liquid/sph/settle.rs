@@ -4,19 +4,19 @@
 //! strong damping, walls and bodies held still, and no exchange of solute. Rearranging the particles
 //! changes the volume a little; that is measured and given back, so each pool keeps its level.
 
-use bytemuck::Zeroable;
 use glam::Vec3;
 
 use super::constants::COMPRESSION;
 use super::seeds::{Seed, plant};
 use crate::columns::Columns;
-use crate::device::{Buffer, Stage};
+use crate::device::Stage;
 use crate::error::Result;
 use crate::model::{Model, Pool};
 use crate::sim::core::{POSITION, SOLUTE};
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
 use crate::sim::liquid::contract::Scheduler;
+use crate::sim::liquid::seeds::at_rest;
 
 /// Each round's steps, and the share of its velocity that a particle loses in one of them.
 const ROUNDS: [(u64, f32); 5] = [(100, 0.05), (200, 0.02), (300, 0.01), (300, 0.01), (400, 0.01)];
@@ -42,7 +42,7 @@ pub fn settle(
     let targets: Vec<Level> = model.pools.iter().map(|pool| Level::of(pool, &particles)).collect();
 
     let running = engine.world;
-    engine.world = at_rest(running);
+    engine.world = damped(running);
     let time_step = engine.world.liquid.sph.max_time_step;
     plant(engine, model, &particles, true, schedule)?;
     for (round, (steps, loss)) in ROUNDS.into_iter().enumerate() {
@@ -74,18 +74,10 @@ pub fn settle(
     Ok(())
 }
 
-/// The world with no solute, no sources, still walls, and a little viscosity of its own.
-fn at_rest(mut world: World) -> World {
-    world.solution.saturation = 0;
+/// The world at rest, with a little viscosity of the solver's own.
+fn damped(world: World) -> World {
+    let mut world = at_rest(world);
     world.solution.solvent_viscosity = 0.0;
-    world.solution.log_viscosities = Buffer::zeroed();
-    world.walls.max_speed = 0.0;
-    world.walls.trajectories = Buffer::zeroed();
-    world.walls.loads = Buffer::zeroed();
-    world.sources.emitters = Buffer::zeroed();
-    world.sources.drain_count = 0;
-    world.bodies.scripts = Buffer::zeroed();
-    world.bodies.substeps = 1;
     let sph = &mut world.liquid.sph;
     sph.solvent_viscosity = 0.0;
     sph.min_viscosity = 0.002 * sph.support * sph.equation.sound_speed;
