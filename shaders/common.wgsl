@@ -59,6 +59,8 @@ struct Surface {
 @group(2) @binding(2) var<storage, read> body_tree: array<BodyNode>;
 // The distances at the sites of all the bodies' lattices.
 @group(2) @binding(3) var<storage, read> body_sites: array<f32>;
+// The mass-transfer coefficient for each facing of each block of elements, or -1.
+@group(2) @binding(4) var<storage, read> body_values: array<f32>;
 
 // The share of liquid, and its concentration over the tint's.
 @group(3) @binding(0) var volume: texture_3d<f32>;

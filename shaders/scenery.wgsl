@@ -151,6 +151,10 @@ fn shade(ray: Ray, hit: Hit) -> vec3f {
         colour = select(INSOLUBLE_COLOUR, SOLUBLE_COLOUR, bodies[hit.body].is_soluble != 0);
     }
     let normal = normal_at(ray, hit);
+    if hit.what == BODY && is_painted(bodies[hit.body]) {
+        // Its colour is to be read, so it is lit from the eye and has no shadows.
+        return paint(bodies[hit.body], point, normal) * (0.55 - 0.45 * dot(normal, ray.direction));
+    }
     return shade_matter(colour, f32(hit.what == OBSTACLE), normal, ray.direction, light_on(point, normal, hit));
 }
 

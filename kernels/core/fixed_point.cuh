@@ -22,3 +22,5 @@ INLINE f32 from_fixed(i64 sum, f32 unit) { return f32(sum) * (unit / FIXED_ONE);
 INLINE Vec3 from_fixed(const FixedVec3& sum, f32 unit) {
     return {from_fixed(sum.x, unit), from_fixed(sum.y, unit), from_fixed(sum.z, unit)};
 }
+
+INLINE Vec3 team_sum(Team team, Vec3 a) { return {team.sum(a.x), team.sum(a.y), team.sum(a.z)}; }

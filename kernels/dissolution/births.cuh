@@ -1,6 +1,7 @@
 // Liquid takes the place of solid that has gone (Kim & Park 2017: a spent particle becomes liquid).
 //
-// For each particle's volume that a body has lost, a particle of solvent appears at its surface.
+// For each particle's volume that a body's solute takes up in solution, a particle of solvent appears
+// at its surface.
 // The body's elements are dealt into as many lanes as particles are due, and in each lane the
 // element that is furthest from any liquid gets one.
 #pragma once
@@ -8,6 +9,7 @@
 #include "core/block.cuh"
 #include "geometry/shapes.cuh"
 #include "layout/dissolution.h"
+#include "layout/materials.h"
 #include "solids/field.cuh"
 
 // A liquid particle appears this many spacings off its element, if that is this far from its body.
@@ -18,14 +20,14 @@ INLINE Vec3 birthplace(const Settings& settings, const Element& element) {
     return element.position + normalize(element.normal) * (BIRTH_OFFSET * settings.spacing);
 }
 
-INLINE u32 births_due(const Body& body) {
-    return u32(min(body.vacated / WHOLE, i64(body.shape.element_count)));
+INLINE u32 births_due(const Solution& solution, const Body& body) {
+    return u32(min(body.vacated / solution.solute_per_birth, i64(body.shape.element_count)));
 }
 
-STAGE(EachElement) choose_births(u32 e, const Settings& settings, Bodies& bodies) {
+STAGE(EachElement) choose_births(u32 e, const Settings& settings, const Solution& solution, Bodies& bodies) {
     const Element& element = bodies.elements[e];
     const Body& body = bodies.all[element.body];
-    const u32 lanes = births_due(body), first = body.shape.first_element;
+    const u32 lanes = births_due(solution, body), first = body.shape.first_element;
     if (lanes == 0 || !(element.vacancy > 0)) return;
     // An element does not see a particle that is in the body or is pushed aside from it. So its
     // place would go on seeming empty, and would get a particle at each exchange.
@@ -37,7 +39,7 @@ STAGE(EachElement) choose_births(u32 e, const Settings& settings, Bodies& bodies
 }
 
 // `counts` are the particles' as they stand just before this one.
-INLINE void give_birth(const Settings& settings, const Walls& walls, ParticleCounts counts,
+INLINE void give_birth(const Settings& settings, const Solution& solution, const Walls& walls, ParticleCounts counts,
                        Vec3 lever, f32 pressure, Body& body, Particles particles) {
     if (counts.particles >= particles.capacity) return;
     Vec3 point = point_at(body, lever);
@@ -47,7 +49,7 @@ INLINE void give_birth(const Settings& settings, const Walls& walls, ParticleCou
     }
     particles.counts.data = &counts;
     add_particle(particles, point, velocity_at(body, point), pressure, 0);
-    atomic_add(body.vacated, -WHOLE);
+    atomic_add(body.vacated, -solution.solute_per_birth);
 }
 
 INLINE ParticleCounts after_births(ParticleCounts counts, u32 births, u32 capacity) {
@@ -60,21 +62,21 @@ INLINE ParticleCounts after_births(ParticleCounts counts, u32 births, u32 capaci
 }
 
 // New particles come in a fixed order: those of bodies that have gone, and then the lanes'.
-STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Walls& walls,
+STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Solution& solution, const Walls& walls,
                               Dissolution& dissolution, Bodies& bodies, Particles& particles) {
     if (!dissolution.state->has_births) return;
     const ParticleCounts before = particles.counts[0];
     const auto add = [&](u32 rank, Vec3 lever, f32 pressure, Body& body) {
-        give_birth(settings, walls, after_births(before, rank, particles.capacity), lever, pressure,
+        give_birth(settings, solution, walls, after_births(before, rank, particles.capacity), lever, pressure,
                    body, particles);
     };
     // What a body that has gone still owes appears where it was, a little apart each time.
     const u32 owed = rank_in_parallel(
         bodies.state->bodies,
-        [&](u32 b) { return !is_present(bodies.all[b]) && bodies.all[b].vacated >= WHOLE; },
+        [&](u32 b) { return !is_present(bodies.all[b]) && bodies.all[b].vacated >= solution.solute_per_birth; },
         [&](u32 b, u32 rank) {
             Body& body = bodies.all[b];
-            const f32 turn = 2.4f * f32(body.vacated / WHOLE);
+            const f32 turn = 2.4f * f32(body.vacated / solution.solute_per_birth);
             add(rank, Vec3{cosf(turn), sinf(turn), 0} * (BIRTH_OFFSET * settings.spacing),
                 positive_part(body.head), body);
         });

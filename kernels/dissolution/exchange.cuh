@@ -1,7 +1,9 @@
 // What the solvers share of an exchange of solute.
 #pragma once
 
-#include "dissolution/recession.cuh"
+#include "layout/dissolution.h"
+#include "layout/solids.h"
+#include "materials/solution.cuh"
 
 // Rounding cannot hand out more than there is, when this much of it is held back.
 constexpr f32 ALMOST_ALL = 0.9999f;
@@ -9,6 +11,30 @@ constexpr f32 ALMOST_ALL = 0.9999f;
 // Of its deficit, liquid takes no more than this from solids at once. That leaves room for
 // diffusion.
 constexpr f32 MAX_UPTAKE = 0.5f;
+
+// In one exchange, a surface saturates no more than this depth of liquid on average, and recedes no
+// further than this. Both are in spacings.
+constexpr f32 MAX_TRANSFER_DEPTH = 0.25f;
+constexpr f32 MAX_RECESSION = 0.02f;
+
+INLINE f32 max_transfer_depth(const Solution& solution) {
+    return min(MAX_TRANSFER_DEPTH,
+               MAX_RECESSION / max(volume_fraction(solution.saturation), 1e-9f));
+}
+
+// The time that the exchange of solute which is under way stands for.
+INLINE f32 exchange_interval(const Dissolution& dissolution, const Clock& clock) {
+    return f32(clock.time - dissolution.state->exchange_time);
+}
+
+// The longest interval in which transfer keeps within `max_transfer_depth`.
+INLINE f32 max_transfer_interval(const Settings& settings, const Solution& solution,
+                                 const Dissolution& dissolution) {
+    const f32 speed = max(max(dissolution.state->max_transfer_coefficient,
+                              dissolution.transfer_coefficient * dissolution.speedup),
+                          1e-20f);
+    return max_transfer_depth(solution) * settings.spacing / speed;
+}
 
 INLINE SoluteTally& tally_of(Dissolution& dissolution) {
     return dissolution.tallies[worker_number() % TALLIES];
@@ -28,8 +54,6 @@ INLINE void end_exchange(const Settings& settings, const Solution& solution, con
     state.remainder += remainder;
     const i64 mean = dissolved / max(particles.counts->particles, 1u);
     bodies.state->buoyant_gravity = settings.gravity * relative_density(solution, mean);
-    state.mean_undersaturation =
-        f32(solution.saturation - mean) / max(f32(solution.saturation), 1.0f);
     state.exchange_time = clock.time;
     state.max_transfer_coefficient *= 0.9f;
 }

@@ -101,12 +101,19 @@ INLINE void wet_element(const Settings& settings, const PlacedElement& placed,
 
     BodySums& sums = bodies.sums[element.body];
     const f32 area = element.area / body.shape.area, wetted = area * element.wetness;
-    const Vec3 lever = placed.lever / body.shape.radius;
     atomic_add_fixed(sums.flooded_area, area * element.flooding, 1);
     if (element.wetness > 0.5f && is_on_rim(settings, bodies, placed, around.wall))
         atomic_add(sums.rim_elements, 1);
-    if (!body.is_soluble) return;
-    atomic_add_fixed(sums.wetted_area, wetted, 1);
-    atomic_add_fixed(sums.area_moment, lever * wetted, 1);
-    atomic_add_fixed(sums.area_spread, dot(lever, lever) * wetted, 1);
+    if (body.is_soluble) atomic_add_fixed(sums.wetted_area, wetted, 1);
+}
+
+// Follows the elements' wetting.
+STAGE(EachBody) flood_bodies(u32 b, Bodies& bodies) {
+    Body& body = bodies.all[b];
+    BodySums& sums = bodies.sums[b];
+    body.flooded_share = min(from_fixed(sums.flooded_area, 1), 1.0f);
+    // The sum's rounding must not leave a sunk body short of Archimedes' own force.
+    if (body.flooded_share > 0.999f) body.flooded_share = 1;
+    body.has_flooded_rim = sums.rim_elements > 0;
+    sums.flooded_area = sums.rim_elements = 0;
 }

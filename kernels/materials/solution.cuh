@@ -1,11 +1,9 @@
-// How solute changes a liquid's density and viscosity. With x the solute's volume fraction, ρ_s its
-// density and ρ₀ the solvent's:
+// How solute changes a liquid's density, viscosity and diffusivity. With x the solute's volume as a
+// solid over the particle's, and ρ_s its density:
 //
-//        C = x·ρ_s
-//     ρ/ρ₀ = 1 + x·(ρ_s/ρ₀ - 1)
+//     C = x·ρ_s,   ρ = ρ₀ + (ρ_sat - ρ₀)·C/C_sat
 //
-// Every particle keeps its volume, so solute that enters one displaces its own volume of solvent.
-// The logarithm of viscosity is interpolated in the material's table.
+// The logarithms of the other two are interpolated in the material's tables.
 #pragma once
 
 #include "core/particles.cuh"
@@ -23,17 +21,29 @@ INLINE f32 concentration(const Solution& solution, i64 solute) {
 }
 
 INLINE f32 relative_density(const Solution& solution, i64 solute) {
-    return 1 + volume_fraction(solute) * (solution.solute_density / solution.solvent_density - 1);
+    return 1 + volume_fraction(solute) * solution.density_slope;
+}
+
+// `logs` are at even steps from no solute to saturation, and `richness` is C/C_sat. With no table it
+// is 1.
+INLINE f32 from_table(const Buffer<f32>& logs, f32 richness) {
+    if (logs.size() < 2) return 1;
+    const f32 at = richness * (logs.size() - 1);
+    const u32 low = min(u32(at), logs.size() - 2);
+    return expf(logs[low] + (logs[low + 1] - logs[low]) * (at - low));
+}
+
+INLINE f32 richness_of(const Solution& solution, i64 solute) {
+    return f32(solute) / max(f32(solution.saturation), 1.0f);
 }
 
 // μ/ρ₀, in m²/s.
 INLINE f32 physical_viscosity(const Solution& solution, i64 solute) {
-    const u32 entries = solution.log_viscosities.size();
-    if (entries < 2) return solution.solvent_viscosity;
-    const f32 at = f32(solute) / f32(solution.saturation) * (entries - 1);
-    const u32 low = min(u32(at), entries - 2);
-    const f32 from = solution.log_viscosities[low], to = solution.log_viscosities[low + 1];
-    return solution.solvent_viscosity * expf(from + (to - from) * (at - low));
+    return solution.solvent_viscosity * from_table(solution.log_viscosities, richness_of(solution, solute));
+}
+
+INLINE f32 diffusivity_at(const Solution& solution, i64 solute) {
+    return solution.diffusivity * from_table(solution.log_diffusivities, richness_of(solution, solute));
 }
 
 // The viscosity that gives a wall's true shear stress from the slip at some distance off it. Where

@@ -14,6 +14,9 @@ STAGE(EachParticle) drain_or_count(u32 i, const Walls& walls, Sources& sources,
         leave_out(grid, i);
         atomic_add(sources.totals->drained, particles.solute[i]);
         atomic_increment(particles.counts->removed);
+        if (sources.inlets.size() == 0) return;
+        if (sources.inlets[i] != 0) atomic_add(sources.totals->resident, -1);
+        if (!sources.totals->has_drained) atomic_or(sources.totals->has_drained, 1);
         return;
     }
     count_in_cell(grid, i, position);

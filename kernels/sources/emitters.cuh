@@ -45,6 +45,9 @@ STAGE(Once) emit_particles(u32, const Clock& clock, Sources& sources, Particles&
                                       velocity * f32(clock.time - due);
                 add_particle(particles, position, velocity, 0, emitter.solute);
                 sources.totals->poured += emitter.solute;
+                if (sources.inlets.size() == 0) continue;
+                sources.inlets[particles.counts->particles - 1] = e + 1;
+                sources.totals->resident++;
             }
         }
     }

@@ -8,7 +8,7 @@ use super::options::CheckOptions;
 use super::print;
 use super::resources;
 use crate::geometry::DistanceField;
-use crate::run::Setup;
+use crate::run::{Setup, warnings};
 use crate::scene::FlowSolver;
 use crate::sim::Cost;
 use crate::stderr::say;
@@ -27,6 +27,7 @@ struct Report {
     speedup: f64,
     device_bytes: u64,
     bodies: Vec<BodyReport>,
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -68,7 +69,9 @@ pub fn check(options: &CheckOptions) -> Result<()> {
         speedup: model.scene.dissolution.speedup,
         device_bytes: cost.device_bytes,
         bodies: bodies.collect(),
+        warnings: warnings::foreseen(model),
     };
+    report.warnings.iter().for_each(|warning| say!("warning: {warning}"));
     if options.json {
         return print(serde_json::to_string_pretty(&report)?);
     }

@@ -187,7 +187,7 @@ pub struct PictureOptions {
     /// How the liquid is drawn
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub style: Style,
-    /// What the particle style colours the liquid by
+    /// What colours the liquid in the particle style; `transfer` (k) and `residual` colour the bodies
     #[arg(long, alias = "color", value_enum, ignore_case = true, default_value_t)]
     pub colour: Colour,
     /// The picture's size in pixels, or the window's before the display's scaling [default: 1280x720]

@@ -70,7 +70,7 @@ pub enum Style {
     Particles,
 }
 
-/// What the particle style colours the liquid by.
+/// What the particle style colours the liquid by, or what either style colours dissolving bodies by.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(feature = "viewer", derive(clap::ValueEnum))]
 pub enum Colour {
@@ -78,14 +78,22 @@ pub enum Colour {
     Concentration,
     Speed,
     Pressure,
+    Transfer,
+    Residual,
 }
 
 impl Colour {
+    pub fn is_of_bodies(self) -> bool {
+        matches!(self, Self::Transfer | Self::Residual)
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             Self::Concentration => "concentration, kg/m³",
             Self::Speed => "speed, m/s",
             Self::Pressure => "pressure, Pa",
+            Self::Transfer => "mass-transfer coefficient, µm/s",
+            Self::Residual => "residual solute, %",
         }
     }
 }

@@ -52,7 +52,7 @@ impl History {
         Some(t0 + (t1 - t0) * (m0 - left) / (m0 - m1))
     }
 
-    pub fn summary(&self, simulation: &Simulation) -> Result<Value> {
+    pub fn summary(&self, simulation: &Simulation, warnings: &[String]) -> Result<Value> {
         let (model, backend) = (simulation.model(), simulation.backend());
         let speedup = model.scene.dissolution.speedup;
         let [half, ninety] = [0.5, 0.9].map(|share| self.time_to_dissolve(share));
@@ -77,6 +77,7 @@ impl History {
             "time_to_90_percent_s": ninety,
             "dissolution_time_to_50_percent_s": half.map(|time| time * speedup),
             "dissolution_time_to_90_percent_s": ninety.map(|time| time * speedup),
+            "warnings": warnings,
             "scene": model.scene,
         }))
     }

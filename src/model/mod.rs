@@ -168,6 +168,16 @@ impl Model {
         substances::relative_density(&self.scene, self.solute.as_ref(), concentration)
     }
 
+    /// The solute that takes up a particle's volume once it has dissolved. It never takes up more
+    /// than it did as a solid.
+    pub(crate) fn solute_per_birth(&self) -> i64 {
+        let solvent = self.scene.liquid.density.0;
+        let shrinkage = self.solute.as_ref().map_or(1.0, |solute| {
+            (1.0 - (solute.saturated_density - solvent) / solute.solubility) * solute.density / solvent
+        });
+        (WHOLE as f64 / shrinkage.clamp(1e-3, 1.0)).round() as i64
+    }
+
     /// The mass of an amount of solute, in kg.
     pub(crate) fn solute_mass(&self, amount: i64) -> f64 {
         self.concentration(amount) * self.scene.simulation.spacing.0.powi(3)

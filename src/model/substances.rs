@@ -14,6 +14,8 @@ pub struct Solute {
     pub diffusivity: f64,
     pub saturated_density: f64,
     pub log_viscosities: Vec<f32>,
+    #[serde(default)]
+    pub log_diffusivities: Vec<f32>,
 }
 
 /// That of a typical small molecule in water, for scenes that fix the mass-transfer coefficient.
@@ -96,15 +98,17 @@ fn check_material(key: &str, material: &Material) -> Result<(), SceneError> {
         "{key}.friction",
         "it must be from 0 to 10"
     );
-    let ratios = &material.relative_viscosity;
-    require!(
-        ratios.is_empty()
-            || ratios.len() > 1
-                && ratios[0] == 1.0
-                && ratios.iter().all(|r| (1e-3..1e9).contains(r)),
-        "{key}.relative_viscosity",
-        "it must be two or more positive ratios, of which the first, for no solute, is 1"
-    );
+    let tables = [("viscosity", &material.relative_viscosity), ("diffusivity", &material.relative_diffusivity)];
+    for (name, ratios) in tables {
+        require!(
+            ratios.is_empty()
+                || ratios.len() > 1
+                    && ratios[0] == 1.0
+                    && ratios.iter().all(|r| (1e-3..1e9).contains(r)),
+            "{key}.relative_{name}",
+            "it must be two or more positive ratios, of which the first, for no solute, is 1"
+        );
+    }
     Ok(())
 }
 
@@ -119,17 +123,15 @@ fn describe(scene: &Scene, name: &str) -> Result<Solute, SceneError> {
     let solvent = scene.liquid.density.0;
     let gain = material.density_gain.map_or(solubility * (1.0 - solvent / density), f64::from);
     require!(gain > -solvent, "materials.{name}.density_gain", "the solution would have no mass");
+    let logs = |ratios: &[f64]| ratios.iter().map(|ratio| ratio.ln() as f32).collect();
     Ok(Solute {
         name: name.into(),
         density,
         solubility,
         diffusivity: material.diffusivity.map_or(DEFAULT_DIFFUSIVITY, f64::from),
         saturated_density: solvent + gain,
-        log_viscosities: material
-            .relative_viscosity
-            .iter()
-            .map(|ratio| ratio.ln() as f32)
-            .collect(),
+        log_viscosities: logs(&material.relative_viscosity),
+        log_diffusivities: logs(&material.relative_diffusivity),
     })
 }
 
@@ -148,9 +150,8 @@ pub fn amount(solute: Option<&Solute>, concentration: f64) -> i64 {
     })
 }
 
-/// A solution's density over its solvent's, where volumes add.
+/// A solution's density over its solvent's.
 pub fn relative_density(scene: &Scene, solute: Option<&Solute>, concentration: f32) -> f32 {
-    let solvent = scene.liquid.density.f32();
-    1.0 + concentration
-        * (1.0 / solvent - 1.0 / solute.map_or(solvent, |solute| solute.density as f32))
+    let slope = |solute: &Solute| (solute.saturated_density / scene.liquid.density.0 - 1.0) / solute.solubility;
+    1.0 + concentration * solute.map_or(0.0, slope) as f32
 }

@@ -1,4 +1,4 @@
-//! The particle style's colour scale, and the legend that explains it.
+//! The colour scale, and the legend that explains it.
 
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use glam::{UVec2, Vec3, Vec4, vec3};

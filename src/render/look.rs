@@ -6,7 +6,7 @@ use crate::io::{Colour, Pass, Picture, Style};
 
 // The shaders know each choice by its place in its enum.
 const _: () = assert!(
-    Style::Particles as u32 == view::PARTICLE_STYLE && Pass::Shadows as u32 == view::SHOW_SHADOWS
+    Style::Particles as u32 == view::PARTICLE_STYLE && Pass::Shadows as u32 == view::SHOW_SHADOWS && Colour::Transfer as u32 == view::BY_TRANSFER
 );
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,6 +22,11 @@ pub struct Look {
 impl Look {
     pub fn new(camera: Camera) -> Self {
         Self::of(&Picture::default(), camera)
+    }
+
+    /// Whether anything is drawn in the colours of the scale.
+    pub fn has_scale(&self) -> bool {
+        self.style == Style::Particles || self.colour.is_of_bodies()
     }
 
     pub fn of(&Picture { style, colour, pass, cut_away, .. }: &Picture, camera: Camera) -> Self {

@@ -100,9 +100,9 @@ impl Renderer {
     /// Queues a picture that is the mean of `samples` rays a pixel. The frame's sprites must have been acquired.
     pub fn draw(&mut self, frame: &Frame, look: &Look, samples: u32) -> Result<()> {
         let look =
-            &if look.pass == Pass::Picture { *look } else { Look { style: Style::Water, ..*look } };
+            &if look.pass == Pass::Picture { *look } else { Look { style: Style::Water, colour: Colour::default(), ..*look } };
         self.update_legend(look);
-        self.bodies.upload(&self.graphics, &frame.bodies)?;
+        self.bodies.upload(&self.graphics, &frame.bodies, look.colour == Colour::Transfer)?;
         let (device, queue) = (&self.graphics.device, &self.graphics.queue);
         queue.write_buffer(&self.scene.walls, 0, bytemuck::cast_slice(&frame.walls));
         let blocker = |&(sphere, owner): &(Vec4, usize)| Blocker {
@@ -154,7 +154,7 @@ impl Renderer {
 
     fn update_legend(&mut self, look: &Look) {
         let (title, top) = (look.colour.title(), self.setting.colour_range(look.colour));
-        if look.style == Style::Particles && self.screen.legend_of != Some((title, top)) {
+        if look.has_scale() && self.screen.legend_of != Some((title, top)) {
             let legend = Legend::new(title, top, self.screen.size);
             self.graphics.queue.write_buffer(&self.screen.legend, 0, legend.pixels.as_flattened());
             self.screen.legend_of = Some((title, top));
@@ -167,7 +167,7 @@ impl Renderer {
         // Roberts's R₂ sequence, which starts in the middle of the pixel.
         let jitter = (Vec2::new(0.754_877_7, 0.569_840_3) * sample as f32 + 0.5).fract();
         let legend =
-            if look.style == Style::Particles { Legend::size_in(size) } else { UVec2::ZERO };
+            if look.has_scale() { Legend::size_in(size) } else { UVec2::ZERO };
         let cut_normal = Vec2::from_angle(camera.bearing).extend(0.0);
         View {
             eye: camera.eye(),
@@ -177,7 +177,8 @@ impl Renderer {
             forward,
             width: size.x,
             height: size.y,
-            count: frame.sprites.count() as u32,
+            // The liquid's particles would hide the bodies.
+            count: if look.style == Style::Particles && look.colour.is_of_bodies() { 0 } else { frame.sprites.count() as u32 },
             body_count: frame.bodies.len() as u32,
             cut_normal,
             cut_offset: if look.cut_away { cut_normal.dot(camera.target) } else { 1e20 },

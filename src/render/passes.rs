@@ -98,6 +98,7 @@ fn library(wall_code: &str) -> String {
         include_str!("../../shaders/common.wgsl"),
         include_str!("../../shaders/shapes.wgsl"),
         include_str!("../../shaders/bodies.wgsl"),
+        include_str!("../../shaders/paint.wgsl"),
         include_str!("../../shaders/fields.wgsl"),
         include_str!("../../shaders/lightning.wgsl"),
         include_str!("../../shaders/optics.wgsl"),
@@ -151,7 +152,7 @@ impl Layouts {
                     .concat(),
             ),
             screen: layout(0, &[&[write; 8][..], &[read]].concat()),
-            frame: layout(0, &[read; 4]),
+            frame: layout(0, &[read; 5]),
             write_volume: layout(2, &[stored]),
             read_volume: layout(0, &[sampled, Sampler(wgpu::SamplerBindingType::Filtering)]),
         }

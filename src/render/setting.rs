@@ -11,6 +11,7 @@ use crate::model::Model;
 use crate::scene::Sky;
 use crate::scene::units::exact_vector;
 use crate::sim::geometry::WallTables;
+use crate::sim::likely_coefficient;
 
 const MAX_VOXELS: f64 = 3e6;
 /// The finest voxel, in spacings.
@@ -34,7 +35,7 @@ pub struct Setting {
     pub(super) wall_code: String,
     pub(super) distances: Vec<f32>,
     pub(super) wall_count: usize,
-    colour_ranges: [f32; 3],
+    colour_ranges: [f32; 5],
     /// The container and the scene's lightning.
     framed: Bounds,
     /// Where the scene puts its camera, from the model's origin.
@@ -72,6 +73,8 @@ impl Setting {
                 if mean > 0 { 1.5 * tint_concentration } else { 1.0 },
                 speed / 2.0,
                 model.scene.liquid.density.f32() * speed * speed / 2.0,
+                (1.5e6 * likely_coefficient(model) as f32).max(1e-3),
+                100.0,
             ]
             .map(|top| round_up(top, &[1, 2, 3, 4, 6, 8])),
             framed: model.bounds.union(Bounds::around(bolts.flatten().map(local))),

@@ -31,6 +31,9 @@ crate::device::shared! {
     const WATER_STYLE: u32 = 0;
     const PARTICLE_STYLE: u32 = 1;
 
+    /// The first of the colours that are a body's.
+    const BY_TRANSFER: u32 = 3;
+
     const SHOW_PICTURE: u32 = 0;
     const SHOW_RAW_DEPTH: u32 = 1;
     const SHOW_DEPTH: u32 = 2;
@@ -111,6 +114,14 @@ crate::device::shared! {
         thickness: f32,
         breadth_squared: f32,
         min_cell: f32,
+        /// The blocks of its elements: the middle of the first, their size and their number, and where
+        /// their values start among those of all bodies.
+        first_block: Vec3,
+        first_value: u32,
+        block: Vec3,
+        padding: f32,
+        blocks: UVec3,
+        more_padding: f32,
     }
 
     /// A box in the tree of bodies.

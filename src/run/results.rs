@@ -146,11 +146,12 @@ impl Results {
         &mut self,
         simulation: &mut Simulation,
         history: &History,
+        warnings: &[String],
         storm: &Storm,
     ) -> Result<()> {
         self.vtk.as_mut().map_or(Ok(()), |(_, series)| series.flush())?;
-        self.folder
-            .write(SUMMARY, serde_json::to_string_pretty(&history.summary(simulation)?)? + "\n")?;
+        let summary = history.summary(simulation, warnings)?;
+        self.folder.write(SUMMARY, serde_json::to_string_pretty(&summary)? + "\n")?;
         let scene = &simulation.model().scene;
         self.folder.write(
             CURVE,

@@ -11,6 +11,7 @@ use super::options::RunOptions;
 use super::pace::Pace;
 use super::results::Results;
 use super::setup::Prepared;
+use super::warnings;
 use crate::error::{Error, Result};
 use crate::io::History;
 use crate::io::checkpoint::Progress;
@@ -208,7 +209,9 @@ impl Run {
         }
         let Some(results) = &mut self.results else { return Ok(()) };
         if is_over {
-            results.write_summary(&mut self.simulation, &self.history, &self.storm)?;
+            let warnings = warnings::found(&self.simulation)?;
+            results.write_summary(&mut self.simulation, &self.history, &warnings, &self.storm)?;
+            self.notes.extend(warnings.iter().map(|warning| format!("warning: {warning}")));
         }
         Ok(results.end_video()?)
     }

@@ -12,10 +12,11 @@ macro_rules! scenes {
 
 /// Names and texts.
 pub const BUILT_IN_SCENES: &[(&str, &str)] = scenes! {
-    "": "default", "dam-break", "paper", "tablet", "plume", "sugar-cubes", "pillar", "grains", "stir", "storm", "pour";
+    "": "default", "dam-break", "paper", "tablet", "plume", "sugar-cubes", "pillar", "grains", "stir", "storm", "pour",
+        "candy", "pinnacle";
     "validation/": "still-water", "floating", "sloshing", "spin-up", "diffusion", "sphere", "cube", "saturation",
         "column", "kleefsman", "heave", "drop", "stream", "beaker", "settling", "couette", "orifice", "pipe", "lock",
-        "layers", "vessel", "small-tank", "stirred-box", "inlet", "cup";
+        "layers", "vessel", "small-tank", "stirred-box", "inlet", "cup", "disc", "still-tank", "ceiling", "towed-candy";
 };
 
 /// Those that are there to be looked at, and not for `validate`.
@@ -28,7 +29,8 @@ pub fn example_scenes() -> impl Iterator<Item = &'static str> {
 pub fn spacing_on_cpu(name: &str) -> Option<&'static str> {
     Some(match name {
         "default" | "tablet" | "stir" => "4.5 mm",
-        "plume" => "5 mm",
+        "plume" | "pinnacle" => "5 mm",
+        "candy" => "4 mm",
         "sugar-cubes" | "pillar" | "grains" => "3 mm",
         "pour" => "2.5 mm",
         "storm" => "42 mm",

@@ -480,6 +480,9 @@ pub struct Material {
     /// The solution's viscosity over the solvent's, at even steps from no solute to saturation.
     #[serde(default)]
     pub relative_viscosity: Vec<f64>,
+    /// The solution's diffusivity over `diffusivity`, at such steps.
+    #[serde(default)]
+    pub relative_diffusivity: Vec<f64>,
     /// Coulomb's coefficient. A contact takes the lower of its two bodies'.
     #[serde(default = "Material::friction")]
     pub friction: f64,

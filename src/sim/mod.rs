@@ -21,13 +21,16 @@ mod sources;
 mod state;
 mod step;
 mod stored;
+mod surfaces;
 
-pub use body_views::BodyView;
+pub use body_views::{BodyView, SurfaceView};
+pub(crate) use dissolution::pace::{Pace, likely_coefficient};
 pub use geometry::{MeanLoad, WallSample};
 pub use particles::Particles;
 pub use sample::{BodySample, Sample};
 pub use simulation::{Cost, Simulation};
 pub use state::{SolverState, State};
+pub use surfaces::SurfaceElement;
 
 pub use crate::device::Backend;
 pub use crate::error::Fault;

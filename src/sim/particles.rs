@@ -24,6 +24,8 @@ pub struct Particles {
     pub concentration: Vec<f64>,
     /// In m³. A solid particle has the volume of its cell, however little of that is still solid.
     pub volume: Vec<f64>,
+    /// The mass-transfer coefficient k in m/s, for a solid particle on a wet surface; else zero.
+    pub transfer_coefficient: Vec<f32>,
     /// The index of the body that it is part of, or `None` for liquid.
     pub body: Vec<Option<u32>>,
 }
@@ -59,6 +61,7 @@ impl Simulation {
                 .map(|amount| model.concentration(amount))
                 .collect(),
             volume: vec![model.scene.simulation.spacing.0.powi(3); count],
+            transfer_coefficient: vec![0.0; count],
             body: vec![None; count],
         };
         self.add_solids(&mut particles).map(|()| particles)
@@ -77,10 +80,10 @@ impl Simulation {
                 ))
             })
             .collect();
-        for (index, (body, shape)) in
-            (0..).zip(self.body_records()?.into_iter().zip(&self.engine.roster.shapes))
-        {
-            let Some(shape) = shape else { continue };
+        let bodies = self.body_records()?;
+        for view in self.body_views()? {
+            let Some(shape) = &self.engine.roster.shapes[view.index] else { continue };
+            let body = &bodies[view.index];
             let (lattice, origin) = (shape.field.lattice, body.origin as usize);
             let full = model.solute_mass(body.solute) / shape.volume;
             for (site, fill) in
@@ -95,7 +98,9 @@ impl Simulation {
                 particles.pressure.push(0.0);
                 particles.concentration.push(full * f64::from(fill));
                 particles.volume.push(lattice.cell_volume());
-                particles.body.push(Some(index));
+                let coefficient = view.surface.as_ref().zip(shape.surface_near(site)).and_then(|(surface, (point, normal))| surface.coefficient_at(point, normal));
+                particles.transfer_coefficient.push(coefficient.unwrap_or(0.0));
+                particles.body.push(Some(view.index as u32));
             }
         }
         Ok(())

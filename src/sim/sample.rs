@@ -62,7 +62,7 @@ pub struct BodySample {
     pub impulse: DVec3,
     pub angular_impulse: DVec3,
     pub wetted_area: f64,
-    /// The mass-transfer coefficient k, without `speedup`.
+    /// The mean of the mass-transfer coefficient k over that, without `speedup`.
     pub transfer_coefficient: f32,
 }
 
@@ -85,7 +85,6 @@ impl Sample {
 
 impl BodySample {
     fn new(model: &Model, name: String, body: &Body) -> Self {
-        let is_wetted = body.stream.wetted_area > 0.0 && body.shape.particles > 0;
         Self {
             name,
             particles: body.shape.particles,
@@ -101,8 +100,8 @@ impl BodySample {
             inertia: body.shape.gyration * body.mass,
             impulse: body.impulse,
             angular_impulse: body.angular_impulse,
-            wetted_area: if is_wetted { body.stream.wetted_area.into() } else { 0.0 },
-            transfer_coefficient: if is_wetted { body.stream.coefficient } else { 0.0 },
+            wetted_area: body.transfer.wetted_area.into(),
+            transfer_coefficient: body.transfer.coefficient,
         }
     }
 }
@@ -160,7 +159,6 @@ impl Simulation {
             dissolved: model.solute_mass(
                 totals
                     .dissolved
-                    .saturating_add(sum(|body| body.in_transit))
                     .saturating_add(remainder),
             ),
             poured: model.solute_mass(sources.poured),

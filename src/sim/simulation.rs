@@ -83,7 +83,7 @@ fn allocate(mut device: Device, model: &Model, solver: &dyn LiquidSolver) -> Res
         solution: materials::allocate(&mut device, model)?,
         bodies: Bodies::allocate(&mut device, model, hand_limits(model), limits.time_step)?,
         dissolution: Dissolution::allocate(&mut device, model)?,
-        sources: Sources::allocate(&mut device, model)?,
+        sources: Sources::allocate(&mut device, &mut fields, model)?,
         diagnostics: Diagnostics::allocate(&mut device, model)?,
         ..Zeroable::zeroed()
     };

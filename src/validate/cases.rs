@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Resolution::{self, Coarse, Full};
 use super::{
-    Check, Laboratory, Outcome, Verdict, bodies, drag, flows, layers, outflows, solute, vessels,
+    Check, Laboratory, Outcome, Verdict, bodies, drag, flows, invariance, layers, outflows, solute, transfer, vessels,
 };
 use crate::scene::FlowSolver::{self, Projection, Sph};
 
@@ -55,8 +55,16 @@ pub const CASES: &[Case] = &[
     Case { name: "kleefsman",   quick: false, held: Both,            run: flows::kleefsman,     source: "Kleefsman et al. 2005" },
     Case { name: "heave",       quick: false, held: Both,            run: bodies::heave,        source: "Kramer et al. 2021" },
     Case { name: "momentum",    quick: true,  held: Both,            run: bodies::momentum,     source: "conservation" },
-    Case { name: "stream",      quick: false, held: One(Sph),        run: solute::stream,       source: "the fits of Garner & Grafton and Garner & Suckling" },
-    Case { name: "speedup",     quick: false, held: One(Sph),        run: solute::speedup,      source: "each other" },
+    Case { name: "disc",        quick: false, held: Both,            run: transfer::disc,       source: "Levich, which also sets a constant of the model" },
+    Case { name: "plate",       quick: true,  held: Both,            run: transfer::plate,      source: "Wilke, Eisenberg & Tobias 1953" },
+    Case { name: "still-sphere", quick: true,  held: Both,            run: transfer::still_sphere, source: "Steinberger & Treybal 1960" },
+    Case { name: "ceiling",     quick: true,  held: Both,            run: transfer::ceiling,    source: "the SANSMIC fit for rock salt" },
+    Case { name: "stream",      quick: false, held: Both,            run: transfer::stream,     source: "the fits of Garner & Grafton and Garner & Suckling" },
+    Case { name: "candy",       quick: false, held: One(Projection), run: transfer::candy,      source: "Huang, Moore & Ristroph 2015" },
+    Case { name: "tablet",      quick: false, held: One(Projection), run: invariance::tablet,   source: "the range of Langrish, Zhong & Sun 2021" },
+    Case { name: "spacing",     quick: false, held: One(Projection), run: invariance::spacing,  source: "each other" },
+    Case { name: "speedup",     quick: false, held: One(Projection), run: invariance::speedup,  source: "each other" },
+    Case { name: "symmetry",    quick: false, held: One(Projection), run: invariance::symmetry, source: "each other" },
     Case { name: "ideal-gas",   quick: true,  held: Only(Sph),       run: flows::ideal_gas,     source: "Kim & Park 2017, Fig. 10" },
 ];
 

@@ -4,9 +4,11 @@ mod bodies;
 mod cases;
 mod drag;
 mod flows;
+mod invariance;
 mod layers;
 mod outflows;
 mod solute;
+mod transfer;
 mod vessels;
 
 use std::path::Path;
@@ -80,6 +82,12 @@ impl Check {
 
     fn absolute(quantity: &str, measured: f64, expected: f64, tolerance: f64) -> Self {
         Self::scaled(quantity, measured, expected, ("", 1.0), tolerance)
+    }
+
+    /// The error is zero in the middle of the range that passes, and one at its ends.
+    fn between(quantity: &str, measured: f64, least: f64, most: f64) -> Self {
+        let scale = ("half the allowed range", (most - least) / 2.0);
+        Self::scaled(quantity, measured, f64::midpoint(least, most), scale, 1.0)
     }
 
     /// The one with the greatest error. One that is not a number is the greatest.

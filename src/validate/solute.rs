@@ -5,14 +5,14 @@ use std::f64::consts::PI;
 use anyhow::Result;
 
 use super::{
-    Check, Curve, Laboratory, Outcome, curve, first_crossing, mean, observe, plot, record,
+    Check, Curve, Laboratory, Outcome, first_crossing, mean, observe, plot, record,
 };
 use crate::io::{Line, Stroke};
 use crate::model::Solute;
 use crate::sim::{Sample, Simulation};
 
 /// The solute, the speed-up, and any fixed mass-transfer coefficient.
-fn constants(simulation: &Simulation) -> (Solute, f64, f64) {
+pub fn constants(simulation: &Simulation) -> (Solute, f64, f64) {
     let model = simulation.model();
     let dissolution = &model.scene.dissolution;
     (
@@ -23,12 +23,19 @@ fn constants(simulation: &Simulation) -> (Solute, f64, f64) {
 }
 
 /// The slope of the least-squares line through the undissolved mass, per second of lab time.
-fn rate(samples: &[Sample], speedup: f64) -> f64 {
+pub fn rate(samples: &[Sample], speedup: f64) -> f64 {
     let (time, mass) =
         (mean(samples.iter().map(|s| s.time)), mean(samples.iter().map(|s| s.undissolved)));
     -mean(samples.iter().map(|s| (s.time - time) * (s.undissolved - mass)))
         / mean(samples.iter().map(|s| (s.time - time).powi(2)))
         / speedup
+}
+
+/// Runs a body of this area in pure solvent, and gives its k over the second half of the run.
+pub fn mean_coefficient(simulation: &mut Simulation, area: f64) -> Result<f64> {
+    let samples = record(simulation)?;
+    let (solute, speedup, _) = constants(simulation);
+    Ok(rate(&samples[samples.len() / 2..], speedup) / (area * solute.solubility))
 }
 
 pub fn diffusion(lab: &Laboratory) -> Result<Outcome> {
@@ -186,89 +193,3 @@ pub fn saturation(lab: &Laboratory) -> Result<Outcome> {
     })
 }
 
-pub fn stream(lab: &Laboratory) -> Result<Outcome> {
-    const DIAMETER: f64 = 0.0127;
-    const VISCOSITY: f64 = 1.002e-3 / 998.2;
-    const REYNOLDS: [f64; 3] = [100.0, 300.0, 700.0];
-    let (mut checks, mut found, mut fits) =
-        (Vec::new(), [Curve::new(), Curve::new()], [Curve::new(), Curve::new()]);
-    let across = lab.pick([4.0, 6.0], [6.0, 10.0]);
-    for reynolds in REYNOLDS {
-        let speed = reynolds * VISCOSITY / DIAMETER;
-        for (spacings, found) in across.into_iter().zip(&mut found) {
-            let changes = [
-                ("simulation.spacing", (DIAMETER / spacings).to_string()),
-                ("simulation.duration", (1.5 * DIAMETER / speed).to_string()),
-                ("body.0.velocity", format!("[{speed}, 0, 0]")),
-            ];
-            let mut simulation = lab.start("stream", DIAMETER, &changes)?;
-            let samples = record(&mut simulation)?;
-            let (solute, speedup, _) = constants(&simulation);
-            let coefficient = rate(&samples[samples.len() / 2..], speedup)
-                / (PI * DIAMETER * DIAMETER * solute.solubility);
-            let sherwood = coefficient * DIAMETER / solute.diffusivity;
-            let schmidt = VISCOSITY / solute.diffusivity;
-            let (low, high) = (
-                44.0 + 0.48 * reynolds.sqrt() * schmidt.powf(0.33),
-                2.0 + 0.95 * reynolds.sqrt() * schmidt.cbrt(),
-            );
-            // The error is zero in the middle of the range that passes, and one at its ends.
-            let (least, most) = (0.8 * low.min(high), low.max(high));
-            let name = format!("Sherwood number at Re {reynolds}, {spacings} spacings across");
-            checks.push(Check::scaled(
-                &name,
-                sherwood,
-                (least + most) / 2.0,
-                ("half the allowed range", (most - least) / 2.0),
-                1.0,
-            ));
-            found.push((reynolds, sherwood));
-            fits[0].push((reynolds, low));
-            fits[1].push((reynolds, high));
-        }
-    }
-    let between = found[0].iter().zip(&found[1]).map(|(a, b)| {
-        Check::relative("Sherwood number, coarser against finer, worst Re", a.1, b.1, 0.15)
-    });
-    checks.push(Check::worst(between));
-    let mut lines: Vec<Line> = across
-        .iter()
-        .zip(found)
-        .map(|(n, points)| Line::new(&format!("{n} spacings across"), Stroke::Dots, points))
-        .collect();
-    lines.extend(
-        ["Garner & Grafton", "Garner & Suckling"]
-            .into_iter()
-            .zip(fits)
-            .map(|(name, fit)| Line::new(name, Stroke::Dashed, fit)),
-    );
-    Ok(Outcome {
-        checks,
-        plot: plot("A sphere in a stream", "Reynolds number", "Sherwood number", lines),
-    })
-}
-
-pub fn speedup(lab: &Laboratory) -> Result<Outcome> {
-    let (mut times, mut lines) = (Vec::new(), Vec::new());
-    for speedup in [200.0, 50.0] {
-        let mut simulation =
-            lab.start("beaker", 0.0035, &[("dissolution.speedup", speedup.to_string())])?;
-        let start = simulation.sample()?.undissolved;
-        let samples = observe(&mut simulation, |_, sample| Ok(sample.undissolved > 0.08 * start))?;
-        let left: Curve = curve(&samples, |sample| sample.undissolved / start)
-            .into_iter()
-            .map(|(time, left)| (time * speedup, left))
-            .collect();
-        times.push(first_crossing(&left, 0.1));
-        lines.push(Line::new(&format!("speedup {speedup}"), Stroke::Solid, left));
-    }
-    Ok(Outcome {
-        checks: vec![Check::relative(
-            "lab time to 90% at speedup 200 against 50, s",
-            times[0],
-            times[1],
-            0.1,
-        )],
-        plot: plot("A stirred tablet of salt", "lab time, s", "share undissolved", lines),
-    })
-}

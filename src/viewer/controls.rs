@@ -207,7 +207,7 @@ pub fn press(event: &WindowEvent, look: &mut Look) -> Option<Command> {
         "escape" => return Some(Command::Close),
         "q" => return Some(Command::Quit),
         "s" => look.style = next(look.style),
-        "c" if look.style == Style::Particles => look.colour = next(look.colour),
+        "c" if look.has_scale() => look.colour = next(look.colour),
         "c" => look.style = Style::Particles,
         "x" => look.cut_away = !look.cut_away,
         "p" => look.pass = next(look.pass),

@@ -8,7 +8,7 @@ use egui_plot::{Corner, GridInput, Legend, Line, Plot, uniform_grid_spacer};
 
 use super::Command;
 use super::stage::{Point, Stage};
-use crate::render::{Look, Style, round_up};
+use crate::render::{Look, round_up};
 use crate::run::Overrides;
 use crate::scene::{EquationOfState, FlowSolver, built_in_materials, example_scenes};
 
@@ -120,11 +120,7 @@ impl Panel {
         Grid::new("settings").show(ui, |ui| {
             self.scene_rows(ui, stage, commands);
             row(ui, "Style", |ui| pick_value(ui, "style", &mut look.style));
-            row(ui, "Colour", |ui| {
-                drop(ui.add_enabled_ui(look.style == Style::Particles, |ui| {
-                    pick_value(ui, "colour", &mut look.colour)
-                }))
-            });
+            row(ui, "Colour", |ui| pick_value(ui, "colour", &mut look.colour));
             row(ui, "", |ui| drop(ui.checkbox(&mut look.cut_away, "Cut away")));
         });
         ui.separator();

@@ -141,9 +141,7 @@ fn an_absurd_rate_overshoots_nothing(backend: &Backend) {
             particles.concentration.iter().all(|&concentration| concentration >= 0.0)
                 && particles.liquid().all(|i| particles.concentration[i] <= solubility)
         );
-        let in_transit: Vec<i64> =
-            simulation.state().unwrap().columns.get("bodies.in_transit").unwrap();
-        assert!(in_transit.iter().all(|&amount| amount >= 0));
+        assert!(simulation.sample().unwrap().undissolved >= 0.0);
     }
     let end = simulation.sample().unwrap();
     assert_near(end.starting_solute(), start.starting_solute(), 1e-9);

@@ -20,6 +20,7 @@ mod library;
 mod lightning;
 mod liquid;
 mod liquid_cases;
+mod local_dissolution;
 mod machines;
 mod mesh_files;
 mod oracle;
@@ -43,6 +44,7 @@ mod vtk;
 mod wall_loads;
 mod wall_motion;
 mod walls;
+mod warnings;
 
 fn main() {
     harness::main()

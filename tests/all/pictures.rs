@@ -65,6 +65,19 @@ impl Shot {
     }
 }
 
+#[apply(test_case)]
+fn a_bodys_surface_shows_its_mass_transfer_coefficient() {
+    let plate = "[[body]]\nmaterial = 'salt'\nshape.box.size = [0.04, 0.004, 0.06]\nposition = [0, 0, 0.04]\nmotion = 'fixed'";
+    let scene = tank(5.0, 1.0, [60.0, 30.0, 90.0], 80.0) + plate;
+    let Some(mut shot) = Shot::new(&scene, uvec2(48, 48), Vec3::new(0.0, -0.2, 0.04), Vec3::new(0.0, 0.0, 0.04)) else { return };
+    shot.simulation.advance_to(0.3).unwrap();
+    (shot.studio.look.style, shot.studio.look.colour) = (Style::Particles, Colour::Transfer);
+    let values = shot.values(Pass::Picture);
+    // The scale grows greener from its bottom to its top, and k is greatest at the plate's top.
+    let [top, middle, bottom] = [12, 24, 35].map(|row| values[48 * row + 24].1.y);
+    assert!(top > 1.1 * middle && middle > bottom, "{top} {middle} {bottom}");
+}
+
 /// From points of the scene.
 fn looking(simulation: &Simulation, eye: Vec3, target: Vec3, field_of_view: f32) -> Camera {
     let [eye, target] = [eye, target].map(|point| simulation.model().to_local(point.as_dvec3()));
@@ -81,6 +94,7 @@ pub fn body_of(form: Form, cells: UVec3) -> BodyView {
         orientation: Quat::IDENTITY,
         translation: Vec3::ZERO,
         is_soluble: true,
+        surface: None,
     }
 }
 

@@ -126,8 +126,8 @@ fn thousands_of_pieces_break_off_and_their_slots_are_reused(backend: &Backend) {
         pieces >= 10 * count && last.bodies.len() < 6 * count as usize && last.undissolved == 0.0
     );
     assert_near(last.dissolved, first.undissolved, 1e-9);
-    // Together they give the nearest whole number of particles.
-    let volume: f64 = simulation.model().bodies.iter().map(|body| body.volume).sum();
+    // Together they give the nearest whole number of particles to their volume in solution.
+    let volume = first.undissolved * (1.0 - 202.8 / 317.0) / 998.2;
     let born = f64::from(last.liquid_particles - first.liquid_particles);
     assert_eq!(born, (volume / 0.004_f64.powi(3)).round());
 }

@@ -140,46 +140,53 @@ INLINE Passage measure_face(const Solids& solids, Vec3 middle, u32 axis,
             min(team.minimum(blockers), blocker)};
 }
 
+// Sets the faces that no solid touches, and lists the others.
+STAGE(EachCell) list_cut_faces(u32 n, Projection& grid) {
+    const u32 cell = nth_cell(n);
+    const Site& own = grid.sites[cell];
+    Cuts cuts;
+    UNROLLED for (u32 axis = 0; axis < 3; axis++) {
+        const Site& other = grid.sites[next_cell(grid, cell, axis, false)];
+        cuts.open[axis] = own.clearance > 0 && other.clearance > 0;
+        cuts.distance[axis] = (own.distance + other.distance) / 2;
+        cuts.solid[axis] = own.distance < other.distance ? own.solid : other.solid;
+        if (min(own.distance, other.distance) < CELL_RADIUS && max(own.clearance, other.clearance) > 0)
+            grid.cut_list[atomic_increment(grid.lengths->faces)] = 3 * cell + axis;
+    }
+    grid.cuts[cell] = cuts;
+}
+
 // Measuring a face can take long, so a thread has each quarter.
-struct EachFaceTeam : PerTile<3 * TILE_CELLS> {
+struct EachCutFace : PerTile<3 * TILE_CELLS> {
+    INLINE static u32 count(const Projection& grid) { return grid.lengths->faces; }
     INLINE static u32 team_size(const Projection&) { return 4; }
 };
 
-STAGE(EachFaceTeam) cut_faces(u32 n, Team team, const Settings& settings, const Walls& walls,
-                              const Bodies& bodies, Projection& grid) {
-    const u32 cell = nth_cell(n / 3), axis = n % 3;
+STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const Walls& walls,
+                             const Bodies& bodies, Projection& grid) {
+    const u32 cell = grid.cut_list[n] / 3, axis = grid.cut_list[n] % 3;
     const Site &own = grid.sites[cell], &other = grid.sites[next_cell(grid, cell, axis, false)];
-    f32 open = own.clearance > 0 && other.clearance > 0;
-    SolidFace found = {{(own.distance + other.distance) / 2, {}},
-                       own.distance < other.distance ? own.solid : other.solid,
-                       0};
-    if (min(own.distance, other.distance) < CELL_RADIUS &&
-        max(own.clearance, other.clearance) > 0) {
-        const Solids solids = Solids{settings, walls, bodies, grid}.near(own);
-        const Vec3 centre = centre_of(grid, cell), middle = face_point(grid, centre, axis);
-        found = solids.nearest(middle, SOLID_REACH);
-        const Waystation ends[2] = {
-            {centre + (other.offset - along_axis(axis)) * grid.cell, other.clearance},
-            {centre + own.offset * grid.cell, own.clearance}};
-        if (open > 0) {
-            // The two centres have a solid between them if each is nearest to its own side of it.
-            const bool is_at_edge = own.normal[axis] - other.normal[axis] > 1;
-            const Passage passage = measure_face(
-                solids, middle, axis, ends, found.face.distance > FACE_RADIUS, is_at_edge, team);
-            open = passage.open;
-            if (passage.blocker != NONE) found.solid = passage.blocker;
-        } else if (!own.is_alone) {
-            // The liquid bears on the first solid that it meets, such as a cup's base on the floor.
-            const Waystation end = own.clearance > 0 ? ends[1] : ends[0];
-            const u32 first = solids.between(end.point, end.clearance, middle, 0);
-            if (first != NONE) found.solid = first;
-        }
+    const Solids solids = Solids{settings, walls, bodies, grid}.near(own);
+    const Vec3 centre = centre_of(grid, cell), middle = face_point(grid, centre, axis);
+    const SolidFace found = solids.nearest(middle, SOLID_REACH);
+    const Waystation ends[2] = {
+        {centre + (other.offset - along_axis(axis)) * grid.cell, other.clearance},
+        {centre + own.offset * grid.cell, own.clearance}};
+    Passage passage = {0, NONE};
+    if (own.clearance > 0 && other.clearance > 0) {
+        // The two centres have a solid between them if each is nearest to its own side of it.
+        const bool is_at_edge = own.normal[axis] - other.normal[axis] > 1;
+        passage = measure_face(solids, middle, axis, ends, found.face.distance > FACE_RADIUS, is_at_edge, team);
+    } else if (!own.is_alone) {
+        // The liquid bears on the first solid that it meets, such as a cup's base on the floor.
+        const Waystation end = own.clearance > 0 ? ends[1] : ends[0];
+        passage.blocker = solids.between(end.point, end.clearance, middle, 0);
     }
     if (team.lane != 0) return;
     Cuts& cuts = grid.cuts[cell];
-    cuts.open[axis] = open;
+    cuts.open[axis] = passage.open;
     cuts.distance[axis] = found.face.distance;
-    cuts.solid[axis] = found.solid;
+    cuts.solid[axis] = passage.blocker != NONE ? passage.blocker : found.solid;
 }
 
 // The trilinear weights of eight cells, at a point that is `t` cells from the lowest one's centre.
@@ -273,16 +280,12 @@ INLINE f32 outer_layer_share(const Projection& grid) {
     return share;
 }
 
-struct EachCellTeam : EachCell {
-    INLINE static u32 team_size(const Projection&) { return 8; }
-};
-
-// Deals with the space between the centres of the eight cells that have this one as their lowest.
-STAGE(EachCellTeam) measure_capacity(u32 index, Team team, const Settings& settings,
-                                     const Walls& walls, const Bodies& bodies, Projection& grid) {
+// Deals with the space between the centres of the eight cells that have this one as their lowest,
+// and lists it if a solid may cut it.
+STAGE(EachCell) group_cells(u32 index, Projection& grid) {
     const u32 cell = nth_cell(index);
     const f32 distance = grid.sites[cell].distance;
-    if (team.lane == 0) grid.groups[cell] = distance > 0 ? ALL_CORNERS : 0;
+    grid.groups[cell] = distance > 0 ? ALL_CORNERS : 0;
     if (fabsf(distance) > 3 * CELL_RADIUS) return;
     u32 cells[8], usable = 0;
     f32 least = FAR;
@@ -292,10 +295,19 @@ STAGE(EachCellTeam) measure_capacity(u32 index, Team team, const Settings& setti
         least = min(least, cells[n] < TILE_CELLS ? FAR : grid.sites[cells[n]].distance);
     }
     if (least > CELL_RADIUS) return;
-    const u32 groups = group_corners(grid, cells, usable);
-    if (team.lane == 0) grid.groups[cell] = groups;
-    if (groups == 0) return;
+    grid.groups[cell] = group_corners(grid, cells, usable);
+    if (usable != 0) grid.cut_list[atomic_increment(grid.lengths->cells)] = cell;
+}
 
+// A thread has each sample point.
+struct EachCutCell : EachCell {
+    INLINE static u32 count(const Projection& grid) { return grid.lengths->cells; }
+    INLINE static u32 team_size(const Projection&) { return 8; }
+};
+
+STAGE(EachCutCell) measure_capacity(u32 index, Team team, const Settings& settings,
+                                    const Walls& walls, const Bodies& bodies, Projection& grid) {
+    const u32 cell = grid.cut_list[index], groups = grid.groups[cell];
     const Solids solids = Solids{settings, walls, bodies, grid}.near(grid.sites[cell]);
     f32 changes[8][4] = {};
     for (u32 n = team.lane; n < 8; n += team.size) {
@@ -325,11 +337,12 @@ STAGE(EachCellTeam) measure_capacity(u32 index, Team team, const Settings& setti
             }
         }
     }
-    UNROLLED for (u32 corner = 0; corner < 8; corner++) {
+    team.sum_each(changes, [&](u32 corner, const f32 (&sums)[4]) {
+        const u32 other = offset_cell(grid, cell, corner_offset(corner));
+        if (grid.sites[other].clearance == 0) return;
         UNROLLED for (u32 layer = 0; layer < 4; layer++) {
-            const i32 change = i32(rintf(team.sum(changes[corner][layer]) * VOLUME_SCALE));
-            if (change != 0 && usable >> corner & 1 && corner % team.size == team.lane)
-                atomic_fetch_add((u32&)grid.sums[cells[corner]].layers[layer], u32(change));
+            const i32 change = i32(rintf(sums[layer] * VOLUME_SCALE));
+            if (change != 0) atomic_fetch_add((u32&)grid.sums[other].layers[layer], u32(change));
         }
-    }
+    });
 }

@@ -17,8 +17,6 @@ struct EachBodyTeam : EachBody {
     INLINE static u32 team_size(const Bodies&) { return 32; }
 };
 
-INLINE Vec3 team_sum(Team team, Vec3 a) { return {team.sum(a.x), team.sum(a.y), team.sum(a.z)}; }
-
 // A trilinear kernel of any width.
 struct WideKernel {
     // Among the cells' centres.

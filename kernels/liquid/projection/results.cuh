@@ -76,7 +76,7 @@ INLINE void extend_into_air(const Settings& settings, const Projection& grid, u3
 
 // Ends a cell's step.
 STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& solution,
-                             const Dissolution& dissolution, const Clock& clock, Walls& walls,
+                             const Clock& clock, Dissolution& dissolution, Walls& walls,
                              Bodies& bodies, Projection& grid) {
     const u32 cell = nth_cell(n);
     const Flow& own = grid.flow[cell];
@@ -90,7 +90,7 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
         grid.results[cell].faces[axis] = face;
     }
 
-    CentreResult centre = {NO_PRESSURE, 0, 0, grid.results[cell].centre.uptake};
+    CentreResult centre = {NO_PRESSURE, 0, 0, uptake_in(solution, grid, cell)};
     if (leak_of<0>(grid, cell) > 0) {
         past.pressure = centre.pressure = solved_pressure(settings, grid, cell);
     } else {
@@ -104,9 +104,10 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
         load.hand_over();
     }
     if (solution.saturation > 0 && grid.sums[cell].solute > 0) {
-        const f32 rate = solution.diffusivity * dissolution.speedup / square(grid.cell) +
-                         EDDY_DIFFUSIVITY * strain_rate(grid, cell) / grid.cell;
+        atomic_add(tally_of(dissolution).dissolved, grid.sums[cell].solute / i64(VOLUME_SCALE / 8));
         centre.solute = mean_solute(grid.sums[cell]);
+        const f32 rate = diffusivity_at(solution, i64(centre.solute)) * dissolution.speedup / square(grid.cell) +
+                         EDDY_DIFFUSIVITY * strain_rate(grid, cell) / grid.cell;
         centre.mixing = min(6 * rate * clock.time_step, 1 - MAX_UPTAKE);
     }
     grid.results[cell].centre = centre;

@@ -5,9 +5,7 @@
 #include "geometry/loads.cuh"
 #include "geometry/walls.cuh"
 #include "liquid/projection/tiles.cuh"
-#include "solids/body_grid.cuh"
-#include "solids/buoyancy.cuh"
-#include "solids/field.cuh"
+#include "solids/sight.cuh"
 
 // No solid is looked for beyond this many cells.
 constexpr f32 SOLID_REACH = 4;
@@ -18,10 +16,6 @@ constexpr f32 MIN_RAY_STRIDE = 0.1f;
 // A path that slides along solids keeps this many cells from them, and has this many strides.
 constexpr f32 SLIDING_GAP = 0.05f;
 constexpr u32 MAX_SLIDES = 32;
-
-INLINE bool is_resolved(const Settings& settings, const Body& body) {
-    return is_present(body) && solidity(settings, body) == 1;
-}
 
 INLINE Vec3 velocity_at(const Twist& twist, Vec3 lever) {
     return twist.linear + cross(twist.angular, lever);

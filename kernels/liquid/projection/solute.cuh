@@ -2,12 +2,10 @@
 //
 // An element offers its solute to the cells that it sees, in proportion to their weights and to
 // what they lack of saturation. Each cell passes what it accepts to its particles, in the same
-// proportion. What none accepts stays in transit, and goes to the cells further out in the next
-// steps.
+// proportion.
 #pragma once
 
-#include "dissolution/exchange.cuh"
-#include "dissolution/wetting.cuh"
+#include "dissolution/recession.cuh"
 #include "liquid/projection/surface.cuh"
 
 // The liquid that a cell's particles make up, in particles.
@@ -24,45 +22,67 @@ INLINE f32 deficit_in(const Solution& solution, const CellSums& sums) {
     return undersaturation_in(solution, sums) * particles_in(sums) * f32(solution.saturation);
 }
 
-// The cells round a point just off an element.
+// The cells round one of an element's stations.
 struct ElementStencil {
     const Projection& grid;
     u32 lowest, corners;
     Vec3 t;
 
-    INLINE ElementStencil(const Solids& solids, const PlacedElement& placed) : grid(solids.grid) {
+    INLINE ElementStencil(const Solids& solids, const PlacedElement& placed, u32 station) : grid(solids.grid) {
         const f32 standoff =
-            is_resolved(solids.settings, placed.body) ? MIN_RAY_STRIDE * grid.cell : 0;
-        const Vec3 at = among_centres(grid, placed.point + placed.normal * standoff);
+            station == 0 && is_resolved(solids.settings, placed.body) ? MIN_RAY_STRIDE * grid.cell : 0;
+        const Vec3 at = among_centres(grid, placed.point + station_offset(solids.settings, placed, station) + placed.normal * standoff);
         t = fraction_of(at);
         lowest = find_cell(grid, round_down(at));
         corners = corners_in_sight(solids, lowest, grid.groups[lowest], t);
         t -= placed.normal * (standoff / grid.cell);
+        t = {clamp(t.x, 0.0f, 1.0f), clamp(t.y, 0.0f, 1.0f), clamp(t.z, 0.0f, 1.0f)};
     }
 
     // Calls `visit(cell, weight)`.
     template <class Visit> INLINE void for_each_cell(Visit visit) const {
-        const CornerWeights weights(
-            {clamp(t.x, 0.0f, 1.0f), clamp(t.y, 0.0f, 1.0f), clamp(t.z, 0.0f, 1.0f)}, corners);
+        const CornerWeights weights(t, corners);
         UNROLLED for (u32 n = 0; n < 8; n++) {
             if (corners >> n & 1) visit(offset_cell(grid, lowest, corner_offset(n)), weights.of[n]);
         }
     }
+
+    // Under the free surface, in cells.
+    INLINE f32 depth() const {
+        f32 sum = 0;
+        for_each_cell([&](u32 cell, f32 weight) { sum -= weight * (cell < TILE_CELLS ? 1 : grid.medium[cell].level); });
+        return sum;
+    }
+
+    // As the particles gave it to the open faces of its cells.
+    INLINE Vec3 velocity() const {
+        Vec3 mean;
+        UNROLLED for (u32 axis = 0; axis < 3; axis++) {
+            const FaceStencil stencil(t, axis);
+            const CornerWeights weights(stencil.t);
+            f32 momentum = 0, weight = 0;
+            UNROLLED for (u32 n = 0; n < 8; n++) {
+                const u32 cell = offset_cell(grid, lowest, stencil.holder(n));
+                const f32 share = corners >> stencil.corner(n) & 1 ? weights.of[n] * grid.cuts[cell].open[axis] : 0;
+                momentum += share * grid.sums[cell].momentum[axis];
+                weight += share * grid.sums[cell].weight[axis];
+            }
+            mean[axis] = mean_velocity(grid, momentum, max(weight, 1e-3f));
+        }
+        return mean;
+    }
 };
 
-STAGE(EachElement) wet_from_grid(u32 e, const Settings& settings, const Solution& solution,
-                                 const Walls& walls, const Projection& grid, Bodies& bodies) {
+STAGE(EachElement) wet_from_grid(u32 e, const Settings& settings, const Walls& walls, const Projection& grid, Bodies& bodies) {
     Element& element = bodies.elements[e];
     const PlacedElement placed(bodies, element);
-    f32 depth = 0, amount = 0, deficit = 0;
-    ElementStencil({settings, walls, bodies, grid}, placed)
-        .for_each_cell([&](u32 cell, f32 weight) {
-            depth -= weight * (cell < TILE_CELLS ? 1 : grid.medium[cell].level);
-            const Contents contents(grid, cell);
-            amount += weight * contents.amount / contents.capacity;
-            deficit += weight * deficit_in(solution, grid.sums[cell]);
-        });
-    element.deficit = deficit;
+    const ElementStencil stencil({settings, walls, bodies, grid}, placed, 0);
+    const f32 depth = stencil.depth();
+    f32 amount = 0;
+    stencil.for_each_cell([&](u32 cell, f32 weight) {
+        const Contents contents(grid, cell);
+        amount += weight * contents.amount / contents.capacity;
+    });
     if (amount == 0 && !placed.body.is_wet) return dry_element(element);
     // An element is about half a cell wide.
     const f32 wetness = amount > 0 ? ramp(depth, -0.25f, 0.25f) : 0;
@@ -72,27 +92,21 @@ STAGE(EachElement) wet_from_grid(u32 e, const Settings& settings, const Solution
                 bodies);
 }
 
-INLINE Vec3 site_point(const Projection& grid, u32 cell) {
-    return centre_of(grid, cell) + grid.sites[cell].offset * grid.cell;
-}
-
-STAGE(EachCell) sample_streams_from_grid(u32 n, const Solution& solution,
-                                         const Dissolution& dissolution, const Walls& walls,
-                                         const Projection& grid, Bodies& bodies) {
-    const u32 cell = nth_cell(n);
-    const CellSums& sums = grid.sums[cell];
-    if (sums.amount == 0) return;
-    Vec3 momentum{}, weight{};
-    for_each_side(grid, cell, [&](Side side) {
-        const f32 open = open_share(grid, side);
-        momentum[side.axis] += open * grid.sums[side.holder].momentum[side.axis];
-        weight[side.axis] += open * grid.sums[side.holder].weight[side.axis];
-    });
-    Vec3 velocity;
-    UNROLLED for (u32 axis = 0; axis < 3; axis++) velocity[axis] =
-        mean_velocity(grid, momentum[axis], max(weight[axis], 1e-3f));
-    add_to_streams(dissolution, walls, site_point(grid, cell), velocity,
-                   undersaturation_in(solution, sums), particles_in(sums), bodies);
+STAGE(EachElement) look_through_grid(u32 e, const Settings& settings, const Solution& solution,
+                                     const Dissolution& dissolution, const Clock& clock,
+                                     const Walls& walls, const Projection& grid, Bodies& bodies) {
+    const auto station_at = [&](const PlacedElement& placed, u32 n) {
+        const ElementStencil stencil({settings, walls, bodies, grid}, placed, n);
+        f32 particles = 0, lack = 0;
+        stencil.for_each_cell([&](u32 cell, f32 weight) {
+            const f32 held = weight * particles_in(grid.sums[cell]);
+            particles += held;
+            lack += held * undersaturation_in(solution, grid.sums[cell]);
+        });
+        return Station{particles > 0 && stencil.depth() > 0, min(lack / max(particles, 1e-9f), 1.0f),
+                       n <= LAST_SLIP_STATION ? stencil.velocity() : Vec3{}};
+    };
+    look_outside(settings, solution, dissolution, clock, walls, bodies, {}, bodies.elements[e], station_at);
 }
 
 // Calls `visit(cell, amount)` for each cell that an element offers solute to.
@@ -100,12 +114,17 @@ template <class Visit>
 INLINE void for_each_cell_offer(const Solids& solids, const Solution& solution,
                                 const Element& element, Visit visit) {
     const PlacedElement placed(solids.bodies, element);
-    const i64 released = solute_released(placed.body, element);
-    if (released == 0 || !(element.deficit > 1)) return;
-    const f32 offer = ALMOST_ALL * f32(released) / element.deficit;
-    ElementStencil(solids, placed).for_each_cell([&](u32 cell, f32 weight) {
-        const i64 amount = i64(offer * weight * deficit_in(solution, solids.grid.sums[cell]));
-        if (amount > 0) visit(cell, amount);
+    for_each_station(solids.settings, placed.body, element, [&](u32 n, auto take) {
+        const ElementStencil stencil(solids, placed, n);
+        const auto deficit_at = [&](u32 cell) { return deficit_in(solution, solids.grid.sums[cell]); };
+        f32 deficit = 0;
+        stencil.for_each_cell([&](u32 cell, f32 weight) { deficit += weight * deficit_at(cell); });
+        if (!(deficit > 1)) return;
+        const f32 share = take(deficit / 8) / deficit;
+        stencil.for_each_cell([&](u32 cell, f32 weight) {
+            const i64 amount = i64(share * weight * deficit_at(cell));
+            if (amount > 0) visit(cell, amount);
+        });
     });
 }
 
@@ -120,31 +139,19 @@ STAGE(EachElement) give_to_cells(u32 e, const Settings& settings, const Solution
                                  const Walls& walls, const Projection& grid, Clock& clock,
                                  Dissolution& dissolution, Bodies& bodies) {
     Element& element = bodies.elements[e];
-    Body& body = bodies.all[element.body];
-    if (body.stream.release == 0) return;
     i64 given = 0;
     for_each_cell_offer(
         {settings, walls, bodies, grid}, solution, element, [&](u32 cell, i64 amount) {
             const f32 room = MAX_UPTAKE * deficit_in(solution, grid.sums[cell]);
-            given += min(i64(f32(amount) * (room / f32(grid.forcing[cell].offered))), amount);
+            const f32 accepted = room / f32(grid.forcing[cell].offered);
+            given += accepted < 1 ? i64(f32(amount) * accepted) : amount;
         });
-    atomic_add(tally_of(dissolution).remainder, given);
-    atomic_add(body.in_transit, solute_released(body, element) - given);
-    recede_element(body, element, clock);
+    if (given > 0) atomic_add(tally_of(dissolution).remainder, given);
+    recede_element(settings, given, element, bodies, clock);
 }
 
-// Sets the share of their deficit that a cell's particles take up, with what is in transit.
-STAGE(EachCell) take_up_solute(u32 n, const Solution& solution, const Walls& walls,
-                               Dissolution& dissolution, Bodies& bodies, Projection& grid) {
-    const u32 cell = nth_cell(n);
-    const f32 deficit = deficit_in(solution, grid.sums[cell]);
-    if (grid.sums[cell].solute > 0)
-        atomic_add(tally_of(dissolution).dissolved, grid.sums[cell].solute / i64(VOLUME_SCALE / 8));
-    grid.results[cell].centre.uptake = 0;
-    if (!(deficit > 1) || !bodies.any_soluble) return;
-    const f32 from_elements = min(f32(grid.forcing[cell].offered), MAX_UPTAKE * deficit);
-    const i64 delivered = deliver_in_transit(dissolution, walls, site_point(grid, cell), deficit,
-                                             MAX_UPTAKE * deficit - from_elements, bodies);
-    if (delivered > 0) atomic_add(tally_of(dissolution).remainder, delivered);
-    grid.results[cell].centre.uptake = (from_elements + f32(delivered)) / deficit;
+// The share of their deficit that a cell's particles take up.
+INLINE f32 uptake_in(const Solution& solution, const Projection& grid, u32 cell) {
+    if (grid.forcing.size() == 0 || grid.forcing[cell].offered == 0) return 0;
+    return min(f32(grid.forcing[cell].offered) / deficit_in(solution, grid.sums[cell]), MAX_UPTAKE);
 }

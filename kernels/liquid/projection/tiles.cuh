@@ -155,7 +155,8 @@ STAGE(EachEntry) clear_tiles(u32 n, Projection& grid) {
     grid.entries[n] = {};
     if (n > 0) return;
     grid.step->tiles = 1;
-    grid.step->members = grid.near_solids[0] = 0;
+    grid.step->members = 0;
+    grid.lengths[0] = {};
     grid.step->speed_bound = 0;
 }
 

@@ -63,8 +63,7 @@ INLINE void limit_by_flow(const Settings& settings, const Walls& walls, f32 body
 }
 
 // Before the first step.
-STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution, const Walls& walls,
-                        Clock& clock, Dissolution& dissolution, Bodies& bodies, Projection& grid) {
+STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution, const Walls& walls, const Dissolution& dissolution, const Bodies& bodies, Clock& clock, Projection& grid) {
     f32 body_speed = 0;
     for (u32 b = 0; b < bodies.state->bodies; b++)
         body_speed = max(body_speed, surface_speed(bodies.all[b]));
@@ -73,14 +72,9 @@ STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution,
     grid.state->limit /= 4;
     grid.state->steps_with_holes = STEPS_TO_CLOSE_HOLES;
     fit_time_step(settings, solution, dissolution, bodies, grid, clock);
-    bodies.state->buoyant_gravity = settings.gravity;
-    dissolution.state->exchange_time = clock.time;
 }
 
-STAGE(Once) end_first_look(u32, const Settings& settings, const Solution& solution,
-                           const Particles& particles, Clock& clock, Dissolution& dissolution,
-                           Bodies& bodies, Projection& grid) {
-    end_exchange(settings, solution, clock, particles, dissolution, bodies);
+STAGE(Once) end_first_look(u32, const Settings& settings, const Solution& solution, const Dissolution& dissolution, const Bodies& bodies, Clock& clock, Projection& grid) {
     fit_time_step(settings, solution, dissolution, bodies, grid, clock);
     grid.step->previous_tiles = 0;
     clock.phase = PAUSED;

@@ -240,11 +240,11 @@ STAGE(EachParticle) gather_in_the_open(u32 i, const Settings& settings, const So
     const bool is_done = grid.corners[i] == ALL_CORNERS &&
                          gather_particle<false>(i, settings, solution, clock, walls, sources,
                                                 dissolution, particles, grid, fault);
-    if (!is_done) grid.members[atomic_increment(grid.near_solids[0])] = i;
+    if (!is_done) grid.members[atomic_increment(grid.lengths->particles)] = i;
 }
 
 struct EachParticleNearSolid : Domain<Projection> {
-    INLINE static u32 count(const Projection& grid) { return grid.near_solids[0]; }
+    INLINE static u32 count(const Projection& grid) { return grid.lengths->particles; }
     INLINE static u32 capacity(const Projection& grid) { return grid.members.size(); }
 };
 

@@ -1,8 +1,7 @@
 // The exchange of solute (Kim & Park 2017, section 2.1): from solid to liquid, and on through it.
 //
-// An element of a body's surface gives up its share of the body's rate (dissolution/recession.cuh).
-// As in the paper, its liquid neighbours take that in proportion to (C_sat - C_j)·W_ij. What they
-// cannot take stays in transit, and goes to the liquid further out at the next exchange. Between
+// An element of a body's surface offers its solute (dissolution/recession.cuh). As in the paper, its
+// liquid neighbours take that in proportion to (C_sat - C_j)·W_ij. Between
 // liquid particles (Cleary & Monaghan 1999),
 //
 //     dC_i/dt = Σ 2·V·F·(speedup·D + SUBGRID_MIXING·|v·r|)·(C_j - C_i)
@@ -11,7 +10,7 @@
 // exactly, no solid goes below zero, and no liquid above saturation.
 #pragma once
 
-#include "dissolution/exchange.cuh"
+#include "dissolution/recession.cuh"
 #include "liquid/sph/viscosity.cuh"
 #include "liquid/sph/wetting.cuh"
 
@@ -22,34 +21,64 @@ constexpr f32 SUBGRID_MIXING = 0.1f;
 // Offers are summed in steps of this share of the deficit.
 constexpr f32 OFFER_UNIT = 1.0f / (1 << 20);
 
-STAGE(EachKeptParticle) sample_streams(u32 i, const Solution& solution,
-                                       const Dissolution& dissolution, const Walls& walls,
-                                       const Particles& particles, Bodies& bodies) {
-    const f32 undersaturation =
-        f32(solution.saturation - particles.solute[i]) / f32(solution.saturation);
-    add_to_streams(dissolution, walls, position_of(particles, i), velocity_of(particles, i),
-                   undersaturation, 1, bodies);
+// The solute that a particle lacked of saturation before this exchange.
+INLINE f32 deficit_of(const Solution& solution, const Sph& sph, u32 j) {
+    return f32(solution.saturation - sph.previous_solute[j]);
+}
+
+// The sum of `kernel_shape` over a support that is full of liquid.
+INLINE f32 full_weight(const Settings& settings) {
+    return 2 * PI / 21 * settings.support * square(settings.support) / particle_volume(settings);
+}
+
+STAGE(EachElementTeam) look_through_particles(u32 e, Team team, const Settings& settings,
+                                              const Solution& solution, const Dissolution& dissolution,
+                                              const Clock& clock, const Sph& sph, const Grid& grid,
+                                              const Walls& walls, const Particles& particles, Bodies& bodies) {
+    Element& element = bodies.elements[e];
+    const auto station_at = [&](const PlacedElement&, u32 n) {
+        f32 weights = 0, deficit = 0;
+        Vec3 velocity{};
+        Outlook(settings, sph, walls, bodies, element, n)
+            .for_each_particle(grid, particles, team, [&](u32 j, Vec3, f32 q, f32 seen) {
+                const f32 weight = seen * kernel_shape(q);
+                weights += weight;
+                deficit += weight * deficit_of(solution, sph, j);
+                velocity += velocity_of(particles, j) * weight;
+            });
+        weights = max(team.sum(weights), 1e-12f);
+        return Station{weights > full_weight(settings) / 3,
+                       min(team.sum(deficit) / weights / f32(solution.saturation), 1.0f),
+                       team_sum(team, velocity) / weights};
+    };
+    look_outside(settings, solution, dissolution, clock, walls, bodies, team, element, station_at);
 }
 
 // Calls `visit(j, share)` with the share of its deficit that an element offers each particle.
 template <class Visit>
-INLINE void for_each_offer(const Settings& settings, const Sph& sph, const Grid& grid,
+INLINE void for_each_offer(const Settings& settings, const Solution& solution, const Sph& sph, const Grid& grid,
                            const Walls& walls, const Particles& particles, const Bodies& bodies,
                            const Element& element, Team team, Visit visit) {
-    const i64 released = solute_released(bodies.all[element.body], element);
-    if (released == 0 || !(element.deficit > 1)) return;
-    const f32 offer = ALMOST_ALL * f32(released) / element.deficit;
-    Outlook(settings, sph, walls, bodies, element)
-        .for_each_particle(grid, particles, team, [&](u32 j, Vec3, f32 q, f32 seen) {
+    for_each_station(settings, bodies.all[element.body], element, [&](u32 n, auto take) {
+        const Outlook outlook(settings, sph, walls, bodies, element, n);
+        f32 deficit = 0;
+        outlook.for_each_particle(grid, particles, team, [&](u32 j, Vec3, f32 q, f32 seen) {
+            deficit += seen * kernel_shape(q) * deficit_of(solution, sph, j);
+        });
+        deficit = team.sum(deficit);
+        if (!(deficit > 1)) return;
+        const f32 offer = take(deficit / full_weight(settings)) / deficit;
+        outlook.for_each_particle(grid, particles, team, [&](u32 j, Vec3, f32 q, f32 seen) {
             visit(j, min(offer * (seen * kernel_shape(q)), MAX_UPTAKE));
         });
+    });
 }
 
-STAGE(EachElementTeam) offer_solute(u32 e, Team team, const Settings& settings, const Grid& grid,
+STAGE(EachElementTeam) offer_solute(u32 e, Team team, const Settings& settings, const Solution& solution, const Grid& grid,
                                     const Walls& walls, const Particles& particles,
                                     const Bodies& bodies, Sph& sph) {
     for_each_offer(
-        settings, sph, grid, walls, particles, bodies, bodies.elements[e], team,
+        settings, solution, sph, grid, walls, particles, bodies, bodies.elements[e], team,
         [&](u32 j, f32 share) { atomic_fetch_add(sph.offers[j], u32(share / OFFER_UNIT) + 1); });
 }
 
@@ -58,19 +87,16 @@ STAGE(EachElementTeam) give_solute(u32 e, Team team, const Settings& settings,
                                    const Walls& walls, Clock& clock, Particles& particles,
                                    Bodies& bodies) {
     Element& element = bodies.elements[e];
-    Body& body = bodies.all[element.body];
     i64 given = 0;
     for_each_offer(
-        settings, sph, grid, walls, particles, bodies, element, team, [&](u32 j, f32 share) {
+        settings, solution, sph, grid, walls, particles, bodies, element, team, [&](u32 j, f32 share) {
             const f32 accepted = min(MAX_UPTAKE / (f32(sph.offers[j]) * OFFER_UNIT), 1.0f);
             const i64 amount = i64(share * accepted * deficit_of(solution, sph, j));
             atomic_add(particles.solute[j], amount);
             given += amount;
         });
     given = team.sum(given);
-    if (team.lane != 0 || body.stream.release == 0) return;
-    atomic_add(body.in_transit, solute_released(body, element) - given);
-    recede_element(body, element, clock);
+    if (team.lane == 0) recede_element(settings, given, element, bodies, clock);
 }
 
 // What diffuses from j to i in an interval. It is the exact opposite of what diffuses from i to j.
@@ -82,34 +108,29 @@ INLINE i64 diffusion(const Sph& sph, f32 molecular_diffusivity, f32 speedup, f32
     return i64(share * gradient_shape(length(offset) / sph.support) * f32(difference));
 }
 
-STAGE(EachParticleTeam) diffuse_solute(u32 i, Team team, const Solution& solution,
-                                       const Dissolution& dissolution, const Clock& clock,
-                                       const Sph& sph, Particles& particles) {
+STAGE(EachParticleTeam) diffuse_solute(u32 i, Team team, const Settings& settings, const Solution& solution,
+                                       const Clock& clock, const Sph& sph, const Bodies& bodies,
+                                       const Dissolution& dissolution, Particles& particles) {
     const Neighbour<f32> self = load_neighbour(particles, i);
     const f32 interval = exchange_interval(dissolution, clock);
     i64 diffused = 0;
     for_each_neighbour(sph, i, team, [&](u32 j, bool occluded) {
-        if (occluded) return;
+        const i64 own = sph.previous_solute[i], theirs = sph.previous_solute[j];
+        if (occluded || own == theirs) return;
         const Neighbour<f32> other = load_neighbour(particles, j);
-        diffused += diffusion(sph, solution.diffusivity, dissolution.speedup, interval,
-                              sph.previous_solute[j] - sph.previous_solute[i],
-                              self.position - other.position, self.velocity - other.velocity);
+        const i64 amount = diffusion(sph, diffusivity_at(solution, (own + theirs) / 2), dissolution.speedup, interval,
+                                     theirs - own, self.position - other.position, self.velocity - other.velocity);
+        // Both of a pair look the same way, so that they agree.
+        const Vec3 from = i < j ? self.position : other.position, to = i < j ? other.position : self.position;
+        if (amount != 0 && !is_hidden_by_body(settings, bodies, from, to)) diffused += amount;
     });
     diffused = team.sum(diffused);
     if (team.lane == 0) particles.solute[i] += diffused;
 }
 
-// Takes in the solute that nearer liquid could not.
-STAGE(EachKeptParticle) receive_solute(u32 i, const Solution& solution, const Walls& walls,
-                                       const Sph& sph, Dissolution& dissolution,
-                                       Particles& particles, Bodies& bodies) {
-    i64 solute = particles.solute[i];
-    if (bodies.any_soluble) {
-        solute += deliver_in_transit(dissolution, walls, position_of(particles, i),
-                                     deficit_of(solution, sph, i),
-                                     ALMOST_ALL * f32(solution.saturation - solute), bodies);
-    }
-    particles.solute[i] = solute;
-    set_viscosity(particles, i, working_viscosity(sph, solution, solute));
-    atomic_add(tally_of(dissolution).dissolved, solute);
+// Ends a particle's exchange.
+STAGE(EachKeptParticle) settle_solute(u32 i, const Solution& solution, const Sph& sph, Dissolution& dissolution,
+                                      Particles& particles) {
+    set_viscosity(particles, i, working_viscosity(sph, solution, particles.solute[i]));
+    atomic_add(tally_of(dissolution).dissolved, particles.solute[i]);
 }

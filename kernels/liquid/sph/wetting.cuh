@@ -10,16 +10,20 @@
 // which serves in hollows.
 #pragma once
 
-#include "dissolution/wetting.cuh"
+#include "dissolution/outside.cuh"
 #include "liquid/sph/body_boundaries.cuh"
 
 constexpr u32 MAX_SIGHT_STEPS = 24;
 
-// What an element can see.
+// What an element can see from one of its stations.
 struct Outlook : PlacedElement {
+    const Settings& settings;
     const Sph& sph;
     const Walls& walls;
     const Bodies& bodies;
+    // The element's body, at the first station alone, where `is_behind_body` deals with it.
+    u32 own_body;
+    Vec3 centre;
     // The weight of the liquid that the body hides, which is not zero if that passes through it.
     f32 hidden_weight;
     f32 wall_clearance;
@@ -29,14 +33,15 @@ struct Outlook : PlacedElement {
     Vec3 eye;
 
     INLINE Outlook(const Settings& settings, const Sph& sph, const Walls& walls,
-                   const Bodies& bodies, const Element& element)
-        : PlacedElement(bodies, element), sph(sph), walls(walls), bodies(bodies),
+                   const Bodies& bodies, const Element& element, u32 station)
+        : PlacedElement(bodies, element), settings(settings), sph(sph), walls(walls), bodies(bodies),
+          own_body(station == 0 ? element.body : NONE), centre(point + station_offset(settings, *this, station)),
           hidden_weight(1 - solidity(settings, body)),
-          wall_clearance(clearance(walls, point, sph.support)),
-          open_radius(body.shape.size < sph.support
+          wall_clearance(clearance(walls, centre, sph.support)),
+          open_radius(station > 0 || body.shape.size < sph.support
                           ? FAR
                           : body_face(bodies, body, lever + normal * (3 * sph.support)).distance),
-          eye(point) {
+          eye(centre) {
         const f32 standoff = sph.spacing / 20;
         for (u32 w = walls.first_occluder; w < walls.count && wall_clearance < standoff; w++) {
             const Face face = wall_face(walls, walls.all[w], eye);
@@ -63,48 +68,48 @@ struct Outlook : PlacedElement {
     template <class Visit>
     INLINE void for_each_particle(const Grid& grid, const Particles& particles, Team team,
                                   Visit visit) const {
+        bool may_meet_body = false;
+        for_each_body_at(bodies.wetting, bodies.state->bodies, centre, [&](u32 b) {
+            const Body& other = bodies.all[b];
+            may_meet_body |= b != own_body && is_resolved(settings, other) &&
+                             body_face(bodies, other, lever_to(other, centre)).distance < sph.support;
+        });
         for (u32 row = team.lane; row < ROWS; row += team.size) {
-            const Range range = search_row(grid, particles, point, row);
+            const Range range = search_row(grid, particles, centre, row);
             for (u32 j = range.begin; j < range.end; j++) {
-                const Vec3 offset = position_of(particles, j) - point;
+                const Vec3 offset = position_of(particles, j) - centre;
                 const f32 distance = length(offset);
                 if (distance >= sph.support) continue;
-                if (distance > wall_clearance && is_occluded(walls, eye, point + offset)) continue;
-                const f32 seen = is_behind_body(offset) ? hidden_weight : 1;
+                if (distance > wall_clearance && is_occluded(walls, eye, centre + offset)) continue;
+                if (may_meet_body && is_hidden_by_body(settings, bodies, eye, centre + offset, own_body)) continue;
+                const f32 seen = own_body != NONE && is_behind_body(offset) ? hidden_weight : 1;
                 if (seen > 0) visit(j, offset, distance / sph.support, seen);
             }
         }
     }
 };
 
-// The solute that a particle lacked of saturation before this exchange.
-INLINE f32 deficit_of(const Solution& solution, const Sph& sph, u32 j) {
-    return f32(solution.saturation - sph.previous_solute[j]);
-}
-
 STAGE(EachElementTeam) wet_elements(u32 e, Team team, const Settings& settings,
-                                    const Solution& solution, const Sph& sph, const Grid& grid,
+                                    const Sph& sph, const Grid& grid,
                                     const Walls& walls, const Particles& particles,
                                     Bodies& bodies) {
     Element& element = bodies.elements[e];
-    const Outlook outlook(settings, sph, walls, bodies, element);
+    const Outlook outlook(settings, sph, walls, bodies, element, 0);
     const Body& body = outlook.body;
     const Vec3 gravity = bodies.state->buoyant_gravity,
                birth = outlook.normal * (BIRTH_OFFSET * sph.spacing);
-    f32 filled = 0, weights = 0, pressure = 0, deficit = 0, closeness = 0;
+    f32 filled = 0, weights = 0, pressure = 0, closeness = 0;
     outlook.for_each_particle(grid, particles, team, [&](u32 j, Vec3 offset, f32 q, f32 seen) {
         const f32 weight = seen * kernel_shape(q);
         filled += seen * (1 - q * q);
         weights += weight;
         pressure +=
             weight * (positive_part(load_neighbour(particles, j).pressure) - dot(gravity, offset));
-        if (solution.saturation > 0) deficit += weight * deficit_of(solution, sph, j);
         closeness = max(closeness, sph.support - length(offset - birth));
     });
     filled = team.sum(filled);
     weights = team.sum(weights);
     pressure = team.sum(pressure) / max(weights, 1e-12f);
-    deficit = team.sum(deficit);
     closeness = team.maximum(closeness);
     if (team.lane != 0) return;
     if (weights == 0 && !body.is_wet) return dry_element(element);
@@ -121,7 +126,6 @@ STAGE(EachElementTeam) wet_elements(u32 e, Team team, const Settings& settings,
     const f32 share = filled * peak / (open * (1 + outlook.hidden_weight) / 2);
     const f32 layer = length(gravity) * sph.spacing;
     const f32 sunk = layer > 0 ? ramp(pressure / layer, 0.5f, 1.5f) * ramp(share, 0.05f, 0.2f) : 0;
-    element.deficit = deficit;
     const LiquidAtElement liquid = {max(ramp(share, 1.0f / 3, 2.0f / 3), sunk), pressure,
                                     weights > 0 ? 1.01f * sph.support - closeness : 0};
     wet_element(settings, outlook, around, liquid, element, bodies);

@@ -74,6 +74,11 @@ impl DistanceField {
         Bounds { min: corner, max: corner + cell * counts.as_vec3() }
     }
 
+    /// The longest side of the solid, to within a cell.
+    pub fn size(&self) -> f32 {
+        (self.lattice.cell * self.lattice.counts.saturating_sub(UVec3::splat(2 * MARGIN)).as_vec3()).max_element()
+    }
+
     /// The box round that one, when the field is placed.
     pub fn placed_bounds(&self, placement: &Placement) -> Bounds {
         Bounds::around(self.bounds().corners().map(|corner| placement.apply(corner)))

@@ -34,8 +34,7 @@ const BODY: &str = "orientation:f32*4 hold.orientation:f32*4 hold.time:f64 hold.
     contact_angular_impulse:f64*3 work:f64 solute:i64 in_transit:i64 velocity:f32*3 angular_velocity:f32*3 \
     delta_v:f32*3 delta_omega:f32*3 _:f32*18 centre_cell:f32*3 cell_size:f32*3 \
     mass:f32 density:f32 friction:f32 _:u32*3 \
-    stream.centre:f32*3 stream.radius:f32 stream.diameter:f32 stream.widening:f32 stream.starved:u32 \
-    _:f32 stream.coefficient:f32 stream.speed:f32 _:f32*2 \
+    stream.centre:f32*3 _:f32*9 \
     _:u32*2 particles:u32 is_soluble:u32 is_driven:u32 origin:u32";
 const EMITTER: &str = "rotation:f32*4 position:f32*3 speed:f32 start:f64 stop:f64 solute:i64 half_width:f32 \
     half_height:f32 is_round:u32 pitch:f32 first_point:u32 point_count:u32 layers:u32 is_choked:u32 _:u64";
@@ -45,7 +44,7 @@ const CLOCK: &str = "clock.time:f64 _:f64 sph.rebuild_time:f64 dissolution.excha
     clock.previous_time_step:f32 _:u32 sph.next_phase:u32 count.particles:u32 _:u32*2 count.bodies:u32 \
     sph.max_displacement:f32*3 sph.max_negative_displacement:f32*3 sph.max_displacement_squared:f32 \
     sph.max_speed_squared:f32 dissolution.max_transfer_coefficient:f32 sph.buoyant_gravity:f32*3 \
-    dissolution.mean_undersaturation:f32 sph.kept_pressure:f32 _:u32*6";
+    _:f32 sph.kept_pressure:f32 _:u32*6";
 /// The arrays of particles, by name. A solid particle has a negative tag, and its index in place of a compression.
 const PARTICLES: [(&str, &str); 5] = [
     ("position", "particles.position:f32*3 sph.kinematic_pressure:f32"),
@@ -302,6 +301,7 @@ fn migrate_state(stored: &StoredState, model: &Model, lumps: &Lumps) -> Result<S
     particles.put("sph.compression", &words.into_iter().map(f32::from_bits).collect::<Vec<_>>());
     particles.retain_rows(|row| tags[row] >= 0.0);
     columns.extend(particles);
+    deliver_in_transit(model, &mut columns)?;
     let count = count - solids.len() as u32;
     let density = model.scene.liquid.density.f32();
     let kinematic: Vec<f32> = columns.get("sph.kinematic_pressure")?;
@@ -320,4 +320,25 @@ fn migrate_state(stored: &StoredState, model: &Model, lumps: &Lumps) -> Result<S
     }
     let solver = SolverState { name: "sph".into(), columns: columns.split_off("sph.") };
     Ok(State { columns, solver: Some(solver) })
+}
+
+/// Gives the solute that had left each body, and was in no particle yet, to the nearest that have room.
+fn deliver_in_transit(model: &Model, columns: &mut Columns) -> Result<()> {
+    let (positions, mut solutes): (Vec<Vec3>, Vec<i64>) =
+        (columns.get("particles.position")?, columns.get("particles.solute")?);
+    let (mut nearest, mut remainder) = (Vec::from_iter(0..positions.len()), 0_i64);
+    let (amounts, places): (Vec<i64>, Vec<Vec3>) =
+        (columns.get("bodies.in_transit")?, columns.get("bodies.stream.centre")?);
+    for (mut amount, place) in amounts.into_iter().zip(places).filter(|body| body.0 > 0) {
+        nearest.sort_by_cached_key(|&i| positions[i].distance_squared(place).to_bits());
+        for &i in &nearest {
+            let taken = model.saturation().saturating_sub(solutes[i]).clamp(0, amount);
+            solutes[i] += taken;
+            amount -= taken;
+        }
+        remainder = remainder.saturating_add(amount);
+    }
+    columns.put("particles.solute", &solutes);
+    columns.put("dissolution.remainder", &[remainder]);
+    Ok(())
 }

@@ -125,7 +125,8 @@ impl Lumps {
                 fields.push((index as u32, self.field(origin, &fills)?));
             }
             solutes.push(solute);
-            vacated.push(if given.is_soluble { members.len() as i64 * WHOLE - solute } else { 0 });
+            let spent = if given.is_soluble { members.len() as i64 * WHOLE - solute } else { 0 };
+            vacated.push((spent as f64 / WHOLE as f64 * model.solute_per_birth() as f64) as i64);
             masses.push(
                 if given.is_soluble { model.solute_mass(solute) } else { given.mass() } as f32
             );

@@ -131,6 +131,12 @@ fn particles(model: &Model, Snapshot { particles, body_names, .. }: &Snapshot) -
         if particles.body[i].is_none() { particles.concentration[i] as f32 } else { 0.0 }
     };
     data.add("concentration", all().map(of_liquid));
+    let residual = |i: usize| {
+        let share = particles.concentration[i] as f32 / model.solute_density();
+        if particles.body[i].is_some() { share.min(1.0) } else { 0.0 }
+    };
+    data.add("residual_solute", all().map(residual));
+    data.add("transfer_coefficient", particles.transfer_coefficient.iter().copied());
     data.add("body", particles.body.iter().map(|body| body.map_or(-1, u32::cast_signed)));
     data.add("id", particles.id.iter().copied());
     data.finish(1, &all().map(|i| i as i32).collect::<Vec<_>>(), body_names)

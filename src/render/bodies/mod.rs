@@ -1,9 +1,11 @@
 //! The bodies as the shaders take them: their fields, their poses, and a tree of their boxes.
 
 mod field_pool;
+mod paint;
 mod tree;
 
 use anyhow::Result;
+use bytemuck::Zeroable;
 use glam::Mat3;
 use wgpu::Buffer;
 
@@ -18,6 +20,7 @@ pub struct BodyBuffers {
     bodies: Buffer,
     tree: Buffer,
     fields: FieldPool,
+    values: Buffer,
 }
 
 impl BodyBuffers {
@@ -26,18 +29,24 @@ impl BodyBuffers {
             bodies: zeroed(graphics, size_of::<Body>(), "these bodies")?,
             tree: zeroed(graphics, size_of::<BodyNode>(), "these bodies")?,
             fields: FieldPool::new(graphics)?,
+            values: zeroed(graphics, size_of::<f32>(), "these bodies")?,
         })
     }
 
     /// In the order of their bindings in common.wgsl.
-    pub fn all(&self) -> [&Buffer; 3] {
-        [&self.bodies, &self.tree, self.fields.buffer()]
+    pub fn all(&self) -> [&Buffer; 4] {
+        [&self.bodies, &self.tree, self.fields.buffer(), &self.values]
     }
 
-    pub fn upload(&mut self, graphics: &Graphics, views: &[BodyView]) -> Result<()> {
+    /// `is_painted` uploads the mass-transfer coefficients too.
+    pub fn upload(&mut self, graphics: &Graphics, views: &[BodyView], is_painted: bool) -> Result<()> {
         let stored = self.fields.store(graphics, views)?;
-        let bodies: Vec<Body> =
+        let mut bodies: Vec<Body> =
             views.iter().zip(&stored).map(|(view, stored)| record(view, stored)).collect();
+        if is_painted {
+            let values = paint::lay_out(views, &mut bodies);
+            write_growing(graphics, &mut self.values, bytemuck::cast_slice(&values))?;
+        }
         let leaf = |(index, (body, stored)): (u32, (&Body, &StoredField))| {
             let Bounds { min, max } = bounds(body);
             BodyNode { low: min, high: max, body: index, volume: stored.volume }
@@ -63,6 +72,7 @@ fn record(view: &BodyView, stored: &StoredField) -> Body {
         thickness,
         breadth_squared: stored.volume / thickness.max(lattice.cell.min_element()),
         min_cell: lattice.cell.min_element(),
+        ..Zeroable::zeroed()
     }
 }
 

@@ -1,6 +1,7 @@
 //! The rate at which bodies dissolve.
 
 pub mod layout;
+pub mod pace;
 
 use layout::Dissolution;
 
@@ -20,8 +21,6 @@ impl Dissolution {
             tallies: device.zeros(TALLIES as usize)?,
             speedup: given.speedup as f32,
             transfer_coefficient: given.transfer_coefficient.map_or(-1.0, Speed::f32),
-            min_stream_depth: model.support(),
-            padding: 0.0,
         })
     }
 
@@ -34,12 +33,10 @@ impl Dissolution {
     }
 }
 
-/// `sample` is the solver's stage that adds its liquid to the bodies' streams.
-pub fn transfer_rates(sample: Stage) -> Schedule {
-    Schedule::of(
-        "dissolution",
-        &[Stage::LocateStreams, Stage::IndexStreams, sample, Stage::SetRates],
-    )
+/// Follows the wetting. Its stages are the solver's own: one that looks outside each element's
+/// diffusion layer, one that offers solute to the liquid, and one that gives it.
+pub fn transfer([look, offer, give]: [Stage; 3]) -> Schedule {
+    Schedule::of("dissolution", &[look, Stage::CarryLayers, Stage::SetReleases, offer, give])
 }
 
 pub fn births() -> Schedule {

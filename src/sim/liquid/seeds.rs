@@ -13,6 +13,7 @@ use crate::sim::engine::Engine;
 use crate::sim::geometry::WallTables;
 use crate::sim::layout::World;
 use crate::sim::solids::Member;
+use crate::sim::solids::layout::BodyState;
 
 /// `columns` has any fields of the solver's own. `is_still` holds the bodies where they start.
 pub fn plant(
@@ -40,6 +41,10 @@ pub fn plant(
         body.velocity = Vec3::ZERO;
         body.angular_velocity = Vec3::ZERO;
     }
+    let mean = seeds.iter().map(|seed| seed.solute).sum::<i64>() / i64::from(count.max(1));
+    let density = model.relative_density(model.concentration(mean) as f32);
+    let state = BodyState { buoyant_gravity: model.gravity() * density, ..Zeroable::zeroed() };
+    engine.device.upload(engine.world.bodies.state, &[state])?;
     engine.set_members(model, &members)?;
     let (world, device) = (engine.world, &mut engine.device);
     device.upload(world.walls.all, &WallTables::of(model).walls)?;

@@ -1,10 +1,11 @@
 //! Cuts a surface into elements: its parts in each block of the lattice that face the same way.
 
 use bytemuck::Zeroable;
-use glam::{UVec3, Vec3};
+use glam::{IVec3, UVec3, Vec3};
 use rayon::prelude::*;
 
 use super::layout::Element;
+use super::neighbours;
 use crate::geometry::{DistanceField, Lattice, SurfaceSite};
 use crate::sim::core::layout::NONE;
 
@@ -16,9 +17,9 @@ const FACINGS: usize = 6;
 pub struct Elements {
     /// Their positions are in the field's frame.
     pub all: Vec<Element>,
-    blocks: Lattice,
+    pub blocks: Lattice,
     /// For each block and facing, its element or `NONE`.
-    indices: Vec<[u32; FACINGS]>,
+    pub indices: Vec<[u32; FACINGS]>,
 }
 
 fn facing(normal: Vec3) -> usize {
@@ -68,6 +69,21 @@ impl Elements {
             element.position = crossing.unwrap_or(element.position);
         });
         elements
+    }
+
+    /// Tells each element its neighbours.
+    pub fn link(&mut self) {
+        let (counts, width) = (self.blocks.counts.as_ivec3(), self.blocks.cell.min_element());
+        let neighbours = |element: &Element| {
+            let home = self.blocks.coordinates(self.block_at(element.position, element.normal)).as_ivec3();
+            let blocks = (0..27).map(|n| home + IVec3::new(n % 3, n / 3 % 3, n / 9) - 1);
+            let candidates = blocks
+                .filter(|at| at.min_element() >= 0 && at.cmplt(counts).all())
+                .flat_map(|at| self.indices[(at.x + counts.x * (at.y + counts.y * at.z)) as usize]);
+            neighbours::choose(&self.all, element, candidates.filter(|&index| index != NONE), width)
+        };
+        let found: Vec<_> = self.all.par_iter().with_min_len(ELEMENTS_IN_A_TASK).map(neighbours).collect();
+        self.all.iter_mut().zip(found).for_each(|(element, found)| element.neighbours = found);
     }
 
     /// A face that lies between two blocks belongs to the one behind it.

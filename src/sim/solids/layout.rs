@@ -15,12 +15,12 @@ shared! {
     const MAX_PARTNERS: u32 = 32;
     /// In a contact, this bit marks the index of a wall.
     const WALL_BIT: u32 = 2147483648;
-    /// A body's shape is surveyed again when some of it has receded by this many cells.
+    /// A body's shape is surveyed again when it has receded by this many cells on average, or by this
+    /// many anywhere, or when only this share of its solute is left.
     const SURVEY_DEPTH: f32 = 0.2;
-    /// Or when only this share of its solute is left.
+    const MAX_UNSURVEYED: f32 = 0.6;
     const SURVEY_SHARE: f32 = 0.7;
-    /// Solute in transit is delivered until no more than this is left: a millionth of a particle.
-    const TRACE: i64 = 68719;
+    const ELEMENT_NEIGHBOURS: u32 = 8;
     ---
     /// A body's shape as of its last survey, in its own frame.
     struct BodyShape {
@@ -52,6 +52,13 @@ shared! {
         particles: u32,
     }
 
+    /// The diffusion layer on an element. An age is zero until it is known.
+    struct Layer {
+        forced_age: f32,
+        natural_age: f32,
+        coefficient: f32,
+    }
+
     /// A patch of a body's surface, no wider than the liquid's spacing.
     struct Element {
         /// In its body's frame, and from the centre of mass.
@@ -74,8 +81,21 @@ shared! {
         vacancy: f32,
         /// The liquid's pressure there, over the solvent's density.
         pressure: f32,
-        /// The weighted sum of the solute that the liquid near it lacks of saturation.
-        deficit: f32,
+        /// Of the liquid outside its diffusion layer: 1 - C/C_sat, and the velocity along it, in its
+        /// body's frame.
+        undersaturation: f32,
+        slip: Vec3,
+        /// How many stations its solute may fill.
+        stations: u32,
+        /// As of the last exchange, and as this one has carried it on.
+        layer: Layer,
+        next_layer: Layer,
+        /// The mass-transfer coefficient k, without `speedup`. It is zero while the element is dry.
+        coefficient: f32,
+        /// The solute that it offers in this exchange.
+        release: f32,
+        /// Among its body's elements. They end early at `NONE`.
+        neighbours: [u32; 8],
     }
 
     /// A point of a body's surface, which slides to wherever another solid is nearest.
@@ -151,28 +171,16 @@ shared! {
         contacts: u32,
     }
 
-    /// The liquid around a dissolving body, from which it takes its rate.
-    struct Stream {
-        /// The middle of the wetted surface.
-        centre: Vec3,
-        /// The wetted surface's root-mean-square distance from it.
-        radius: f32,
-        /// That of a sphere with the wetted area.
-        diameter: f32,
-        /// How much further than usual it reaches, and whether it has too little room even so.
-        widening: f32,
-        starved: u32,
+    /// How a body dissolves.
+    struct Transfer {
+        /// The solute that its elements have offered so far, and what the liquid has accepted.
+        offered: f64,
+        given: f64,
+        /// The sum of each offer times speedup·k over the speed that carried it off.
+        haste: f64,
         wetted_area: f32,
-        /// The mass-transfer coefficient k, without `speedup`.
+        /// The mean of k over that, without `speedup`.
         coefficient: f32,
-        /// The speed of the liquid past the body.
-        speed: f32,
-        /// How far the wetted surface recedes in this exchange.
-        recession: f32,
-        /// The solute that a square metre of its elements gives up in it.
-        release: f32,
-        /// The share of its room that each liquid particle nearby fills from `in_transit`.
-        delivery: f32,
     }
 
     /// The pose that a hand asks of a body. It moves on steadily from `time` to `until`.
@@ -222,12 +230,10 @@ shared! {
         /// Undissolved solute, now and at its last survey.
         solute: i64,
         surveyed_solute: i64,
-        /// Solute that has left the solid and that no liquid particle has taken yet.
-        in_transit: i64,
-        /// The volume that it has lost and that liquid has yet to fill. `WHOLE` is a particle's.
+        /// The solute that it has lost, and whose volume no new liquid has yet taken up.
         vacated: i64,
+        transfer: Transfer,
         shape: BodyShape,
-        stream: Stream,
         coupling: Coupling,
         velocity: Vec3,
         angular_velocity: Vec3,
@@ -272,7 +278,9 @@ shared! {
         pieces: u32,
         /// The surveys that have changed its shape.
         surveys: u32,
-        padding: u32,
+        /// Whether it is too small for a new shape, and so keeps its last until it has gone.
+        is_speck: u32,
+        padding: [u32; 3],
     }
 
     /// How the scene drives a body.
@@ -306,16 +314,12 @@ shared! {
         wetted_area: i64,
         flooded_area: i64,
         rim_elements: i64,
-        area_moment: FixedVec3,
-        area_spread: i64,
-        stream_weight: i64,
-        stream_velocity: FixedVec3,
-        /// The sums of r, r × u and r², for the stream's rotation.
-        stream_offset: FixedVec3,
-        stream_swirl: FixedVec3,
-        stream_spread: i64,
-        stream_undersaturation: i64,
-        nearby_undersaturation: i64,
+        /// Each times the wetted area.
+        coefficient: i64,
+        clearing_speed: i64,
+        /// Of solute.
+        offered: i64,
+        given: i64,
     }
 
     /// One of the eight cells that a ball may be in.
@@ -390,6 +394,8 @@ shared! {
         /// The outward normal and the signed distance at each site of each lattice.
         sites: Buffer<Vec4>,
         elements: Buffer<Element>,
+        /// Each element's `coefficient` again, for pictures to fetch.
+        coefficients: Buffer<f32>,
         /// For each element, the choice of where a liquid particle appears.
         births: Buffer<u64>,
         feelers: Buffer<Feeler>,
@@ -399,10 +405,9 @@ shared! {
         joints: Buffer<Joint>,
         /// `MAX_PARTNERS` for each body, which end early at `NONE`.
         partners: Buffer<u32>,
-        /// Where each body may soon touch another, where it may meet the liquid, and its stream.
+        /// Where each body may soon touch another, and where it may meet the liquid.
         neighbourhood: BodyGrid,
         wetting: BodyGrid,
-        streams: BodyGrid,
         hand_limits: HandLimits,
         /// The most in one step of the liquid.
         substeps: u32,

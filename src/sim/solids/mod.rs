@@ -3,6 +3,7 @@
 mod elements;
 mod feelers;
 pub mod layout;
+mod neighbours;
 mod roster;
 mod shape;
 mod site_pool;
@@ -13,6 +14,7 @@ use bytemuck::Zeroable;
 
 use layout::{Bodies, Body, BodyGrid, HandLimits, MAX_SUBSTEP, Script};
 pub use roster::{Member, Roster};
+pub use shape::Shape;
 pub use stored::put_fields;
 pub use survey::Survey;
 
@@ -49,7 +51,6 @@ impl Bodies {
         Ok(Self {
             neighbourhood: grid()?,
             wetting: grid()?,
-            streams: grid()?,
             state: device.zeros(1)?,
             scripts: device.buffer_of(&scripts)?,
             waypoints: device.buffer_of(&waypoints)?,

@@ -16,7 +16,6 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::model::Model;
 use crate::scene::Motion;
-use crate::sim::core::layout::WHOLE;
 
 /// A block has a thread for each of this many feelers.
 const FEW_FEELERS: usize = 512;
@@ -83,7 +82,7 @@ impl Roster {
     pub fn at_start(&self, model: &Model) -> Vec<Member> {
         // Each body takes up where the last left off, so that together they give the nearest whole
         // number of liquid particles, however small each is.
-        let mut vacated = WHOLE / 2;
+        let mut vacated = model.solute_per_birth() / 2;
         let member = |(origin, given): (u32, &crate::model::Body)| {
             let (shape, position) = (&self.starting_shapes[given.field], given.trajectory.position);
             let solute = if given.is_soluble { model.amount_in(given.volume) } else { 0 };
@@ -112,7 +111,7 @@ impl Roster {
                 origin,
                 ..Zeroable::zeroed()
             };
-            vacated = (vacated + solute) % WHOLE;
+            vacated = (vacated + solute) % model.solute_per_birth();
             if given.is_present() {
                 Member::shaped(body, shape.clone())
             } else {
@@ -178,6 +177,8 @@ impl Roster {
         let count = records.len();
         device.replace(&mut bodies.all, &records)?;
         device.replace(&mut bodies.elements, &elements)?;
+        let coefficients: Vec<f32> = elements.iter().map(|element| element.coefficient).collect();
+        device.replace(&mut bodies.coefficients, &coefficients)?;
         device.replace(&mut bodies.feelers, &feelers)?;
         device.replace(&mut bodies.contacts, &contacts)?;
         device.replace(&mut bodies.loads, &bytemuck::zeroed_vec(count))?;
@@ -194,7 +195,7 @@ impl Roster {
         device.upload(bodies.active_contacts, &active_contacts)?;
         bodies.has_few_feelers = (feelers.len() <= FEW_FEELERS).into();
         device.reserve(&mut bodies.partners, count * MAX_PARTNERS as usize)?;
-        for grid in [&mut bodies.neighbourhood, &mut bodies.wetting, &mut bodies.streams] {
+        for grid in [&mut bodies.neighbourhood, &mut bodies.wetting] {
             grid.reserve(device, count)?;
         }
         let waiting = model.bodies.iter().zip(&records).filter(|(_, body)| body.is_waiting != 0);

@@ -59,6 +59,7 @@ impl Shape {
                 |feeler: &Feeler| (feeler.position - element.position).dot(normal) < width / 2.0;
             element.is_outermost = feelers.iter().all(is_behind).into();
         });
+        elements.link();
         // A small grain's determinant would underflow.
         let inverse_gyration = moments.gyration.as_dmat3().inverse().as_mat3();
         let record = BodyShape {
@@ -93,5 +94,11 @@ impl Shape {
             elements,
             feelers,
         }
+    }
+
+    /// The point of the surface that is nearest a site, and its normal, if that is within a cell.
+    pub fn surface_near(&self, site: usize) -> Option<(Vec3, Vec3)> {
+        let (normal, distance) = (self.sites[site].truncate(), self.sites[site].w);
+        (distance.abs() < self.record.cell.max_element()).then(|| (self.field.lattice.site(site) - normal * distance, normal))
     }
 }

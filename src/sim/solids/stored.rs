@@ -18,7 +18,7 @@ use crate::sim::core::layout::WHOLE;
 /// Members that the model or a body's field gives, or that each use works out afresh.
 const DERIVED_OF_BODY: &[&str] = &["density", "friction", "is_soluble", "shape.first_site"];
 const DERIVED_OF_ELEMENT: &[&str] =
-    &["position", "normal", "area", "body", "is_outermost", "deficit"];
+    &["position", "normal", "area", "body", "is_outermost", "neighbours", "next_layer", "release"];
 const DERIVED_OF_CONTACT: &[&str] = &["own"];
 /// Only the active contacts are stored, each with its place among all.
 const CONTACT_SLOT: &str = "contacts.slot";
@@ -95,11 +95,12 @@ impl Roster {
             members.iter().flat_map(|member| &member.elements).copied().collect();
         columns.read_records("elements", DERIVED_OF_ELEMENT, &mut elements)?;
         let is_sound = |element: &Element| {
-            (0.0..=1.0).contains(&element.wetness) && (0.0..1e9).contains(&element.recession)
+            [element.wetness, element.undersaturation].iter().all(|share| (0.0..=1.0).contains(share))
+                && [element.recession, element.coefficient].iter().all(|size| (0.0..1e9).contains(size))
         };
         check!(
             elements.iter().all(is_sound),
-            "the wetness or recession of a surface is out of range"
+            "the state of a body's surface is out of range"
         );
         members
             .iter_mut()
@@ -160,7 +161,7 @@ fn load_bodies(model: &Model, columns: &Columns) -> Result<Vec<Body>> {
             "the age of a body's contacts is out of range"
         );
         check!(
-            [body.solute, body.surveyed_solute, body.in_transit, body.vacated]
+            [body.solute, body.surveyed_solute, body.vacated]
                 .iter()
                 .all(|amount| amounts.contains(amount))
                 && body.pieces.max(body.surveys) < u32::MAX / 2,

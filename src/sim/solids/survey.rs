@@ -14,16 +14,15 @@ use bytemuck::Zeroable;
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::layout::{Body, SURVEY_DEPTH, SURVEY_SHARE, TRACE};
+use super::layout::{Body, Element, MAX_UNSURVEYED, SURVEY_DEPTH, SURVEY_SHARE, Transfer};
 use super::roster::{Member, Roster};
 use super::shape::Shape;
-use crate::geometry::DistanceField;
 use crate::model::Model;
-use crate::sim::core::layout::WHOLE;
 
 /// A field is made a true distance again after this many surveys.
 const SURVEYS_BETWEEN_REDISTANCING: u32 = 4;
-/// A piece with less than this many cells' volume is too small to have a shape, and dissolves at once.
+/// A piece with less than this many cells' volume is too small to have a shape. Its solute
+/// stays with the other pieces.
 const MIN_PIECE: f64 = 0.5;
 /// A piece within this many cells of a wall touches it.
 const TOUCHING: f32 = 2.0;
@@ -43,7 +42,7 @@ impl Survey<'_> {
             rayon::scope(|_| members.par_iter_mut().map(|member| self.update(member)).collect());
         let scene_bodies = self.model.bodies.len();
         let free: Vec<usize> =
-            (scene_bodies..members.len()).filter(|&slot| is_vacant(&members[slot])).collect();
+            (scene_bodies..members.len()).filter(|&slot| self.is_vacant(&members[slot])).collect();
         let mut free = free.into_iter();
         for mut piece in broken_off.into_iter().flatten() {
             let origin = &mut members[piece.body.origin as usize].body;
@@ -53,10 +52,11 @@ impl Survey<'_> {
                 members.push(piece);
                 continue;
             };
-            // Loads are read as differences of these sums, so they go on, and no trace of solute is lost.
+            // Loads are read as differences of these sums, so they go on.
             piece.body.impulse = members[slot].body.impulse;
             piece.body.angular_impulse = members[slot].body.angular_impulse;
-            piece.body.in_transit = members[slot].body.in_transit;
+            let Transfer { offered, given, haste, .. } = members[slot].body.transfer;
+            piece.body.transfer = Transfer { offered, given, haste, ..piece.body.transfer };
             members[slot] = piece;
         }
         // Contacts may be with shapes that have changed, or with slots that other pieces now have.
@@ -71,20 +71,27 @@ impl Survey<'_> {
             *member = Member::shaped(Body { is_waiting: 0, ..body }, shape);
             return Vec::new();
         }
-        let Some(shape) = member.shape.as_ref().filter(|_| is_nearly_due(member)) else {
+        if body.is_speck != 0 && body.solute == 0 {
+            *member = Member::absent(Body { surveyed_solute: 0, mass: 0.0, is_speck: 0, ..body });
+        }
+        let Some(shape) = member.shape.clone().filter(|_| self.is_nearly_due(member)) else {
             return Vec::new();
         };
-        let mut pieces = self.erode(member, shape);
-        if let Some(heir) = self.heir(&body, &pieces) {
-            pieces[..=heir].rotate_right(1);
-        }
-        let mut members = self.share_out(body, pieces).into_iter();
+        let mut pieces = self.erode(member, &shape);
+        let Some(heir) = self.heir(&body, &pieces) else {
+            member.body.is_speck = 1;
+            return Vec::new();
+        };
+        pieces[..=heir].rotate_right(1);
+        let mut members = self.share_out(body, pieces);
+        members.iter_mut().for_each(|piece| inherit_layers(piece, &shape, &member.elements));
+        let mut members = members.into_iter();
         *member = members.next().expect("the body itself comes first");
         members.collect()
     }
 
-    /// The pieces that are left, each with its volume. A speck has no shape.
-    fn erode(&self, member: &Member, shape: &Shape) -> Vec<(Option<Arc<Shape>>, f64)> {
+    /// The pieces that are left, each with its volume.
+    fn erode(&self, member: &Member, shape: &Shape) -> Vec<(Arc<Shape>, f64)> {
         let (body, given) = (&member.body, &self.model.bodies[member.body.origin as usize]);
         let share_left = body.solute as f64 / self.model.amount_in(given.volume) as f64;
         let wanted = share_left * self.roster.starting_shapes[given.field].volume;
@@ -99,16 +106,11 @@ impl Survey<'_> {
             field.redistance();
         }
         let min_volume = MIN_PIECE * field.lattice.cell_volume();
-        let piece = |(field, volume): (DistanceField, f64)| {
-            (
-                (wanted.min(volume) >= min_volume).then(|| Arc::new(Shape::new(field, self.model))),
-                volume,
-            )
-        };
-        field.pieces().into_par_iter().map(piece).collect()
+        let pieces = field.pieces().into_par_iter().filter(|piece| wanted.min(piece.1) >= min_volume);
+        pieces.map(|(field, volume)| (Arc::new(Shape::new(field, self.model)), volume)).collect()
     }
 
-    fn heir(&self, body: &Body, pieces: &[(Option<Arc<Shape>>, f64)]) -> Option<usize> {
+    fn heir(&self, body: &Body, pieces: &[(Arc<Shape>, f64)]) -> Option<usize> {
         let rank = |shape: &Shape| {
             let points = || shape.feelers.iter().map(|feeler| feeler.position);
             if body.hold.is_active != 0 {
@@ -123,31 +125,20 @@ impl Survey<'_> {
             };
             (body.is_driven != 0 && pieces.len() > 1 && points().any(touches_wall), shape.volume)
         };
-        let ranks = pieces
-            .iter()
-            .enumerate()
-            .filter_map(|(index, piece)| Some((index, rank(piece.0.as_ref()?))));
+        let ranks = pieces.iter().map(|piece| rank(&piece.0)).enumerate();
         ranks
             .max_by(|(_, a), (_, b)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)))
             .map(|(index, _)| index)
     }
 
     /// Shares a body's solute among its pieces by volume. The first piece is the body still.
-    fn share_out(&self, mut body: Body, pieces: Vec<(Option<Arc<Shape>>, f64)>) -> Vec<Member> {
+    fn share_out(&self, mut body: Body, pieces: Vec<(Arc<Shape>, f64)>) -> Vec<Member> {
         let (whole, total) = (body.solute as f64, pieces.iter().map(|piece| piece.1).sum::<f64>());
-        let solid: Vec<(Arc<Shape>, i64)> = pieces
-            .into_iter()
-            .filter_map(|(shape, volume)| {
-                Some((shape?, (whole * volume / total * (1.0 - 1e-12)) as i64))
-            })
-            .filter(|&(_, solute)| solute > 0)
-            .collect();
-        let in_specks = body.solute - solid.iter().map(|piece| piece.1).sum::<i64>();
-        body.in_transit += in_specks;
-        body.vacated += in_specks;
+        let mut solutes: Vec<i64> = pieces.iter().map(|piece| (whole * piece.1 / total) as i64).collect();
+        solutes[0] += body.solute - solutes.iter().sum::<i64>();
         body.surveys += 1;
         let mut members = Vec::new();
-        for (shape, solute) in solid {
+        for ((shape, _), solute) in pieces.into_iter().zip(solutes) {
             let mass = self.model.solute_mass(solute) as f32;
             members.push(Member::shaped(
                 Body { solute, surveyed_solute: solute, mass, ..body },
@@ -155,31 +146,42 @@ impl Survey<'_> {
             ));
             body = Body {
                 // The next piece takes up the part of a liquid particle that this one will leave over.
-                vacated: (body.vacated + solute) % WHOLE,
+                vacated: (body.vacated + solute) % self.model.solute_per_birth(),
                 hold: Zeroable::zeroed(),
                 impulse: Zeroable::zeroed(),
                 angular_impulse: Zeroable::zeroed(),
-                in_transit: 0,
+                transfer: Zeroable::zeroed(),
                 is_driven: 0,
                 pieces: 0,
                 ..body
             };
         }
-        if members.is_empty() {
-            members.push(Member::absent(Body { solute: 0, surveyed_solute: 0, mass: 0.0, ..body }));
-        }
         members
+    }
+
+    /// Bodies that are halfway to needing a survey join this one, which keeps surveys few.
+    fn is_nearly_due(&self, Member { body, elements, .. }: &Member) -> bool {
+        let half_cell = body.shape.cell.min_element() / 2.0;
+        let lost = self.model.solute_mass(body.surveyed_solute - body.solute) as f32 / body.density;
+        body.is_speck == 0
+            && ((body.solute as f32) < f32::midpoint(SURVEY_SHARE, 1.0) * body.surveyed_solute as f32
+                || lost > SURVEY_DEPTH * half_cell * body.shape.area
+                || elements.iter().any(|element| element.recession > MAX_UNSURVEYED * half_cell))
+    }
+
+    /// Whether a piece has gone, and owes nothing.
+    fn is_vacant(&self, Member { body, shape, .. }: &Member) -> bool {
+        shape.is_none() && body.vacated < self.model.solute_per_birth() && body.hold.is_active == 0
     }
 }
 
-/// Bodies that are halfway to needing a survey join this one, which keeps surveys few.
-fn is_nearly_due(Member { body, elements, .. }: &Member) -> bool {
-    let depth = SURVEY_DEPTH / 2.0 * body.shape.cell.min_element();
-    (body.solute as f32) < f32::midpoint(SURVEY_SHARE, 1.0) * body.surveyed_solute as f32
-        || elements.iter().any(|element| element.recession > depth)
-}
-
-/// Whether a piece has gone, and owes nothing.
-fn is_vacant(Member { body, shape, .. }: &Member) -> bool {
-    shape.is_none() && body.vacated < WHOLE && body.in_transit <= TRACE && body.hold.is_active == 0
+/// Each new element takes the diffusion layer of the old one at its place.
+fn inherit_layers(piece: &mut Member, old_shape: &Shape, old: &[Element]) {
+    for element in &mut piece.elements {
+        let place = element.position + piece.body.shape.centre;
+        if let Some(index) = old_shape.elements.at(place, element.normal) {
+            let Element { slip, layer, coefficient, .. } = old[index];
+            *element = Element { slip, layer, coefficient, ..*element };
+        }
+    }
 }

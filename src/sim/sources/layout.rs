@@ -39,6 +39,12 @@ shared! {
     struct SourceTotals {
         poured: i64,
         drained: i64,
+        /// The particles that emitters have poured and that are still in the scene, where they are renewed.
+        resident: i64,
+        /// When they were last renewed, and by what share.
+        renewal_time: f64,
+        renewal: f32,
+        has_drained: u32,
     }
 
     struct Sources {
@@ -46,8 +52,12 @@ shared! {
         outflows: Buffer<Outflow>,
         nozzle_points: Buffer<Vec3>,
         totals: Buffer<SourceTotals>,
+        /// For each particle, one more than the emitter that poured it, or zero. It is empty unless
+        /// a flow through the scene is renewed.
+        inlets: Buffer<u32>,
         /// The drains' shapes follow the walls'.
         drain_count: u32,
-        padding: u32,
+        /// `speedup` less one.
+        extra_renewals: f32,
     }
 }

@@ -2,18 +2,23 @@
 
 pub mod layout;
 
+use bytemuck::Zeroable;
 use glam::Vec3;
 
 use layout::{Emitter, Sources};
 
+use super::core::ParticleFields;
+use super::core::layout::EXCHANGING;
 use super::stored::{load_all, store_all};
 use crate::columns::Columns;
 use crate::device::{Device, Schedule, Stage};
-use crate::error::Result;
+use crate::error::{Result, check};
 use crate::model::Model;
 
+const INLET: &str = "particles.inlet";
+
 impl Sources {
-    pub fn allocate(device: &mut Device, model: &Model) -> Result<Self> {
+    pub fn allocate(device: &mut Device, fields: &mut ParticleFields, model: &Model) -> Result<Self> {
         let (mut emitters, mut points) = (Vec::new(), Vec::new());
         for emitter in &model.emitters {
             emitters.push(Emitter {
@@ -34,18 +39,24 @@ impl Sources {
             });
             points.extend(&emitter.points);
         }
+        let extra_renewals = model.scene.dissolution.speedup as f32 - 1.0;
+        let is_renewed = extra_renewals > 0.0 && model.solute.is_some() && !emitters.is_empty() && !model.drains.is_empty();
         Ok(Self {
+            inlets: if is_renewed { fields.scalar(device, INLET)? } else { Zeroable::zeroed() },
             emitters: device.buffer_of(&emitters)?,
             outflows: device.zeros(emitters.len())?,
             nozzle_points: device.buffer_of(&points)?,
             totals: device.zeros(1)?,
             drain_count: model.drains.len() as u32,
-            padding: 0,
+            extra_renewals,
         })
     }
 
     pub fn emit(&self) -> Schedule {
-        Schedule::of("sort", &[Stage::EmitParticles]).only_if(!self.emitters.is_empty())
+        Schedule::sequence([
+            Schedule::of("sort", &[Stage::EmitParticles]).only_if(!self.emitters.is_empty()),
+            Schedule::of("sort", &[Stage::BeginRenewal, Stage::RenewLiquid]).only_if(!self.inlets.is_empty()).in_phase(EXCHANGING),
+        ])
     }
 
     pub fn store(&self, device: &Device, columns: &mut Columns) -> Result<()> {
@@ -54,6 +65,8 @@ impl Sources {
     }
 
     pub fn load(&self, device: &mut Device, columns: &Columns) -> Result<()> {
+        let inlets: Vec<u32> = columns.get(INLET).unwrap_or_default();
+        check!(inlets.iter().all(|&inlet| inlet as usize <= self.emitters.len()), "a particle came from no emitter");
         load_all(device, self.outflows, "emitters", columns)?;
         load_all(device, self.totals, "sources", columns)
     }

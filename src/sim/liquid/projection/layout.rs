@@ -262,6 +262,13 @@ shared! {
         tolerance: f32,
     }
 
+    /// The costly work near solids is listed first, so that a warp's threads all have some.
+    struct ListLengths {
+        faces: u32,
+        cells: u32,
+        particles: u32,
+    }
+
     struct Projection {
         state: Buffer<ProjectionState>,
         step: Buffer<StepState>,
@@ -275,8 +282,7 @@ shared! {
         corners: Buffer<u32>,
         /// The particles of each tile in turn, and later those that are near solids.
         members: Buffer<u32>,
-        /// The number of those.
-        near_solids: Buffer<u32>,
+        lengths: Buffer<ListLengths>,
         /// How far each moves, and how far it is from any solid, which is negative out of the liquid.
         displacements: Buffer<Vec4>,
 
@@ -300,6 +306,8 @@ shared! {
         medium: Buffer<Medium>,
         flow: Buffer<Flow>,
         friction: Buffer<Friction>,
+        /// The faces that solids may cut, and then such cells. It borrows the memory of `friction`.
+        cut_list: Buffer<u32>,
         results: Buffer<CellResult>,
         /// Whether a free body cuts each cell of liquid.
         is_coupled: Buffer<u8>,

@@ -7,8 +7,6 @@ mod settle;
 mod stages;
 mod stored;
 
-use std::mem::offset_of;
-
 use bytemuck::Zeroable;
 use glam::Vec3;
 
@@ -22,7 +20,6 @@ use crate::error::Result;
 use crate::model::{LiquidParticle, Model};
 use crate::sim::core::layout::{EXCHANGING, FAULT_NOT_CONVERGED, REBUILDING, padded_capacity};
 use crate::sim::core::{POSITION, ParticleFields, VELOCITY};
-use crate::sim::dissolution::layout::DissolutionState;
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
 use crate::sim::search::GridPlan;
@@ -76,10 +73,6 @@ impl ProjectionSolver {
         engine.device.upload(grid.state, &[ProjectionState { max_speed, ..Zeroable::zeroed() }])?;
         engine.device.upload(grid.step, &[Zeroable::zeroed()])?;
         memory::fit_bodies(engine)?;
-        // A step dissolves for the time since the last one began, which a fresh start must not lose.
-        let exchange_time: Buffer<f64> =
-            engine.world.dissolution.state.member(0, offset_of!(DissolutionState, exchange_time));
-        let last_exchange = engine.device.download(exchange_time)?;
         engine.run(&[Stage::StartClock])?;
         engine.read_status()?;
         engine.rebuild(&schedule(&engine.world), REBUILDING | EXCHANGING)?;
@@ -90,7 +83,7 @@ impl ProjectionSolver {
                 break;
             }
         }
-        engine.device.upload(exchange_time, &last_exchange)
+        Ok(())
     }
 }
 
@@ -132,7 +125,7 @@ impl LiquidSolver for ProjectionSolver {
             homes: words(4, 1),
             corners: words(5, 1),
             members: words(6, 1),
-            near_solids: device.zeros(1)?,
+            lengths: device.zeros(1)?,
             walls: device.zeros(world.walls.count as usize)?,
             ..self.constants
         };

@@ -3,7 +3,7 @@
 use crate::device::Schedule;
 use crate::device::Stage::*;
 use crate::sim::core::layout::{ITERATING, STEPPING};
-use crate::sim::dissolution::transfer_rates;
+use crate::sim::dissolution;
 use crate::sim::layout::World;
 use crate::sim::liquid::contract::SolverStages;
 
@@ -17,36 +17,30 @@ fn to_grid(world: &World) -> Schedule {
             &[ClearTiles, FindTiles, AddNeighbourTiles, BeginGridStep, LinkTiles, RecallTiles],
         ),
         for_bodies(&[IndexSolids]),
-        Schedule::of("solids", &[LocateSolids, CutFaces, MeasureCapacity]),
+        Schedule::of("solids", &[LocateSolids, ListCutFaces, CutFaces, GroupCells, MeasureCapacity]),
         Schedule::of("scatter", &[ListMembers, ScatterParticles]),
         for_bodies(&[MarkHoles]),
     ])
 }
 
-/// Wets the bodies, and gives the grid their solute.
-fn exchange(world: &World) -> Schedule {
-    let dissolution = |stages| Schedule::of("dissolution", stages);
+/// Finds the free surface, and wets the bodies.
+fn surface(world: &World) -> Schedule {
     Schedule::sequence([
-        dissolution(&[WetFromGrid]),
-        Schedule::sequence([
-            transfer_rates(SampleStreamsFromGrid),
-            dissolution(&[OfferToCells, GiveToCells]),
-        ])
-        .only_if(world.is_dissolving()),
-        dissolution(&[TakeUpSolute]).only_if(world.solution.saturation > 0),
-        dissolution(&[WeighBodies]),
+        Schedule::of("surface", &[SmoothFills, FindSurface]),
+        Schedule::of("coupling", &[WetFromGrid, FloodBodies]).only_if(!world.bodies.all.is_empty()),
     ])
-    .only_if(!world.bodies.all.is_empty())
 }
 
-fn surface() -> Schedule {
-    Schedule::of("surface", &[SmoothFills, FindSurface])
-}
-
-/// An exchange that stands for no time, which leaves the run paused.
+/// Finds how wet the bodies are and how fast they would dissolve, and leaves the run paused.
 pub fn first_look(world: &World) -> Schedule {
-    let end = Schedule::of("dissolution", &[EndFirstLook]);
-    Schedule::sequence([to_grid(world), surface(), exchange(world), end]).in_phase(STEPPING)
+    let rates = [LookThroughGrid, CarryLayers, SetReleases, WeighBodies];
+    Schedule::sequence([
+        to_grid(world),
+        surface(world),
+        Schedule::of("dissolution", &rates).only_if(world.is_dissolving()),
+        Schedule::of("dissolution", &[EndFirstLook]),
+    ])
+    .in_phase(STEPPING)
 }
 
 pub fn of(world: &World) -> SolverStages {
@@ -86,6 +80,8 @@ pub fn of(world: &World) -> SolverStages {
         Schedule::of("pressure", &[UpdateSolution, Project]),
     ]);
 
+    let transfer = dissolution::transfer([LookThroughGrid, OfferToCells, GiveToCells]).only_if(world.is_dissolving());
+
     SolverStages {
         adopt: Schedule::default(),
         rebuild: Schedule::of("sort", &[KeepSorted]),
@@ -94,17 +90,15 @@ pub fn of(world: &World) -> SolverStages {
         advance: Schedule::sequence([
             to_grid(world),
             for_bodies(&[CouplePointBodies]),
-            surface(),
-            exchange(world),
-            forces,
-            viscosity,
-            pressure,
+            surface(world),
+            Schedule::sequence([forces, viscosity, pressure]).beside(transfer),
             Schedule::of("gather", &[FinishCells]),
             for_bodies(&[FinishLoads]),
         ]),
         beside_bodies: Schedule::of("gather", &[GatherInTheOpen, GatherNearSolids]),
         end_step: Schedule::sequence([
             for_bodies(&[ReviewBodies]),
+            Schedule::of("dissolution", &[WeighBodies]).only_if(world.is_dissolving()),
             Schedule::of("move", &[AdvanceWalls, AdvectParticles, EndGridStep]),
         ]),
         steps_in_a_turn: 1,

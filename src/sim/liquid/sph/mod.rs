@@ -20,7 +20,7 @@ use crate::sim::core::layout::{
     EXCHANGING, FAULT_CROWDED, FIXED_ONE, REBUILDING, STEPPING, padded_capacity,
 };
 use crate::sim::core::{ID, POSITION, ParticleFields, VELOCITY};
-use crate::sim::dissolution::transfer_rates;
+use crate::sim::dissolution::transfer;
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
 use crate::sim::search::layout::ROWS;
@@ -158,11 +158,10 @@ impl LiquidSolver for SphSolver {
             adopt: Schedule::of("sort", &[AdoptParticles]).only_if(is_dissolving || has_emitters),
             rebuild: list(world),
             exchange: Schedule::sequence([
-                dissolution(&[WetElements], has_bodies),
-                transfer_rates(SampleStreams).only_if(is_dissolving),
-                dissolution(&[OfferSolute, GiveSolute], is_dissolving),
-                dissolution(&[DiffuseSolute, ReceiveSolute], has_solute),
-                dissolution(&[WeighBodies], has_bodies),
+                dissolution(&[WetElements, FloodBodies], has_bodies),
+                transfer([LookThroughParticles, OfferSolute, GiveSolute]).only_if(is_dissolving),
+                dissolution(&[DiffuseSolute, SettleSolute], has_solute),
+                dissolution(&[WeighBodies], is_dissolving),
             ]),
             end_rebuild: Schedule::of("list", &[EndRebuild]),
             advance: Schedule::sequence([

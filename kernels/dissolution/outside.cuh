@@ -1,0 +1,99 @@
+// The liquid just outside an element's diffusion layer: its concentration, and its slip.
+//
+// A real layer is far thinner than a particle, and k stands for all of it. But the particles that
+// touch the element carry that layer's solute, `speedup` times over. So the liquid is sampled at
+// *stations* along the normal, as far as no wall, body or air comes between. With u = 1 - C/C_sat,
+//
+//     δ = speedup·k·t,   u = min(u_far, u_touching + u_far·4·(δ/Δ)^⅔)
+//
+// δ is the depth that the element saturates in the time t for which liquid passes it, Δ the stations'
+// distance, and u_far the greatest u up to two stations beyond 2δ. The last term bounds what the
+// body's own plume can have added, so liquid that is rich for any other reason still counts.
+#pragma once
+
+#include "dissolution/wetting.cuh"
+#include "solids/sight.cuh"
+
+// In spacings.
+constexpr f32 STATION_DISTANCE = 2;
+// The slip is read at the stations up to this one.
+constexpr u32 LAST_SLIP_STATION = 2;
+// The most stations that an element's solute may fill.
+constexpr u32 MAX_STATIONS_FILLED = 8;
+
+// The liquid at a station, as the solver has it.
+struct Station {
+    bool is_liquid;
+    f32 undersaturation;
+    Vec3 velocity;
+};
+
+// From the element.
+INLINE Vec3 station_offset(const Settings& settings, const PlacedElement& placed, u32 n) {
+    return placed.normal * (n * STATION_DISTANCE * settings.spacing);
+}
+
+// That of a ball with its area.
+INLINE f32 surface_diameter(const Body& body) { return sqrtf(body.shape.area / PI); }
+
+// The acceleration of saturated solution in pure solvent.
+INLINE Vec3 solution_gravity(const Settings& settings, const Solution& solution) {
+    return settings.gravity * (relative_density(solution, solution.saturation) - 1);
+}
+
+// The speed at which the flow, or else the solution's own weight, carries solute off an element.
+INLINE f32 clearing_speed(const Settings& settings, const Solution& solution, const Body& body,
+                          const Element& element) {
+    const f32 fall = sqrtf(length(solution_gravity(settings, solution)) * surface_diameter(body));
+    return max(length(element.slip), fall);
+}
+
+// `station_at(placed, n)` samples the liquid. All of a team call this, and the first lane writes.
+template <class StationAt>
+INLINE void look_outside(const Settings& settings, const Solution& solution,
+                         const Dissolution& dissolution, const Clock& clock, const Walls& walls,
+                         const Bodies& bodies, Team team, Element& element, StationAt station_at) {
+    if (!bodies.all[element.body].is_soluble || element.wetness == 0) return;
+    const PlacedElement placed(bodies, element);
+    const Body& body = placed.body;
+    const f32 diameter = surface_diameter(body);
+    const f32 passage = min(diameter / max(clearing_speed(settings, solution, body, element), 1e-9f),
+                            f32(clock.time));
+    const f32 depth = dissolution.speedup * element.coefficient * passage /
+                      (STATION_DISTANCE * settings.spacing);
+    const u32 filled = 1 + u32(min(2 * depth, MAX_STATIONS_FILLED - 1.0f));
+
+    const Vec3 own_velocity = velocity_at(body, placed.point);
+    const auto along_surface = [&](Vec3 a) { return a - placed.normal * dot(a, placed.normal); };
+    f32 touching = 0, furthest = 0, weights = 0;
+    Vec3 slip{}, from = placed.point + placed.normal * (BIRTH_OFFSET * settings.spacing);
+    u32 n = 0;
+    for (; n < filled + 2; n++) {
+        const Vec3 to = placed.point + station_offset(settings, placed, n);
+        if (n > 0 && (is_occluded(walls, from, to) || is_hidden_by_body(settings, bodies, from, to)))
+            break;
+        const Station station = station_at(placed, n);
+        if (n > 0 && !station.is_liquid) break;
+        if (n > 0) from = to;
+        if (n == 0) touching = station.undersaturation;
+        furthest = max(furthest, station.undersaturation);
+        if (n > LAST_SLIP_STATION) continue;
+        // The edge of the momentum layer is where the slip is greatest.
+        const Vec3 here = along_surface(station.velocity - own_velocity);
+        const f32 weight = square(dot(here, here)) + 1e-24f;
+        slip += here * weight;
+        weights += weight;
+    }
+    slip = slip / weights;
+
+    // The body's own plume is no stream: natural convection stands for it.
+    const Vec3 gravity = along_surface(solution_gravity(settings, solution)), down = normalize(gravity);
+    const f32 plume = sqrtf(K(1, 2) * length(gravity) * (furthest - touching) * diameter);
+    slip -= down * clamp(dot(slip, down), 0.0f, plume);
+
+    // Every lane must have read the element before it changes.
+    if (team.sum(0) != 0 || team.lane != 0) return;
+    element.slip = unrotate(body.orientation, slip);
+    element.undersaturation = min(furthest, touching + furthest * 4 * cbrtf(square(depth)));
+    element.stations = min(filled, n);
+}

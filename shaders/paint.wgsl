@@ -1,0 +1,43 @@
+// What a dissolving body is coloured by.
+
+// Of the body's particle that is nearest a point of its own frame.
+fn nearest_particle(body: Body, local: vec3f) -> vec3f {
+    return round(local / body.cell) * body.cell;
+}
+
+// The share of its solute that a particle has left.
+fn residual_solute(body: Body, local: vec3f, normal: vec3f) -> f32 {
+    return saturate(0.5 - body_distance(body, nearest_particle(body, local)) / dot(abs(normal), body.cell));
+}
+
+// The mean of the elements in the eight blocks round a point, each as far as it faces the same way.
+fn transfer_coefficient(body: Body, local: vec3f, normal: vec3f) -> f32 {
+    let at = (local - body.first_block) / body.block;
+    var sum = vec2f(0, 1e-12);
+    for (var n = 0u; n < 24; n++) {
+        let axis = n % 3;
+        let block = floor(at) + vec3f((vec3u(n / 3) >> vec3u(0, 1, 2)) & vec3u(1));
+        let held = vec3u(clamp(block, vec3f(0), vec3f(body.blocks - 1)));
+        let index = held.x + body.blocks.x * (held.y + body.blocks.y * held.z);
+        let value = body_values[body.first_value + 6 * index + 2 * axis + u32(normal[axis] < 0)];
+        let shares = 1.001 - abs(at - block);
+        sum += select(0, shares.x * shares.y * shares.z * normal[axis] * normal[axis], value >= 0) * vec2f(value, 1);
+    }
+    return sum.x / sum.y;
+}
+
+fn is_painted(body: Body) -> bool {
+    return view.coloured_by >= BY_TRANSFER && body.is_soluble != 0;
+}
+
+// The particle style gives each of the body's particles one colour.
+fn paint(body: Body, point: vec3f, normal: vec3f) -> vec3f {
+    var local = in_frame_of(body, point);
+    let own_normal = unrotate(body.orientation, normal);
+    var value = 100 * residual_solute(body, local, own_normal);
+    if view.coloured_by == BY_TRANSFER {
+        local = select(local, nearest_particle(body, local), view.style == PARTICLE_STYLE);
+        value = 1e6 * transfer_coefficient(body, local, own_normal);
+    }
+    return pow(scale_colour(value / view.colour_range), vec3f(2.2));
+}

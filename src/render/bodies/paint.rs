@@ -1,0 +1,21 @@
+//! The mass-transfer coefficients of the bodies' surfaces, laid out for the shaders.
+
+use super::super::view::{Body, NONE};
+use crate::sim::BodyView;
+
+/// Returns a value for each facing of each block of each dissolving body, and tells the bodies where
+/// theirs are. A value is negative where there is no element.
+pub fn lay_out(views: &[BodyView], bodies: &mut [Body]) -> Vec<f32> {
+    let mut values = Vec::new();
+    for (view, body) in views.iter().zip(bodies) {
+        let Some(surface) = &view.surface else { continue };
+        let (blocks, indices) = surface.blocks();
+        body.first_value = values.len() as u32;
+        body.first_block = blocks.site(0) - view.field.lattice.site(0);
+        body.block = blocks.cell;
+        body.blocks = blocks.counts;
+        let value = |&index: &u32| if index == NONE { -1.0 } else { surface.coefficients[index as usize] };
+        values.extend(indices.iter().map(value));
+    }
+    values
+}
