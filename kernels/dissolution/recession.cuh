@@ -100,12 +100,24 @@ INLINE void recede_element(const Settings& settings, i64 given, Element& element
     const Body& body = bodies.all[element.body];
     atomic_add(bodies.sums[element.body].offered, i64(element.release));
     atomic_add(bodies.sums[element.body].given, given);
+    const Vec3 moment = element.position * (f32(given) / body.shape.radius);
+    FixedVec3& sum = bodies.sums[element.body].moment;
+    atomic_add(sum.x, i64(moment.x));
+    atomic_add(sum.y, i64(moment.y));
+    atomic_add(sum.z, i64(moment.z));
     element.recession += f32(given) / (element.area * solute_by_depth(settings, body));
-    if (element.recession > MAX_UNSURVEYED * finest_cell(body) && !body.is_speck) atomic_or(clock.wants_survey, 1);
+    if (element.recession > MAX_UNSURVEYED * finest_cell(body) && !body.is_speck && body.marked_solute == 0) atomic_or(clock.wants_survey, 1);
+}
+
+// Follows the host's marking of the bodies.
+STAGE(EachElement) mark_elements(u32 e, Bodies& bodies) {
+    Element& element = bodies.elements[e];
+    if (bodies.all[element.body].marked_solute != 0) element.marked_recession = element.recession;
 }
 
 INLINE bool is_survey_due(const Settings& settings, const Body& body) {
     if (body.is_speck) return body.solute == 0;
+    if (body.marked_solute != 0) return body.survey_wait == 0;
     const f32 depth = f32(body.surveyed_solute - body.solute) / (body.shape.area * solute_by_depth(settings, body));
     return depth > SURVEY_DEPTH * finest_cell(body) || f32(body.solute) < SURVEY_SHARE * f32(body.surveyed_solute);
 }
@@ -129,6 +141,8 @@ STAGE(EachBody) weigh_bodies(u32 b, const Settings& settings, const Solution& so
     transfer.wetted_area = transfer.coefficient = 0;
     if (!is_present(body)) return;
     if (!body.is_speck) body.mass = body.density * particle_volume(settings) * volume_fraction(body.solute);
+    body.survey_wait -= body.survey_wait > 0;
+    transfer.lost_moment += Vec3{f32(sums.moment.x), f32(sums.moment.y), f32(sums.moment.z)} * body.shape.radius;
     if (is_survey_due(settings, body)) atomic_or(clock.wants_survey, 1);
 
     const f32 wetted = from_fixed(sums.wetted_area, 1);

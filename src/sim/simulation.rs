@@ -17,7 +17,8 @@ use super::geometry::{WallField, WallTables};
 use super::layout::World;
 use super::liquid::{LiquidSolver, solver_for};
 use super::solids::layout::{Bodies, Body, HandLimits, Hold};
-use super::solids::{Roster, Survey};
+use super::solids::recutting::{self, Recutting};
+use super::solids::{Member, Roster, Survey};
 use super::sources::layout::Sources;
 use super::{materials, step};
 use crate::device::{Backend, Buffer, Device, Stage};
@@ -33,6 +34,8 @@ pub struct Simulation {
     pub(super) engine: Engine,
     pub(super) solver: Box<dyn LiquidSolver>,
     backend: Backend,
+    /// Of the survey that is under way. It is only a head start, and may be dropped.
+    pub(super) recutting: Option<Recutting>,
 }
 
 /// What a model will take, before it runs.
@@ -100,7 +103,7 @@ impl Simulation {
         model.check()?;
         let solver = solver_for(&model);
         let engine = allocate(Device::new(backend), &model, &*solver)?;
-        Ok(Self { model, engine, solver, backend: backend.clone() })
+        Ok(Self { model, engine, solver, backend: backend.clone(), recutting: None })
     }
 
     /// Puts a model on a back end at time zero, and lets its pools settle.
@@ -158,7 +161,16 @@ impl Simulation {
         self.check_fault()?;
         self.solver.make_room(&mut self.engine)?;
         while self.engine.status.clock.wants_survey != 0 {
-            let (model, poses, mut members) = (&*self.model, self.walls()?, self.engine.members()?);
+            let mut members = self.engine.members()?;
+            let is_under_way = members.iter().any(|member| member.body.marked_solute != 0);
+            if !is_under_way && recutting::mark(&self.model, self.time(), &mut members) {
+                return self.begin_recutting(members);
+            }
+            let (model, poses) = (&*self.model, self.walls()?);
+            let recut = match self.recutting.take() {
+                Some(work) => work.finish(),
+                None => recutting::recut(model, &self.engine.roster.starting_shapes, &members),
+            };
             // Only a driven body that breaks needs the walls.
             let field = LazyLock::new(|| WallField::new(model).ok());
             let clearance = |point: Vec3| {
@@ -169,7 +181,7 @@ impl Simulation {
                 distances.fold(f32::MAX, f32::min)
             };
             Survey { model, roster: &self.engine.roster, time: self.time(), clearance: &clearance }
-                .run(&mut members);
+                .run(&mut members, recut);
             self.engine.set_members(model, &members)?;
             self.solver.make_room(&mut self.engine)?;
             self.engine.status.clock.wants_survey = 0;
@@ -178,6 +190,15 @@ impl Simulation {
             self.check_fault()?;
         }
         Ok(())
+    }
+
+    /// Lets the run go on while the marked members' new shapes are worked out.
+    fn begin_recutting(&mut self, members: Vec<Member>) -> Result<()> {
+        let records: Vec<Body> = members.iter().map(|member| member.body).collect();
+        self.recutting = Some(Recutting::start(&self.model, &self.engine.roster, members));
+        self.engine.status.clock.wants_survey = 0;
+        self.engine.device.upload(self.engine.world.bodies.all, &records)?;
+        self.engine.run(&[Stage::MarkElements])
     }
 
     /// Steps until the time is at least `time`.

@@ -72,6 +72,7 @@ impl Simulation {
     /// Goes back, or on, to a state of the same model. One that does not fit it is refused, and
     /// leaves the simulation stopped until it is given one that does.
     pub fn set_state(&mut self, state: &State) -> Result<()> {
+        self.recutting = None;
         self.load(state).or_else(|error| self.engine.halt().and(Err(error)))?;
         self.survey()
     }

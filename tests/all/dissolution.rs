@@ -1,8 +1,8 @@
 //! What dissolves, how much, and when it stops.
 
-use noyes::sim::{Backend, Sample};
+use noyes::sim::Backend;
 
-use crate::support::{assert_near, on_both_solvers, run, start, tank};
+use crate::support::{assert_near, change_solvent, on_both_solvers, run, start, tank};
 
 on_both_solvers!(
     excess_solid_saturates_the_liquid_and_then_stops,
@@ -46,8 +46,9 @@ fn a_small_body_vanishes_and_the_run_goes_on(backend: &Backend) {
     );
     let samples = run(&mut simulation);
     assert_eq!((samples[40].undissolved, samples[40].bodies[0].particles), (0.0, 0));
+    // A kilogram of sugar takes up 0.63 L in solution.
     let born = samples[50].liquid_particles - samples[0].liquid_particles;
-    assert_eq!(f64::from(born), (simulation.model().bodies[0].volume / 0.005_f64.powi(3)).round());
+    assert_eq!(f64::from(born), (samples[0].undissolved * 0.6303e-3 / 0.005_f64.powi(3)).round());
     let in_particles = samples[50].mean_concentration
         * f64::from(samples[50].liquid_particles)
         * 0.005_f64.powi(3);
@@ -76,16 +77,16 @@ fn a_plate_keeps_its_area_as_it_wears_thin(backend: &Backend) {
         let tank = tank(4.0, 0.2, [80.0, 80.0, 60.0], 48.0)
             + "[materials.plate]\ndensity = 1000\nsolubility = 800\ndiffusivity = 1e-9\n";
         let scene = with_body(tank, &body, "transfer_coefficient = 2e-5\nspeedup = 2000");
-        let samples = run(&mut start(&scene, backend));
-        // Each wet face recedes at k·(C_sat - C)/ρ. The plate is compared where a tenth of it is left.
-        let end = samples.partition_point(|now| now.undissolved > 0.1 * samples[0].undissolved);
-        let recession = |[before, after]: &[Sample; 2]| {
-            let room = 800.0 - f64::midpoint(before.mean_concentration, after.mean_concentration);
-            2e-5 * 2000.0 * room / 1000.0 * (after.time - before.time)
-        };
-        let worn: f64 = samples[..=end].array_windows().map(recession).sum();
+        let (mut simulation, mut found) = (start(&scene, backend), 1.0);
+        let whole = simulation.sample().unwrap().undissolved;
+        // Each wet face recedes at k·C_sat/ρ. The plate is compared where a tenth of it is left.
+        while found > 0.1 {
+            simulation.advance_to(simulation.time() + 0.004).unwrap();
+            found = simulation.sample().unwrap().undissolved / whole;
+            change_solvent(&mut simulation);
+        }
+        let worn = 2e-5 * 2000.0 * 0.8 * simulation.time();
         let left = |x: f64| (1.0 - 2.0 * x / SIDE).powi(2) * (1.0 - wet_faces * x / thickness);
-        let found = samples[end].undissolved / samples[0].undissolved;
         let exact = (0..).map(|n| f64::from(n) * 1e-6).find(|&x| left(x) <= found).unwrap();
         assert_near(worn, exact, 0.05);
     }

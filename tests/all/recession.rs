@@ -1,8 +1,8 @@
 //! With a fixed k, every wet face recedes at k·(C_sat - C)/ρ, whatever the body's size.
 
-use noyes::sim::{Backend, Sample};
+use noyes::sim::Backend;
 
-use crate::support::{assert_near, on_both_back_ends, on_both_solvers, start, tank};
+use crate::support::{assert_near, change_solvent, on_both_back_ends, on_both_solvers, start, tank};
 
 on_both_back_ends!(thousands_of_pieces_break_off_and_their_slots_are_reused);
 on_both_solvers!(balls_boxes_discs_and_plates_dissolve_on_time);
@@ -56,19 +56,17 @@ fn recession_ratios(solid: &Solid, thickness: f64, backend: &Backend) -> [f64; 2
             solid.shape
         );
     let mut simulation = start(&scene, backend);
-    let (mut before, mut worn) = (simulation.sample().unwrap(), 0.0);
-    let whole = before.undissolved;
+    let mut left = simulation.sample().unwrap().undissolved;
+    let whole = left;
     [0.5, 0.1].map(|share| {
-        while before.undissolved > share * whole {
-            simulation.advance_to(before.time + 0.005).unwrap();
-            let after: Sample = simulation.sample().unwrap();
-            let room =
-                SOLUBILITY - f64::midpoint(before.mean_concentration, after.mean_concentration);
-            worn += speed * room / DENSITY * (after.time - before.time) / SPACING;
-            before = after;
+        while left > share * whole {
+            simulation.advance_to(simulation.time() + 0.002).unwrap();
+            left = simulation.sample().unwrap().undissolved;
+            change_solvent(&mut simulation);
         }
+        let worn = speed * SOLUBILITY / DENSITY * simulation.time() / SPACING;
         let depths = (0..).map(|n| f64::from(n) * 1e-4 * thickness);
-        worn / depths.into_iter().find(|&x| (solid.left)(x) <= before.undissolved / whole).unwrap()
+        worn / depths.into_iter().find(|&x| (solid.left)(x) <= left / whole).unwrap()
     })
 }
 

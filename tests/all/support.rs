@@ -128,6 +128,13 @@ pub fn run(simulation: &mut Simulation) -> Vec<Sample> {
     samples
 }
 
+/// Takes all solute out of the liquid, as if there were plenty of solvent.
+pub fn change_solvent(simulation: &mut Simulation) {
+    let mut particles = simulation.particles().unwrap();
+    particles.concentration[..simulation.particle_count()].fill(0.0);
+    simulation.edit_particles(&particles).unwrap();
+}
+
 /// A scene in a box that stands on the origin. Sizes are in mm.
 pub fn tank(spacing: f64, duration: f64, [x, y, z]: [f64; 3], depth: f64) -> String {
     let fill = format!(

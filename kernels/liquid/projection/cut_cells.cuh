@@ -140,6 +140,11 @@ INLINE Passage measure_face(const Solids& solids, Vec3 middle, u32 axis,
             min(team.minimum(blockers), blocker)};
 }
 
+// Two centres have a solid between them if each is nearest to its own side of it.
+INLINE bool is_at_edge(const Site& upper, const Site& lower, u32 axis) {
+    return upper.normal[axis] - lower.normal[axis] > 1;
+}
+
 // Sets the faces that no solid touches, and lists the others.
 STAGE(EachCell) list_cut_faces(u32 n, Projection& grid) {
     const u32 cell = nth_cell(n);
@@ -150,21 +155,24 @@ STAGE(EachCell) list_cut_faces(u32 n, Projection& grid) {
         cuts.open[axis] = own.clearance > 0 && other.clearance > 0;
         cuts.distance[axis] = (own.distance + other.distance) / 2;
         cuts.solid[axis] = own.distance < other.distance ? own.solid : other.solid;
-        if (min(own.distance, other.distance) < CELL_RADIUS && max(own.clearance, other.clearance) > 0)
-            grid.cut_list[atomic_increment(grid.lengths->faces)] = 3 * cell + axis;
+        if (min(own.distance, other.distance) >= CELL_RADIUS || max(own.clearance, other.clearance) == 0) continue;
+        const u32 place = is_at_edge(own, other, axis) ? grid.cut_list.size() - 1 - atomic_increment(grid.lengths->edge_faces)
+                                                       : atomic_increment(grid.lengths->faces);
+        grid.cut_list[place] = 3 * cell + axis;
     }
     grid.cuts[cell] = cuts;
 }
 
 // Measuring a face can take long, so a thread has each quarter.
 struct EachCutFace : PerTile<3 * TILE_CELLS> {
-    INLINE static u32 count(const Projection& grid) { return grid.lengths->faces; }
+    INLINE static u32 count(const Projection& grid) { return grid.lengths->edge_faces + grid.lengths->faces; }
     INLINE static u32 team_size(const Projection&) { return 4; }
 };
 
 STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const Walls& walls,
                              const Bodies& bodies, Projection& grid) {
-    const u32 cell = grid.cut_list[n] / 3, axis = grid.cut_list[n] % 3;
+    const u32 edges = grid.lengths->edge_faces, face = grid.cut_list[n < edges ? grid.cut_list.size() - 1 - n : n - edges];
+    const u32 cell = face / 3, axis = face % 3;
     const Site &own = grid.sites[cell], &other = grid.sites[next_cell(grid, cell, axis, false)];
     const Solids solids = Solids{settings, walls, bodies, grid}.near(own);
     const Vec3 centre = centre_of(grid, cell), middle = face_point(grid, centre, axis);
@@ -174,9 +182,7 @@ STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const W
         {centre + own.offset * grid.cell, own.clearance}};
     Passage passage = {0, NONE};
     if (own.clearance > 0 && other.clearance > 0) {
-        // The two centres have a solid between them if each is nearest to its own side of it.
-        const bool is_at_edge = own.normal[axis] - other.normal[axis] > 1;
-        passage = measure_face(solids, middle, axis, ends, found.face.distance > FACE_RADIUS, is_at_edge, team);
+        passage = measure_face(solids, middle, axis, ends, found.face.distance > FACE_RADIUS, n < edges, team);
     } else if (!own.is_alone) {
         // The liquid bears on the first solid that it meets, such as a cup's base on the floor.
         const Waystation end = own.clearance > 0 ? ends[1] : ends[0];

@@ -131,28 +131,48 @@ STAGE(HalfOfLevel1) descend_1(u32 n, Projection& grid) { sweep<1>(grid, n, BLACK
 STAGE(EachCellOfLevel2) restrict_2(u32 n, Projection& grid) { restrict_to<2>(grid, n); }
 STAGE(HalfOfLevel2) descend_2(u32 n, Projection& grid) { sweep<2>(grid, n, BLACK); }
 
+INLINE CoarseCell coarse_cell(const Projection& grid, u32 slot) {
+    CoarseCell cell{};
+    cell.colour = NONE;
+    f32 diagonal = leak_of<3>(grid, slot);
+    if (diagonal == 0) return cell;
+    u32 n = 0;
+    for_each_coupling<3>(grid, slot, [&](u32 other, f32 conductance) {
+        cell.neighbours[n] = other;
+        diagonal += cell.shares[n++] = conductance;
+    });
+    for (f32& share : cell.shares) share /= diagonal;
+    const Unknowns residual = grid.levels[3].residual[slot];
+    cell.source[0] = residual.pressure / diagonal;
+    cell.source[1] = residual.shift / diagonal;
+    const IVec3 place = grid.tiles[slot].place;
+    cell.colour = (place.x + place.y + place.z) & 1;
+    return cell;
+}
+
 // The sweeps are the same backwards, as the conjugate gradients need, and enough to cross the
 // tiles.
 STAGE(OneBlock) solve_coarsest(u32, Projection& grid) {
-    const u32 tiles = grid.step->tiles - 1;
-    Level& level = grid.levels[3];
-    Buffer<Unknowns> correction = block_scratch(level.correction, tiles + 1);
-    in_parallel(tiles + 1, [&](u32 slot) {
+    const u32 slots = grid.step->tiles;
+    Buffer<CoarseCell> cells = block_scratch(grid.coarse_cells, slots);
+    in_parallel(slots, [&](u32 slot) {
         if (slot > 0) restrict_to<3>(grid, slot - 1);
-        correction[slot] = {};
+        cells[slot] = coarse_cell(grid, slot);
     });
-    for (u32 half = 0, halves = 2 * u32(cbrtf(tiles) + 0.5f) + 1; half < halves; half++) {
-        in_parallel(tiles, [&](u32 n) {
-            const u32 slot = n + 1;
-            const IVec3 place = grid.tiles[slot].place;
-            if ((place.x + place.y + place.z + half) % 2 || leak_of<3>(grid, slot) == 0) return;
-            const Unknowns wanted = balanced<3>(grid, slot, level.residual[slot],
-                                                [&](u32 other) { return correction[other]; });
-            correction[slot] =
-                correction[slot] + (wanted - correction[slot]) * COARSEST_OVER_RELAXATION;
+    for (u32 half = 0, halves = 2 * u32(cbrtf(slots - 1) + 0.5f) + 1; half < halves; half++) {
+        in_parallel(slots, [&](u32 slot) {
+            CoarseCell& cell = cells[slot];
+            if (cell.colour != half % 2) return;
+            UNROLLED for (u32 k = 0; k < 2; k++) {
+                f32 wanted = cell.source[k];
+                UNROLLED for (u32 n = 0; n < 6; n++) wanted += cell.shares[n] * cells[cell.neighbours[n]].correction[k];
+                cell.correction[k] += (wanted - cell.correction[k]) * COARSEST_OVER_RELAXATION;
+            }
         });
     }
-    in_parallel(tiles, [&](u32 n) { level.correction[n + 1] = correction[n + 1]; });
+    in_parallel(slots, [&](u32 slot) {
+        grid.levels[3].correction[slot] = {cells[slot].correction[0], cells[slot].correction[1]};
+    });
 }
 
 STAGE(HalfOfLevel2) prolong_2(u32 n, Projection& grid) { sweep<2, true>(grid, n, BLACK); }

@@ -18,7 +18,7 @@ shared! {
     /// A body's shape is surveyed again when it has receded by this many cells on average, or by this
     /// many anywhere, or when only this share of its solute is left.
     const SURVEY_DEPTH: f32 = 0.2;
-    const MAX_UNSURVEYED: f32 = 0.6;
+    const MAX_UNSURVEYED: f32 = 0.7;
     const SURVEY_SHARE: f32 = 0.7;
     const ELEMENT_NEIGHBOURS: u32 = 8;
     ---
@@ -77,6 +77,8 @@ shared! {
         unborne: f32,
         /// How far it has receded since the last survey.
         recession: f32,
+        /// What that was when a survey marked its body.
+        marked_recession: f32,
         /// The distance from it to the nearest liquid particle, or zero where there is no room for another.
         vacancy: f32,
         /// The liquid's pressure there, over the solvent's density.
@@ -178,6 +180,9 @@ shared! {
         given: f64,
         /// The sum of each offer times speedup·k over the speed that carried it off.
         haste: f64,
+        /// Of the solute that it has lost since its last survey, about its centre and in its own frame.
+        lost_moment: Vec3,
+        padding: f32,
         wetted_area: f32,
         /// The mean of k over that, without `speedup`.
         coefficient: f32,
@@ -230,6 +235,8 @@ shared! {
         /// Undissolved solute, now and at its last survey.
         solute: i64,
         surveyed_solute: i64,
+        /// And when the survey that is under way marked it; else zero.
+        marked_solute: i64,
         /// The solute that it has lost, and whose volume no new liquid has yet taken up.
         vacated: i64,
         transfer: Transfer,
@@ -280,7 +287,8 @@ shared! {
         surveys: u32,
         /// Whether it is too small for a new shape, and so keeps its last until it has gone.
         is_speck: u32,
-        padding: [u32; 3],
+        /// The exchanges until the survey that has marked it is to end.
+        survey_wait: u32,
     }
 
     /// How the scene drives a body.
@@ -320,6 +328,8 @@ shared! {
         /// Of solute.
         offered: i64,
         given: i64,
+        /// Of that, over the body's radius.
+        moment: FixedVec3,
     }
 
     /// One of the eight cells that a ball may be in.

@@ -4,6 +4,7 @@ mod elements;
 mod feelers;
 pub mod layout;
 mod neighbours;
+pub mod recutting;
 mod roster;
 mod shape;
 mod site_pool;

@@ -96,7 +96,7 @@ impl Roster {
         columns.read_records("elements", DERIVED_OF_ELEMENT, &mut elements)?;
         let is_sound = |element: &Element| {
             [element.wetness, element.undersaturation].iter().all(|share| (0.0..=1.0).contains(share))
-                && [element.recession, element.coefficient].iter().all(|size| (0.0..1e9).contains(size))
+                && [element.recession, element.marked_recession, element.coefficient].iter().all(|size| (0.0..1e9).contains(size))
         };
         check!(
             elements.iter().all(is_sound),
@@ -161,7 +161,7 @@ fn load_bodies(model: &Model, columns: &Columns) -> Result<Vec<Body>> {
             "the age of a body's contacts is out of range"
         );
         check!(
-            [body.solute, body.surveyed_solute, body.vacated]
+            [body.solute, body.surveyed_solute, body.marked_solute, body.vacated]
                 .iter()
                 .all(|amount| amounts.contains(amount))
                 && body.pieces.max(body.surveys) < u32::MAX / 2,

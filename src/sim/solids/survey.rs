@@ -1,8 +1,8 @@
 //! Brings the bodies' shapes up to date, and lets waiting bodies into the scene.
 //!
 //! Between surveys a body's field stands still, while the kernels take solute from it and note how
-//! far each element has receded. A survey erodes the field by those depths until it holds just the
-//! solute that is left, so the integer solute stays the authority on mass.
+//! far each element has receded. A survey marks those depths, and erodes the field by them until it
+//! holds just the solute that was left, so the integer solute stays the authority on mass.
 //!
 //! A body that has dissolved through breaks into pieces, each a body of its own. The largest keeps
 //! the body's name and motion, except that a driven body prefers a piece that touches a wall, such
@@ -14,16 +14,12 @@ use bytemuck::Zeroable;
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::layout::{Body, Element, MAX_UNSURVEYED, SURVEY_DEPTH, SURVEY_SHARE, Transfer};
+use super::layout::{Body, Element, Transfer};
+use super::recutting::Pieces;
 use super::roster::{Member, Roster};
 use super::shape::Shape;
 use crate::model::Model;
 
-/// A field is made a true distance again after this many surveys.
-const SURVEYS_BETWEEN_REDISTANCING: u32 = 4;
-/// A piece with less than this many cells' volume is too small to have a shape. Its solute
-/// stays with the other pieces.
-const MIN_PIECE: f64 = 0.5;
 /// A piece within this many cells of a wall touches it.
 const TOUCHING: f32 = 2.0;
 
@@ -36,10 +32,10 @@ pub struct Survey<'run> {
 }
 
 impl Survey<'_> {
-    pub fn run(&self, members: &mut Vec<Member>) {
-        // From inside the pool, each of a body's many short passes starts without waking a thread.
+    /// `recut` has the pieces of each member.
+    pub fn run(&self, members: &mut Vec<Member>, recut: Vec<Pieces>) {
         let broken_off: Vec<Vec<Member>> =
-            rayon::scope(|_| members.par_iter_mut().map(|member| self.update(member)).collect());
+            members.par_iter_mut().zip(recut).map(|(member, pieces)| self.update(member, pieces)).collect();
         let scene_bodies = self.model.bodies.len();
         let free: Vec<usize> =
             (scene_bodies..members.len()).filter(|&slot| self.is_vacant(&members[slot])).collect();
@@ -64,7 +60,7 @@ impl Survey<'_> {
     }
 
     /// Returns the pieces that have broken off it.
-    fn update(&self, member: &mut Member) -> Vec<Member> {
+    fn update(&self, member: &mut Member, mut pieces: Pieces) -> Vec<Member> {
         let (body, given) = (member.body, &self.model.bodies[member.body.origin as usize]);
         if body.is_waiting != 0 && given.trajectory.start <= self.time {
             let shape = self.roster.starting_shapes[given.field].clone();
@@ -74,40 +70,19 @@ impl Survey<'_> {
         if body.is_speck != 0 && body.solute == 0 {
             *member = Member::absent(Body { surveyed_solute: 0, mass: 0.0, is_speck: 0, ..body });
         }
-        let Some(shape) = member.shape.clone().filter(|_| self.is_nearly_due(member)) else {
+        let Some(shape) = member.shape.clone().filter(|_| body.marked_solute != 0) else {
             return Vec::new();
         };
-        let mut pieces = self.erode(member, &shape);
         let Some(heir) = self.heir(&body, &pieces) else {
-            member.body.is_speck = 1;
+            member.body = Body { is_speck: 1, marked_solute: 0, ..body };
             return Vec::new();
         };
         pieces[..=heir].rotate_right(1);
         let mut members = self.share_out(body, pieces);
-        members.iter_mut().for_each(|piece| inherit_layers(piece, &shape, &member.elements));
+        members.iter_mut().for_each(|piece| inherit_surface(piece, &shape, &member.elements));
         let mut members = members.into_iter();
         *member = members.next().expect("the body itself comes first");
         members.collect()
-    }
-
-    /// The pieces that are left, each with its volume.
-    fn erode(&self, member: &Member, shape: &Shape) -> Vec<(Arc<Shape>, f64)> {
-        let (body, given) = (&member.body, &self.model.bodies[member.body.origin as usize]);
-        let share_left = body.solute as f64 / self.model.amount_in(given.volume) as f64;
-        let wanted = share_left * self.roster.starting_shapes[given.field].volume;
-        let receded: f32 =
-            member.elements.iter().map(|element| element.recession * element.area).sum();
-        let mean = receded / body.shape.area;
-        let depth = |point, normal| {
-            shape.elements.at(point, normal).map_or(mean, |index| member.elements[index].recession)
-        };
-        let mut field = shape.field.eroded(depth, shape.volume - wanted);
-        if (body.surveys + 1) % SURVEYS_BETWEEN_REDISTANCING == 0 {
-            field.redistance();
-        }
-        let min_volume = MIN_PIECE * field.lattice.cell_volume();
-        let pieces = field.pieces().into_par_iter().filter(|piece| wanted.min(piece.1) >= min_volume);
-        pieces.map(|(field, volume)| (Arc::new(Shape::new(field, self.model)), volume)).collect()
     }
 
     fn heir(&self, body: &Body, pieces: &[(Arc<Shape>, f64)]) -> Option<usize> {
@@ -132,16 +107,18 @@ impl Survey<'_> {
     }
 
     /// Shares a body's solute among its pieces by volume. The first piece is the body still.
-    fn share_out(&self, mut body: Body, pieces: Vec<(Arc<Shape>, f64)>) -> Vec<Member> {
+    fn share_out(&self, mut body: Body, pieces: Pieces) -> Vec<Member> {
         let (whole, total) = (body.solute as f64, pieces.iter().map(|piece| piece.1).sum::<f64>());
         let mut solutes: Vec<i64> = pieces.iter().map(|piece| (whole * piece.1 / total) as i64).collect();
         solutes[0] += body.solute - solutes.iter().sum::<i64>();
-        body.surveys += 1;
+        // It may have gone on dissolving since it was marked.
+        let marked = body.marked_solute as f64 / whole;
+        body = Body { surveys: body.surveys + 1, marked_solute: 0, ..body };
         let mut members = Vec::new();
         for ((shape, _), solute) in pieces.into_iter().zip(solutes) {
             let mass = self.model.solute_mass(solute) as f32;
             members.push(Member::shaped(
-                Body { solute, surveyed_solute: solute, mass, ..body },
+                Body { solute, surveyed_solute: ((solute as f64 * marked) as i64).max(solute), mass, ..body },
                 shape,
             ));
             body = Body {
@@ -159,29 +136,24 @@ impl Survey<'_> {
         members
     }
 
-    /// Bodies that are halfway to needing a survey join this one, which keeps surveys few.
-    fn is_nearly_due(&self, Member { body, elements, .. }: &Member) -> bool {
-        let half_cell = body.shape.cell.min_element() / 2.0;
-        let lost = self.model.solute_mass(body.surveyed_solute - body.solute) as f32 / body.density;
-        body.is_speck == 0
-            && ((body.solute as f32) < f32::midpoint(SURVEY_SHARE, 1.0) * body.surveyed_solute as f32
-                || lost > SURVEY_DEPTH * half_cell * body.shape.area
-                || elements.iter().any(|element| element.recession > MAX_UNSURVEYED * half_cell))
-    }
-
     /// Whether a piece has gone, and owes nothing.
     fn is_vacant(&self, Member { body, shape, .. }: &Member) -> bool {
         shape.is_none() && body.vacated < self.model.solute_per_birth() && body.hold.is_active == 0
     }
 }
 
-/// Each new element takes the diffusion layer of the old one at its place.
-fn inherit_layers(piece: &mut Member, old_shape: &Shape, old: &[Element]) {
-    for element in &mut piece.elements {
-        let place = element.position + piece.body.shape.centre;
-        if let Some(index) = old_shape.elements.at(place, element.normal) {
-            let Element { slip, layer, coefficient, .. } = old[index];
-            *element = Element { slip, layer, coefficient, ..*element };
+/// Each new element takes the diffusion layer of the old one at its place, and what that has receded
+/// since it was marked.
+fn inherit_surface(Member { body, elements, .. }: &mut Member, old_shape: &Shape, old: &[Element]) {
+    let (mut volume, mut moment) = (f32::MIN_POSITIVE, Vec3::ZERO);
+    for element in elements {
+        if let Some(index) = old_shape.elements.at(element.position + body.shape.centre, element.normal) {
+            let Element { slip, layer, coefficient, recession, marked_recession, .. } = old[index];
+            let recession = (recession - marked_recession).max(0.0);
+            *element = Element { slip, layer, coefficient, recession, ..*element };
+            volume += recession * element.area;
+            moment += element.position * (recession * element.area);
         }
     }
+    body.transfer.lost_moment = moment / volume * (body.surveyed_solute - body.solute) as f32;
 }

@@ -178,6 +178,18 @@ shared! {
         correction: Buffer<Unknowns>,
     }
 
+    /// A tile, as the sweeps of the last level see it. Its 17 words keep threads on different banks of
+    /// shared memory.
+    struct CoarseCell {
+        neighbours: [u32; 6],
+        /// The conductances to them, and the two residuals, over the diagonal.
+        shares: [f32; 6],
+        source: [f32; 2],
+        correction: [f32; 2],
+        /// It is neither colour where there is no liquid.
+        colour: u32,
+    }
+
     struct FixedTwist {
         linear: FixedVec3,
         angular: FixedVec3,
@@ -264,7 +276,9 @@ shared! {
 
     /// The costly work near solids is listed first, so that a warp's threads all have some.
     struct ListLengths {
+        /// Those at the edges of thin walls take longest, and are listed from the other end.
         faces: u32,
+        edge_faces: u32,
         cells: u32,
         particles: u32,
     }
@@ -317,6 +331,7 @@ shared! {
         direction_image: Buffer<Unknowns>,
         correction_image: Buffer<Unknowns>,
         levels: [Level; 4],
+        coarse_cells: Buffer<CoarseCell>,
 
         bodies: Buffer<CoupledBody>,
         /// As the step began.

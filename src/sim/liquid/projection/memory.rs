@@ -19,6 +19,7 @@ impl Projection {
         let cells = tiles * TILE_CELLS as usize;
         device.reallocate(&mut self.entries, (4 * tiles).next_power_of_two())?;
         device.reallocate(&mut self.tiles, tiles)?;
+        device.reallocate(&mut self.coarse_cells, tiles)?;
         device.reallocate(&mut self.previous_places, tiles)?;
         macro_rules! for_each_cell {
             ($($array:ident),*) => { $(device.reallocate(&mut self.$array, cells)?;)* };
