@@ -32,17 +32,23 @@ INLINE f32 particle_volume(const Settings& settings) {
     return settings.spacing * settings.spacing * settings.spacing;
 }
 
-// Adds a particle, with every other field zero. Only one thread may do so at a time.
-INLINE void add_particle(Particles& particles, Vec3 position, Vec3 velocity, f32 pressure,
+INLINE void count_added(ParticleCounts& counts, u32 added) {
+    counts.particles += added;
+    counts.added += added;
+    counts.next_id += added;
+}
+
+// Writes one of several new particles, with every other field zero. `before` are the counts without
+// any of them, and `count_added` must follow.
+INLINE void add_particle(Particles& particles, ParticleCounts before, u32 rank, Vec3 position, Vec3 velocity, f32 pressure,
                          i64 solute) {
-    const u32 i = particles.counts->particles++;
-    particles.counts->added++;
+    const u32 i = before.particles + rank;
     for (u32 n = 0; n < particles.arrays.size(); n++) {
         ParticleArray& array = particles.arrays[n];
         for (u32 word = 0; word < array.words; word++)
             array.values[u64(i) * array.words + word] = 0;
     }
-    particles.id[i] = particles.counts->next_id++;
+    particles.id[i] = before.next_id + rank;
     particles.position[i] = extend(position, pressure);
     particles.velocity[i] = extend(velocity, 0);
     particles.solute[i] = solute;

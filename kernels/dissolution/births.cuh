@@ -38,27 +38,15 @@ STAGE(EachElement) choose_births(u32 e, const Settings& settings, const Solution
     atomic_max(bodies.births[first + lane], u64(float_bits(element.vacancy)) << 32 | e);
 }
 
-// `counts` are the particles' as they stand just before this one.
-INLINE void give_birth(const Settings& settings, const Solution& solution, const Walls& walls, ParticleCounts counts,
-                       Vec3 lever, f32 pressure, Body& body, Particles particles) {
-    if (counts.particles >= particles.capacity) return;
+INLINE void give_birth(const Settings& settings, const Solution& solution, const Walls& walls, ParticleCounts before, u32 rank, Vec3 lever, f32 pressure, Body& body, Particles& particles) {
+    if (before.particles + rank >= particles.capacity) return;
     Vec3 point = point_at(body, lever);
     for (u32 w = 0; w < walls.count; w++) {
         const Face face = wall_face(walls, walls.all[w], point);
         point += face.normal * positive_part(BIRTH_OFFSET * settings.spacing - face.distance);
     }
-    particles.counts.data = &counts;
-    add_particle(particles, point, velocity_at(body, point), pressure, 0);
+    add_particle(particles, before, rank, point, velocity_at(body, point), pressure, 0);
     atomic_add(body.vacated, -solution.solute_per_birth);
-}
-
-INLINE ParticleCounts after_births(ParticleCounts counts, u32 births, u32 capacity) {
-    const u32 born = min(births, capacity - counts.particles);
-    counts.particles += born;
-    counts.added += born;
-    counts.next_id += born;
-    counts.reserved -= min(born, counts.reserved);
-    return counts;
 }
 
 // New particles come in a fixed order: those of bodies that have gone, and then the lanes'.
@@ -67,7 +55,7 @@ STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Solution& sol
     if (!dissolution.state->has_births) return;
     const ParticleCounts before = particles.counts[0];
     const auto add = [&](u32 rank, Vec3 lever, f32 pressure, Body& body) {
-        give_birth(settings, solution, walls, after_births(before, rank, particles.capacity), lever, pressure,
+        give_birth(settings, solution, walls, before, rank, lever, pressure,
                    body, particles);
     };
     // What a body that has gone still owes appears where it was, a little apart each time.
@@ -90,7 +78,9 @@ STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Solution& sol
             bodies.births[lane] = 0;
         });
     in_parallel(1, [&](u32) {
-        particles.counts[0] = after_births(before, owed + chosen, particles.capacity);
+        const u32 born = min(owed + chosen, particles.capacity - before.particles);
+        count_added(particles.counts[0], born);
+        particles.counts->reserved -= min(born, before.reserved);
         dissolution.state->has_births = 0;
     });
 }

@@ -30,6 +30,9 @@ constexpr f32 MIN_FIELD = 1e-6f;
 constexpr f32 CROSS_FLOW = 3.34f;
 // Sh/Ra^⅓ of a face that sheds plumes (Fenech & Tobias 1960).
 constexpr f32 SHEDDING = 0.19f;
+// A layer that slides fast stays on a steep overhang. It sheds from the first of these sines of the
+// tilt from vertical, and fully from the second.
+constexpr f32 FIRST_SHEDDING = 0.15f, FULL_SHEDDING = 0.7f;
 
 struct LayerLaw {
     f32 along, across;
@@ -154,7 +157,7 @@ INLINE f32 natural_coefficient(const Solution& solution, f32 age, f32 gravity, f
     // The Rayleigh number over the cube of a length.
     const f32 drive = gravity / max(solution.solvent_viscosity, 1e-12f) / diffusivity;
     const f32 sliding = 0.503f * sqrtf(sqrtf(drive / age));
-    const f32 shedding = SHEDDING * cbrtf(drive * overhang);
+    const f32 shedding = SHEDDING * cbrtf(drive * overhang) * ramp(overhang, FIRST_SHEDDING, FULL_SHEDDING);
     const f32 spreading = 0.82f * powf(drive / square(size), 0.2f);
     return diffusivity * max(max(sliding, shedding), spreading);
 }

@@ -18,6 +18,8 @@
 constexpr f32 STATION_DISTANCE = 2;
 // The slip is read at the stations up to this one.
 constexpr u32 LAST_SLIP_STATION = 2;
+// The search ends at a further one whose u is not this many times the last.
+constexpr f32 LEVEL_PROFILE = 1.02f;
 // The most stations that an element's solute may fill.
 constexpr u32 MAX_STATIONS_FILLED = 8;
 
@@ -66,17 +68,19 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
     const Vec3 own_velocity = velocity_at(body, placed.point);
     const auto along_surface = [&](Vec3 a) { return a - placed.normal * dot(a, placed.normal); };
     f32 touching = 0, furthest = 0, weights = 0;
-    Vec3 slip{}, from = placed.point + placed.normal * (BIRTH_OFFSET * settings.spacing);
+    Vec3 slip{}, from = placed.point;
     u32 n = 0;
     for (; n < filled + 2; n++) {
         const Vec3 to = placed.point + station_offset(settings, placed, n);
-        if (n > 0 && (is_occluded(walls, from, to) || is_hidden_by_body(settings, bodies, from, to)))
+        if (n > 0 && is_out_of_sight(settings, walls, bodies, from, to))
             break;
         const Station station = station_at(placed, n);
         if (n > 0 && !station.is_liquid) break;
-        if (n > 0) from = to;
+        from = to;
         if (n == 0) touching = station.undersaturation;
+        const bool is_beyond_layer = station.undersaturation < LEVEL_PROFILE * furthest;
         furthest = max(furthest, station.undersaturation);
+        if (n > LAST_SLIP_STATION && is_beyond_layer) break;
         if (n > LAST_SLIP_STATION) continue;
         // The edge of the momentum layer is where the slip is greatest.
         const Vec3 here = along_surface(station.velocity - own_velocity);
@@ -88,7 +92,7 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
 
     // The body's own plume is no stream: natural convection stands for it.
     const Vec3 gravity = along_surface(solution_gravity(settings, solution)), down = normalize(gravity);
-    const f32 plume = sqrtf(K(1, 2) * length(gravity) * (furthest - touching) * diameter);
+    const f32 plume = sqrtf(2 * length(gravity) * (furthest - touching) * diameter);
     slip -= down * clamp(dot(slip, down), 0.0f, plume);
 
     // Every lane must have read the element before it changes.

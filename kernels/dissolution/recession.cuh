@@ -119,7 +119,8 @@ INLINE bool is_survey_due(const Settings& settings, const Body& body) {
     if (body.is_speck) return body.solute == 0;
     if (body.marked_solute != 0) return body.survey_wait == 0;
     const f32 depth = f32(body.surveyed_solute - body.solute) / (body.shape.area * solute_by_depth(settings, body));
-    return depth > SURVEY_DEPTH * finest_cell(body) || f32(body.solute) < SURVEY_SHARE * f32(body.surveyed_solute);
+    const f32 drift = length(body.transfer.lost_moment) / f32(body.solute);
+    return depth > SURVEY_DEPTH * finest_cell(body) || drift > SURVEY_DRIFT * finest_cell(body) || f32(body.solute) < SURVEY_SHARE * f32(body.surveyed_solute);
 }
 
 // Ends an exchange.

@@ -10,13 +10,14 @@
 #include "solids/buoyancy.cuh"
 #include "solids/field.cuh"
 
-// An element where it is now.
+// An element where it is now, with its body and the index of that.
 struct PlacedElement {
+    u32 index;
     const Body& body;
     Vec3 lever, point, normal;
 
     INLINE PlacedElement(const Bodies& bodies, const Element& element)
-        : body(bodies.all[element.body]), lever(rotate(body.orientation, element.position)),
+        : index(element.body), body(bodies.all[element.body]), lever(rotate(body.orientation, element.position)),
           point(point_at(body, lever)),
           normal(normalize(rotate(body.orientation, element.normal))) {}
 };
@@ -79,7 +80,9 @@ INLINE void wet_element(const Settings& settings, const PlacedElement& placed,
     const Body& body = placed.body;
     const Vec3 gravity = bodies.state->buoyant_gravity;
     const f32 spacing = settings.spacing;
-    element.wetness = liquid.wetness * ramp(around.gap, 0, min(spacing / 2, body.shape.size / 10));
+    // Liquid hardly moves in a narrower gap, so it does not wet the element for dissolving.
+    const f32 open_gap = min(spacing / 2, body.shape.size / 10);
+    element.wetness = liquid.wetness * ramp(around.gap, open_gap / 2, open_gap);
     element.flooding = max(element.wetness, ramp(around.flooded_gap / spacing, 2, MAX_GAP));
     element.unborne = ramp(around.flooded_gap / spacing, MAX_GAP, JAMMED_GAP);
     // Nor can a particle creep over a top that is only just awash.

@@ -1,7 +1,8 @@
-// Whether bodies stand between two points. Liquid passes through a body that is too small for the
+// Whether solids stand between two points. Liquid passes through a body that is too small for the
 // solver to resolve, so such a body hides nothing.
 #pragma once
 
+#include "geometry/walls.cuh"
 #include "solids/body_grid.cuh"
 #include "solids/buoyancy.cuh"
 #include "solids/field.cuh"
@@ -33,4 +34,11 @@ INLINE bool is_hidden_by_body(const Settings& settings, const Bodies& bodies, Ve
         }
     });
     return is_hidden;
+}
+
+// The same for walls too, and for points that may be outside the container.
+INLINE bool is_out_of_sight(const Settings& settings, const Walls& walls, const Bodies& bodies, Vec3 from, Vec3 to,
+                            u32 except = NONE) {
+    return min(wall_distance(walls, walls.all[0], from), wall_distance(walls, walls.all[0], to)) < 0 ||
+           is_occluded(walls, from, to) || is_hidden_by_body(settings, bodies, from, to, except);
 }

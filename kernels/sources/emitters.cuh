@@ -6,6 +6,7 @@
 // pump under water.
 #pragma once
 
+#include "core/block.cuh"
 #include "core/particles.cuh"
 #include "layout/sources.h"
 
@@ -27,28 +28,35 @@ INLINE bool is_in_nozzle(const Sources& sources, u32 e, f64 time, Vec3 point) {
     return (emitter.is_round ? x + y : max(x, y)) <= 1;
 }
 
-// One thread does this, so that new particles come in a fixed order.
-STAGE(Once) emit_particles(u32, const Clock& clock, Sources& sources, Particles& particles) {
+// All threads of a block call this. Returns whether there was room.
+INLINE bool emit_layer(u32 e, f32 age, Sources& sources, Particles& particles) {
+    const Emitter& emitter = sources.emitters[e];
+    const ParticleCounts before = particles.counts[0];
+    if (before.particles + before.reserved + emitter.point_count > particles.capacity) return false;
+    in_parallel(emitter.point_count, [&](u32 n) {
+        const Vec3 local = sources.nozzle_points[emitter.first_point + n], velocity = jet_velocity(emitter);
+        const Vec3 position = emitter.position + rotate(emitter.rotation, local) + velocity * age;
+        add_particle(particles, before, n, position, velocity, 0, emitter.solute);
+        if (sources.inlets.size() > 0) sources.inlets[before.particles + n] = e + 1;
+    });
+    in_parallel(1, [&](u32) {
+        count_added(particles.counts[0], emitter.point_count);
+        sources.totals->poured += emitter.solute * emitter.point_count;
+        if (sources.inlets.size() > 0) sources.totals->resident += emitter.point_count;
+    });
+    return true;
+}
+
+STAGE(OneBlock) emit_particles(u32, const Clock& clock, Sources& sources, Particles& particles) {
     for (u32 e = 0; e < sources.emitters.size(); e++) {
         const Emitter& emitter = sources.emitters[e];
-        Outflow& outflow = sources.outflows[e];
-        const Vec3 velocity = jet_velocity(emitter);
+        Outflow outflow = sources.outflows[e];
+        wait_for_block();
         for (; !outflow.is_choked; outflow.layers++) {
             const f64 due = emitter.start + (outflow.layers + 0.5) * emitter.pitch / emitter.speed;
             if (due > min(clock.time, emitter.stop)) break;
-            outflow.is_choked =
-                particles.counts->particles + particles.counts->reserved + emitter.point_count >
-                particles.capacity;
-            for (u32 n = 0; n < emitter.point_count && !outflow.is_choked; n++) {
-                const Vec3 local = sources.nozzle_points[emitter.first_point + n];
-                const Vec3 position = emitter.position + rotate(emitter.rotation, local) +
-                                      velocity * f32(clock.time - due);
-                add_particle(particles, position, velocity, 0, emitter.solute);
-                sources.totals->poured += emitter.solute;
-                if (sources.inlets.size() == 0) continue;
-                sources.inlets[particles.counts->particles - 1] = e + 1;
-                sources.totals->resident++;
-            }
+            outflow.is_choked = !emit_layer(e, f32(clock.time - due), sources, particles);
         }
+        in_parallel(1, [&](u32) { sources.outflows[e] = outflow; });
     }
 }

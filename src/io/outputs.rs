@@ -92,7 +92,7 @@ impl Colour {
             Self::Concentration => "concentration, kg/m³",
             Self::Speed => "speed, m/s",
             Self::Pressure => "pressure, Pa",
-            Self::Transfer => "mass-transfer coefficient, µm/s",
+            Self::Transfer => "transfer coefficient k, µm/s",
             Self::Residual => "residual solute, %",
         }
     }

@@ -73,7 +73,7 @@ impl Setting {
                 if mean > 0 { 1.5 * tint_concentration } else { 1.0 },
                 speed / 2.0,
                 model.scene.liquid.density.f32() * speed * speed / 2.0,
-                (1.5e6 * likely_coefficient(model) as f32).max(1e-3),
+                (2.5e6 * likely_coefficient(model) as f32).max(1e-3),
                 100.0,
             ]
             .map(|top| round_up(top, &[1, 2, 3, 4, 6, 8])),

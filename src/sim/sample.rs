@@ -85,10 +85,6 @@ impl Sample {
 
 impl BodySample {
     fn new(model: &Model, name: String, body: &Body) -> Self {
-        // Uneven dissolving has moved its centre since its last survey.
-        let is_shaped = body.shape.particles > 0 && body.is_speck == 0;
-        let moment = if is_shaped { body.transfer.lost_moment } else { Vec3::ZERO };
-        let drift = body.orientation * -moment / body.solute.max(1) as f32;
         Self {
             name,
             particles: body.shape.particles,
@@ -97,7 +93,7 @@ impl BodySample {
             } else {
                 model.bodies[body.origin as usize].mass()
             },
-            centre: model.origin + body.centre + drift.as_dvec3(),
+            centre: model.origin + body.centre,
             velocity: body.velocity,
             orientation: body.orientation,
             angular_velocity: body.angular_velocity,

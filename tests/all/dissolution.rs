@@ -21,11 +21,12 @@ fn with_body(scene: String, body: &str, dissolution: &str) -> String {
 }
 
 fn excess_solid_saturates_the_liquid_and_then_stops(backend: &Backend) {
-    let body = "material = 'salt'\nshape.box.size = [0.03, 0.03, 0.03]\nposition = [0, 0, 0.015]";
+    // It stirs the liquid itself.
+    let body = "material = 'salt'\nshape.box.size = [0.032, 0.02, 0.04]\nposition = [0, 0, 0.02]\nmotion = 'driven'\nspin = [0, 0, 15]";
     let scene = with_body(
-        tank(5.0, 1.5, [50.0, 50.0, 70.0], 45.0),
+        tank(5.0, 3.5, [45.0, 45.0, 70.0], 40.0),
         body,
-        "transfer_coefficient = 2e-5\nspeedup = 3e4",
+        "transfer_coefficient = 2e-5\nspeedup = 4000",
     );
     let samples = run(&mut start(&scene, backend));
     assert!(samples.iter().all(|sample| sample.max_concentration <= 317.0));

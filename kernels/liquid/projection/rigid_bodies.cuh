@@ -80,12 +80,13 @@ INLINE void push_bodies(const Solids& solids, Projection& grid, u32 cell, f32 pr
 }
 
 // Takes off a cell's load on the bodies what still liquid would give there.
-INLINE void unload_still_liquid(const Projection& grid, u32 cell, Bodies& bodies) {
+INLINE void unload_still_liquid(Projection& grid, u32 cell, Bodies& bodies) {
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
         if (solid & WALL_BIT) return;
         const Body& body = bodies.all[solid];
         Load& load = bodies.loads[solid];
         atomic_add_fixed(load.weight, share, 1);
+        add_push(grid.bodies[solid].cover, body, lever_to(body, point), side.axis, side.sign * share * PUSH_UNIT);
         const f32 still = linear_pressure(bodies, body, lever_to(body, centre_of(grid, cell)));
         if (!body.is_wet || still <= 0) return;
         add_load(body, load, lever_to(body, point),
@@ -180,11 +181,24 @@ STAGE(EachBody) press_bodies(u32 b, const Settings& settings, const Solution& so
     coupled.predicted = by_viscosity;
 }
 
+// The load that a body sums for itself has the last step's head, and the grid's has this step's. The
+// two would leave the change acting on the part that the grid covers, though it acts all round a body
+// that is wholly flooded.
+INLINE void unload_change_of_head(const Projection& grid, const CoupledBody& coupled, const Body& body, Load& load) {
+    const f32 weight = from_fixed(load.weight, 1);
+    if (!body.is_wet || weight == 0) return;
+    const f32 change = (from_fixed(load.head, HEAD_UNIT) / weight - body.head) * ramp(body.flooded_share, 0.95f, 1);
+    const Twist push = read_push(coupled.cover, body) * (-change * square(grid.cell) / PUSH_UNIT);
+    add_load(body, load, {}, push.linear, push.angular);
+}
+
 STAGE(EachBody) finish_loads(u32 b, const Settings& settings, const Solution& solution,
                              Bodies& bodies, Projection& grid) {
     Body& body = bodies.all[b];
     CoupledBody& coupled = grid.bodies[b];
     for (FixedTwist& column : coupled.friction) column = {};
+    if (K(1,1) && is_resolved(settings, body)) unload_change_of_head(grid, coupled, body, bodies.loads[b]);
+    coupled.cover = {};
     body.coupling.by_pressure = {};
     if (!is_coupled(settings, body)) return;
     body.coupling.by_pressure = load_acceleration(settings, solution, bodies, grid, b) -

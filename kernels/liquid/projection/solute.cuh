@@ -29,8 +29,11 @@ struct ElementStencil {
     Vec3 t;
 
     INLINE ElementStencil(const Solids& solids, const PlacedElement& placed, u32 station) : grid(solids.grid) {
-        const f32 standoff =
-            station == 0 && is_resolved(solids.settings, placed.body) ? MIN_RAY_STRIDE * grid.cell : 0;
+        f32 standoff = station == 0 && is_resolved(solids.settings, placed.body) ? MIN_RAY_STRIDE * grid.cell : 0;
+        // Standing off its own body must not take it through a thin solid that faces it.
+        const Vec3 off = placed.point + placed.normal * standoff;
+        if (standoff > 0 && is_out_of_sight(solids.settings, solids.walls, solids.bodies, placed.point, off, placed.index))
+            standoff = 0;
         const Vec3 at = among_centres(grid, placed.point + station_offset(solids.settings, placed, station) + placed.normal * standoff);
         t = fraction_of(at);
         lowest = find_cell(grid, round_down(at));

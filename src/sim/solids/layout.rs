@@ -16,9 +16,11 @@ shared! {
     /// In a contact, this bit marks the index of a wall.
     const WALL_BIT: u32 = 2147483648;
     /// A body's shape is surveyed again when it has receded by this many cells on average, or by this
-    /// many anywhere, or when only this share of its solute is left.
+    /// many anywhere, when its centre has moved by this many, or when only this share of its solute is
+    /// left.
     const SURVEY_DEPTH: f32 = 0.2;
     const MAX_UNSURVEYED: f32 = 0.7;
+    const SURVEY_DRIFT: f32 = 0.4;
     const SURVEY_SHARE: f32 = 0.7;
     const ELEMENT_NEIGHBOURS: u32 = 8;
     ---

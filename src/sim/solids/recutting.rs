@@ -8,7 +8,7 @@ use std::thread::JoinHandle;
 
 use rayon::prelude::*;
 
-use super::layout::{MAX_UNSURVEYED, SURVEY_DEPTH, SURVEY_SHARE};
+use super::layout::{MAX_UNSURVEYED, SURVEY_DEPTH, SURVEY_DRIFT, SURVEY_SHARE};
 use super::roster::{Member, Roster};
 use super::shape::Shape;
 use crate::model::Model;
@@ -49,6 +49,7 @@ fn is_nearly_due(model: &Model, Member { body, elements, shape, .. }: &Member) -
         && body.is_speck == 0
         && ((body.solute as f32) < f32::midpoint(SURVEY_SHARE, 1.0) * body.surveyed_solute as f32
             || lost > SURVEY_DEPTH * half_cell * body.shape.area
+            || body.transfer.lost_moment.length() > SURVEY_DRIFT * half_cell * body.solute as f32
             || elements.iter().any(|element| element.recession > MAX_UNSURVEYED * half_cell))
 }
 

@@ -205,6 +205,8 @@ shared! {
         contact_impulse: DVec3,
         /// A sum of the liquid's impulses, which each use empties.
         push: FixedTwist,
+        /// The push of one unit of pressure in all the cells of liquid that it cuts.
+        cover: FixedTwist,
         /// The columns of the matrix of its viscous links to the liquid.
         friction: [FixedTwist; 6],
         start: Twist,
