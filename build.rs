@@ -35,6 +35,8 @@ fn main() {
         .flag("-fno-math-errno")
         .flag("-fno-trapping-math")
         .flag("-Wno-psabi")
+        // Joining the members of vectors costs more in stalls than it saves.
+        .flag("-fno-tree-slp-vectorize")
         .includes([&out, Path::new("kernels")])
         .file("kernels/backend/cpu.cpp")
         .compile("noyes_cpu");

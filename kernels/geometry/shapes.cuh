@@ -13,6 +13,10 @@
 struct Face {
     f32 distance;
     Vec3 normal;
+#ifndef __CUDACC__
+    // This has functions return it in memory. Packing it into registers stalls an x86 processor.
+    INLINE ~Face() {}
+#endif
 };
 
 INLINE Face nearer(Face a, Face b) { return a.distance < b.distance ? a : b; }

@@ -16,6 +16,8 @@
 // Half of the diagonals of a cell and of a face. No solid that is further from its middle touches
 // it.
 constexpr f32 CELL_RADIUS = 0.87f, FACE_RADIUS = 0.71f;
+// The distance from a cell's centre to a sample of the space round it, and on to that one's side.
+constexpr f32 SAMPLE_RADIUS = 0.69f;
 // How far from solids a site is put if there is room, and the least that will do. Both are in
 // cells.
 constexpr f32 SITE_CLEARANCE = 0.15f, MIN_SITE_CLEARANCE = 0.02f;
@@ -321,7 +323,9 @@ STAGE(EachCutCell) measure_capacity(u32 index, Team team, const Settings& settin
         const auto face_at = [&](Vec3 at) {
             return solids.nearest(centre_of(grid, cell) + at * grid.cell, 1).face;
         };
-        const Face face = face_at(t);
+        // The nearest centre's distance may show that the sample is wholly open, or closed.
+        const Site& nearest = grid.sites[offset_cell(grid, cell, corner_offset(n))];
+        const Face face = fabsf(nearest.distance) > SAMPLE_RADIUS ? Face{nearest.distance, {}} : face_at(t);
         const f32 open = clamp(0.5f + 2 * face.distance, 0.0f, 1.0f);
         const Vec3 eye = t + face.normal * positive_part(MIN_RAY_STRIDE - face.distance);
         const u32 corners = open > 0 ? corners_in_sight(solids, cell, groups, eye) : 0;

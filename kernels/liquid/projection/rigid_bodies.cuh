@@ -197,7 +197,7 @@ STAGE(EachBody) finish_loads(u32 b, const Settings& settings, const Solution& so
     Body& body = bodies.all[b];
     CoupledBody& coupled = grid.bodies[b];
     for (FixedTwist& column : coupled.friction) column = {};
-    if (K(1,1) && is_resolved(settings, body)) unload_change_of_head(grid, coupled, body, bodies.loads[b]);
+    if (is_resolved(settings, body)) unload_change_of_head(grid, coupled, body, bodies.loads[b]);
     coupled.cover = {};
     body.coupling.by_pressure = {};
     if (!is_coupled(settings, body)) return;
