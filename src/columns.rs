@@ -220,7 +220,9 @@ fn members<T: Record>(table: &str, derived: &[&str]) -> Vec<Member> {
     T::describe(table, 0, &mut members);
     members.retain(|Member { name, .. }| {
         let own = &name[table.len() + 1..];
-        let is_within = |part: &&str| own.strip_prefix(part).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let is_within = |part: &&str| {
+            own.strip_prefix(part).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
         !name.contains("padding") && !derived.iter().any(is_within)
     });
     members

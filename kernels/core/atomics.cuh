@@ -22,14 +22,16 @@ struct Team {
     template <class T> INLINE T sum(T value) const {
         return reduce(value, [](T a, T b) { return a + b; });
     }
-    // Adds up a row for each lane, which then calls `take(its number, its row)`. Each round passes on
-    // half of the rows that are left.
-    template <u32 ROWS, u32 WIDTH, class Take> INLINE void sum_each(f32 (&rows)[ROWS][WIDTH], Take take) const {
+    // Adds up a row for each lane, which then calls `take(its number, its row)`. Each round passes
+    // on half of the rows that are left.
+    template <u32 ROWS, u32 WIDTH, class Take>
+    INLINE void sum_each(f32 (&rows)[ROWS][WIDTH], Take take) const {
         const u32 members = (~0u >> (32 - ROWS)) << (threadIdx.x % 32 - lane);
         UNROLLED for (u32 half = ROWS / 2; half > 0; half /= 2) {
             UNROLLED for (u32 n = 0; n < half * WIDTH; n++) {
                 f32 &low = rows[n / WIDTH][n % WIDTH], high = rows[n / WIDTH + half][n % WIDTH];
-                low = (lane & half ? high : low) + __shfl_xor_sync(members, lane & half ? low : high, half);
+                low = (lane & half ? high : low) +
+                      __shfl_xor_sync(members, lane & half ? low : high, half);
             }
         }
         take(lane, rows[0]);
@@ -96,7 +98,8 @@ INLINE void atomic_max(f32& peak, f32 value) {
 struct Team {
     static constexpr u32 lane = 0, size = 1;
     template <class T> INLINE T sum(T value) const { return value; }
-    template <u32 ROWS, u32 WIDTH, class Take> INLINE void sum_each(f32 (&rows)[ROWS][WIDTH], Take take) const {
+    template <u32 ROWS, u32 WIDTH, class Take>
+    INLINE void sum_each(f32 (&rows)[ROWS][WIDTH], Take take) const {
         for (u32 n = 0; n < ROWS; n++) take(n, rows[n]);
     }
     INLINE f32 maximum(f32 value) const { return value; }

@@ -40,8 +40,8 @@ INLINE void count_added(ParticleCounts& counts, u32 added) {
 
 // Writes one of several new particles, with every other field zero. `before` are the counts without
 // any of them, and `count_added` must follow.
-INLINE void add_particle(Particles& particles, ParticleCounts before, u32 rank, Vec3 position, Vec3 velocity, f32 pressure,
-                         i64 solute) {
+INLINE void add_particle(Particles& particles, ParticleCounts before, u32 rank, Vec3 position,
+                         Vec3 velocity, f32 pressure, i64 solute) {
     const u32 i = before.particles + rank;
     for (u32 n = 0; n < particles.arrays.size(); n++) {
         ParticleArray& array = particles.arrays[n];

@@ -35,12 +35,6 @@ using f64 = double;
 // Marks a function that Rust can call on the host, as `sim::functions::NAME`.
 #define EXPORT INLINE
 
-#ifdef __CUDACC__ //KNOB
-#define K(n, d) (d) //KNOB
-#else //KNOB
-#include <stdlib.h> //KNOB
-#define K(n, d) ([] { static const float v = getenv("K" #n) ? atof(getenv("K" #n)) : (d); return v; }()) //KNOB
-#endif //KNOB
 constexpr f32 PI = 3.14159265f;
 constexpr f32 FAR = 1e30f;
 

@@ -1,9 +1,8 @@
 // Liquid takes the place of solid that has gone (Kim & Park 2017: a spent particle becomes liquid).
 //
-// For each particle's volume that a body's solute takes up in solution, a particle of solvent appears
-// at its surface.
-// The body's elements are dealt into as many lanes as particles are due, and in each lane the
-// element that is furthest from any liquid gets one.
+// For each particle's volume that a body's solute takes up in solution, a particle of solvent
+// appears at its surface. The body's elements are dealt into as many lanes as particles are due,
+// and in each lane the element that is furthest from any liquid gets one.
 #pragma once
 
 #include "core/block.cuh"
@@ -24,7 +23,8 @@ INLINE u32 births_due(const Solution& solution, const Body& body) {
     return u32(min(body.vacated / solution.solute_per_birth, i64(body.shape.element_count)));
 }
 
-STAGE(EachElement) choose_births(u32 e, const Settings& settings, const Solution& solution, Bodies& bodies) {
+STAGE(EachElement) choose_births(u32 e, const Settings& settings, const Solution& solution,
+                                 Bodies& bodies) {
     const Element& element = bodies.elements[e];
     const Body& body = bodies.all[element.body];
     const u32 lanes = births_due(solution, body), first = body.shape.first_element;
@@ -38,7 +38,9 @@ STAGE(EachElement) choose_births(u32 e, const Settings& settings, const Solution
     atomic_max(bodies.births[first + lane], u64(float_bits(element.vacancy)) << 32 | e);
 }
 
-INLINE void give_birth(const Settings& settings, const Solution& solution, const Walls& walls, ParticleCounts before, u32 rank, Vec3 lever, f32 pressure, Body& body, Particles& particles) {
+INLINE void give_birth(const Settings& settings, const Solution& solution, const Walls& walls,
+                       ParticleCounts before, u32 rank, Vec3 lever, f32 pressure, Body& body,
+                       Particles& particles) {
     if (before.particles + rank >= particles.capacity) return;
     Vec3 point = point_at(body, lever);
     for (u32 w = 0; w < walls.count; w++) {
@@ -50,18 +52,20 @@ INLINE void give_birth(const Settings& settings, const Solution& solution, const
 }
 
 // New particles come in a fixed order: those of bodies that have gone, and then the lanes'.
-STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Solution& solution, const Walls& walls,
-                              Dissolution& dissolution, Bodies& bodies, Particles& particles) {
+STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Solution& solution,
+                              const Walls& walls, Dissolution& dissolution, Bodies& bodies,
+                              Particles& particles) {
     if (!dissolution.state->has_births) return;
     const ParticleCounts before = particles.counts[0];
     const auto add = [&](u32 rank, Vec3 lever, f32 pressure, Body& body) {
-        give_birth(settings, solution, walls, before, rank, lever, pressure,
-                   body, particles);
+        give_birth(settings, solution, walls, before, rank, lever, pressure, body, particles);
     };
     // What a body that has gone still owes appears where it was, a little apart each time.
     const u32 owed = rank_in_parallel(
         bodies.state->bodies,
-        [&](u32 b) { return !is_present(bodies.all[b]) && bodies.all[b].vacated >= solution.solute_per_birth; },
+        [&](u32 b) {
+            return !is_present(bodies.all[b]) && bodies.all[b].vacated >= solution.solute_per_birth;
+        },
         [&](u32 b, u32 rank) {
             Body& body = bodies.all[b];
             const f32 turn = 2.4f * f32(body.vacated / solution.solute_per_birth);

@@ -1,8 +1,8 @@
 // The mass-transfer coefficient k of each element, from its diffusion layer.
 //
 // A layer starts where liquid meets the surface, and thickens as it is carried along. Two are
-// followed, each by a measure m of its age, along a field V that lies in the surface. With s along V
-// and b across it,
+// followed, each by a measure m of its age, along a field V that lies in the surface. With s along
+// V and b across it,
 //
 //     |V|·∂m/∂s + (p·∂V_s/∂s + q·∂V_b/∂b)·m = 1
 //
@@ -63,9 +63,9 @@ template <class FieldAt> struct SurfaceFlow {
             if (other.wetness == 0) continue;
             const Vec3 theirs = normalize(other.normal), chord = other.position - element.position;
             const Vec3 field = field_at(other);
-            visit(Adjacent{
-                other, normalize(chord - normal * dot(chord, normal)) * length(chord),
-                field - (normal + theirs) * (dot(field, normal) / (1 + dot(normal, theirs)))});
+            visit(Adjacent{other, normalize(chord - normal * dot(chord, normal)) * length(chord),
+                           field - (normal + theirs) *
+                                       (dot(field, normal) / (1 + dot(normal, theirs)))});
         }
     }
 
@@ -113,9 +113,10 @@ template <class FieldAt> struct SurfaceFlow {
             const f32 run = -dot(other.offset, along), cosine = run / length(other.offset);
             if (cosine < 0.3f) return;
             const f32 before = dot(other.field, along), from = max(before, MIN_FIELD * speed);
-            const f32 known = age_at(other.element), own_speed = max(length(other.field), MIN_FIELD);
-            const f32 age =
-                known > 0 ? min(known, MAX_FETCH * size / own_speed) : FIRST_FETCH * size / own_speed;
+            const f32 known = age_at(other.element),
+                      own_speed = max(length(other.field), MIN_FIELD);
+            const f32 age = known > 0 ? min(known, MAX_FETCH * size / own_speed)
+                                      : FIRST_FETCH * size / own_speed;
             // The speed is taken to change evenly along the way.
             const f32 growth = logf(speed / from);
             const f32 time = run * (fabsf(growth) < 0.01f ? 1 / speed : growth / (speed - from));
@@ -132,7 +133,8 @@ template <class FieldAt> struct SurfaceFlow {
 };
 
 template <class FieldAt>
-INLINE SurfaceFlow<FieldAt> surface_flow(const Bodies& bodies, const Element& element, FieldAt field_at) {
+INLINE SurfaceFlow<FieldAt> surface_flow(const Bodies& bodies, const Element& element,
+                                         FieldAt field_at) {
     return {bodies, element, field_at};
 }
 
@@ -141,7 +143,8 @@ INLINE SurfaceFlow<FieldAt> surface_flow(const Bodies& bodies, const Element& el
 // has left the surface (Eisenberg, Tobias & Wilke 1954).
 INLINE f32 forced_coefficient(const Solution& solution, f32 age, f32 turn, f32 speed, f32 diameter,
                               f32 shear_depth) {
-    const f32 viscosity = max(solution.solvent_viscosity, 1e-12f), diffusivity = solution.diffusivity;
+    const f32 viscosity = max(solution.solvent_viscosity, 1e-12f),
+              diffusivity = solution.diffusivity;
     const f32 renewal = max(1 / age, CROSS_FLOW * turn), schmidt = viscosity / diffusivity;
     const f32 laminar = 0.339f * sqrtf(viscosity * renewal) / cbrtf(square(schmidt));
     const f32 creeping = 0.538f * cbrtf(square(diffusivity) * renewal / shear_depth);
@@ -152,12 +155,14 @@ INLINE f32 forced_coefficient(const Solution& solution, f32 age, f32 turn, f32 s
 
 // Without F. `gravity` is g′, and `overhang` the share of it that pulls the layer off. A level top
 // spreads its layer by that layer's own pressure (Kadambi & Drake 1959), which bounds k from below.
-INLINE f32 natural_coefficient(const Solution& solution, f32 age, f32 gravity, f32 overhang, f32 size) {
+INLINE f32 natural_coefficient(const Solution& solution, f32 age, f32 gravity, f32 overhang,
+                               f32 size) {
     const f32 diffusivity = solution.diffusivity;
     // The Rayleigh number over the cube of a length.
     const f32 drive = gravity / max(solution.solvent_viscosity, 1e-12f) / diffusivity;
     const f32 sliding = 0.503f * sqrtf(sqrtf(drive / age));
-    const f32 shedding = SHEDDING * cbrtf(drive * overhang) * ramp(overhang, FIRST_SHEDDING, FULL_SHEDDING);
+    const f32 shedding =
+        SHEDDING * cbrtf(drive * overhang) * ramp(overhang, FIRST_SHEDDING, FULL_SHEDDING);
     const f32 spreading = 0.82f * powf(drive / square(size), 0.2f);
     return diffusivity * max(max(sliding, shedding), spreading);
 }
@@ -183,16 +188,20 @@ STAGE(EachElement) carry_layers(u32 e, const Settings& settings, const Solution&
     const Vec3 spin = unrotate(body.orientation, body.angular_velocity);
     const f32 turn = slip.speed > MIN_FIELD ? fabsf(slip.turning + 2 * dot(spin, slip.normal)) : 0;
     // A solver that does not resolve the body gives the slip of the free stream.
-    const f32 shear_depth = is_resolved(settings, body) ? 2 * STATION_DISTANCE * settings.spacing : body.shape.size;
+    const f32 shear_depth =
+        is_resolved(settings, body) ? 2 * STATION_DISTANCE * settings.spacing : body.shape.size;
     const f32 diameter = surface_diameter(body), richness = 1 - element.undersaturation;
-    const f32 forced = from_table(solution.log_forced_factors, richness) *
+    const f32 forced =
+        from_table(solution.log_forced_factors, richness) *
         forced_coefficient(solution, layer.forced_age, turn, slip.speed, diameter, shear_depth);
     const f32 factor = from_table(solution.log_natural_factors, richness);
-    const f32 natural = factor *
-        natural_coefficient(solution, layer.natural_age, length(gravity) * element.undersaturation,
-                            positive_part(dot(down, slip.normal)), body.shape.size);
+    const f32 natural =
+        factor * natural_coefficient(solution, layer.natural_age,
+                                     length(gravity) * element.undersaturation,
+                                     positive_part(dot(down, slip.normal)), body.shape.size);
     const f32 greater = max(max(forced, natural), 1e-20f), ratio = min(forced, natural) / greater;
-    layer.coefficient = 2 * from_table(solution.log_still_factors, richness) * solution.diffusivity / diameter +
-                        greater * cbrtf(1 + ratio * square(ratio));
+    layer.coefficient =
+        2 * from_table(solution.log_still_factors, richness) * solution.diffusivity / diameter +
+        greater * cbrtf(1 + ratio * square(ratio));
     element.next_layer = layer;
 }

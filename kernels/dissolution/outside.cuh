@@ -6,9 +6,10 @@
 //
 //     δ = speedup·k·t,   u = min(u_far, u_touching + u_far·4·(δ/Δ)^⅔)
 //
-// δ is the depth that the element saturates in the time t for which liquid passes it, Δ the stations'
-// distance, and u_far the greatest u up to two stations beyond 2δ. The last term bounds what the
-// body's own plume can have added, so liquid that is rich for any other reason still counts.
+// δ is the depth that the element saturates in the time t for which liquid passes it, Δ the
+// stations' distance, and u_far the greatest u up to two stations beyond 2δ. The last term bounds
+// what the body's own plume can have added, so liquid that is rich for any other reason still
+// counts.
 #pragma once
 
 #include "dissolution/wetting.cuh"
@@ -59,10 +60,10 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
     const PlacedElement placed(bodies, element);
     const Body& body = placed.body;
     const f32 diameter = surface_diameter(body);
-    const f32 passage = min(diameter / max(clearing_speed(settings, solution, body, element), 1e-9f),
-                            f32(clock.time));
-    const f32 depth = dissolution.speedup * element.coefficient * passage /
-                      (STATION_DISTANCE * settings.spacing);
+    const f32 passage = min(
+        diameter / max(clearing_speed(settings, solution, body, element), 1e-9f), f32(clock.time));
+    const f32 depth =
+        dissolution.speedup * element.coefficient * passage / (STATION_DISTANCE * settings.spacing);
     const u32 filled = 1 + u32(min(2 * depth, MAX_STATIONS_FILLED - 1.0f));
 
     const Vec3 own_velocity = velocity_at(body, placed.point);
@@ -72,8 +73,7 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
     u32 n = 0;
     for (; n < filled + 2; n++) {
         const Vec3 to = placed.point + station_offset(settings, placed, n);
-        if (n > 0 && is_out_of_sight(settings, walls, bodies, from, to))
-            break;
+        if (n > 0 && is_out_of_sight(settings, walls, bodies, from, to)) break;
         const Station station = station_at(placed, n);
         if (n > 0 && !station.is_liquid) break;
         from = to;
@@ -91,7 +91,8 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
     slip = slip / weights;
 
     // The body's own plume is no stream: natural convection stands for it.
-    const Vec3 gravity = along_surface(solution_gravity(settings, solution)), down = normalize(gravity);
+    const Vec3 gravity = along_surface(solution_gravity(settings, solution)),
+               down = normalize(gravity);
     const f32 plume = sqrtf(2 * length(gravity) * (furthest - touching) * diameter);
     slip -= down * clamp(dot(slip, down), 0.0f, plume);
 

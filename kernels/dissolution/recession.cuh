@@ -35,7 +35,8 @@ INLINE f32 solute_by_depth(const Settings& settings, const Body& body) {
 }
 
 // The depth of liquid that a body may saturate in one exchange.
-INLINE f32 max_transfer_depth(const Settings& settings, const Solution& solution, const Body& body) {
+INLINE f32 max_transfer_depth(const Settings& settings, const Solution& solution,
+                              const Body& body) {
     return min(max_transfer_depth(solution) * settings.spacing,
                MAX_CELL_RECESSION * finest_cell(body) / volume_fraction(solution.saturation));
 }
@@ -54,33 +55,39 @@ INLINE f32 smoothed_coefficient(const Bodies& bodies, const Element& element) {
 }
 
 STAGE(EachElement) set_releases(u32 e, const Settings& settings, const Solution& solution,
-                                const Clock& clock, const Dissolution& dissolution, Bodies& bodies) {
+                                const Clock& clock, const Dissolution& dissolution,
+                                Bodies& bodies) {
     Element& element = bodies.elements[e];
     const Body& body = bodies.all[element.body];
     element.layer = element.next_layer;
     element.release = 0;
     const bool is_dissolving = body.is_soluble && element.wetness > 0;
-    element.coefficient = bodies.coefficients[e] = is_dissolving ? smoothed_coefficient(bodies, element) : 0;
+    element.coefficient = bodies.coefficients[e] =
+        is_dissolving ? smoothed_coefficient(bodies, element) : 0;
     if (!is_dissolving) return;
 
     // The clock keeps to the limit once it knows k. This bound is for the exchange before it does.
-    const f32 depth = min(element.coefficient * dissolution.speedup * exchange_interval(dissolution, clock),
-                          MAX_UNEVENNESS * max_transfer_depth(settings, solution, body));
+    const f32 depth =
+        min(element.coefficient * dissolution.speedup * exchange_interval(dissolution, clock),
+            MAX_UNEVENNESS * max_transfer_depth(settings, solution, body));
     const f32 recession = depth * element.undersaturation * volume_fraction(solution.saturation);
     const f32 share = element.area / body.shape.area, wetted = share * element.wetness;
-    element.release = min(recession * element.area * element.wetness * solute_by_depth(settings, body),
-                          f32(body.solute) * share * (body.is_speck ? 0.999f : 0.5f));
+    element.release =
+        min(recession * element.area * element.wetness * solute_by_depth(settings, body),
+            f32(body.solute) * share * (body.is_speck ? 0.999f : 0.5f));
 
     BodySums& sums = bodies.sums[element.body];
     atomic_add_fixed(sums.coefficient, wetted * element.coefficient, COEFFICIENT_UNIT);
-    atomic_add_fixed(sums.clearing_speed, wetted * clearing_speed(settings, solution, body, element), VELOCITY_UNIT);
+    atomic_add_fixed(sums.clearing_speed,
+                     wetted * clearing_speed(settings, solution, body, element), VELOCITY_UNIT);
 }
 
 // Calls `offer(n, take)` for each station that an element's solute reaches. That calls
-// `take(deficit)`, with the mean solute that a particle's volume there lacks of saturation, and gets
-// back the solute to offer.
+// `take(deficit)`, with the mean solute that a particle's volume there lacks of saturation, and
+// gets back the solute to offer.
 template <class Offer>
-INLINE void for_each_station(const Settings& settings, const Body& body, const Element& element, Offer offer) {
+INLINE void for_each_station(const Settings& settings, const Body& body, const Element& element,
+                             Offer offer) {
     const f32 distance = STATION_DISTANCE * settings.spacing;
     f32 rest = ALMOST_ALL * element.release;
     for (u32 n = 0; n < element.stations && rest >= 1; n++) {
@@ -88,14 +95,16 @@ INLINE void for_each_station(const Settings& settings, const Body& body, const E
         const f32 width = 1 + (2 * n + 1) * distance / surface_diameter(body);
         const f32 particles = element.area * square(width) * distance / particle_volume(settings);
         offer(n, [&](f32 deficit) {
-            const f32 amount = n + 1 < element.stations ? min(rest, STATION_UPTAKE * particles * deficit) : rest;
+            const f32 amount =
+                n + 1 < element.stations ? min(rest, STATION_UPTAKE * particles * deficit) : rest;
             rest -= amount;
             return amount;
         });
     }
 }
 
-INLINE void recede_element(const Settings& settings, i64 given, Element& element, Bodies& bodies, Clock& clock) {
+INLINE void recede_element(const Settings& settings, i64 given, Element& element, Bodies& bodies,
+                           Clock& clock) {
     if (element.release == 0) return;
     const Body& body = bodies.all[element.body];
     atomic_add(bodies.sums[element.body].offered, i64(element.release));
@@ -106,7 +115,9 @@ INLINE void recede_element(const Settings& settings, i64 given, Element& element
     atomic_add(sum.y, i64(moment.y));
     atomic_add(sum.z, i64(moment.z));
     element.recession += f32(given) / (element.area * solute_by_depth(settings, body));
-    if (element.recession > MAX_UNSURVEYED * finest_cell(body) && !body.is_speck && body.marked_solute == 0) atomic_or(clock.wants_survey, 1);
+    if (element.recession > MAX_UNSURVEYED * finest_cell(body) && !body.is_speck &&
+        body.marked_solute == 0)
+        atomic_or(clock.wants_survey, 1);
 }
 
 // Follows the host's marking of the bodies.
@@ -118,9 +129,11 @@ STAGE(EachElement) mark_elements(u32 e, Bodies& bodies) {
 INLINE bool is_survey_due(const Settings& settings, const Body& body) {
     if (body.is_speck) return body.solute == 0;
     if (body.marked_solute != 0) return body.survey_wait == 0;
-    const f32 depth = f32(body.surveyed_solute - body.solute) / (body.shape.area * solute_by_depth(settings, body));
+    const f32 depth = f32(body.surveyed_solute - body.solute) /
+                      (body.shape.area * solute_by_depth(settings, body));
     const f32 drift = length(body.transfer.lost_moment) / f32(body.solute);
-    return depth > SURVEY_DEPTH * finest_cell(body) || drift > SURVEY_DRIFT * finest_cell(body) || f32(body.solute) < SURVEY_SHARE * f32(body.surveyed_solute);
+    return depth > SURVEY_DEPTH * finest_cell(body) || drift > SURVEY_DRIFT * finest_cell(body) ||
+           f32(body.solute) < SURVEY_SHARE * f32(body.surveyed_solute);
 }
 
 // Ends an exchange.
@@ -141,9 +154,11 @@ STAGE(EachBody) weigh_bodies(u32 b, const Settings& settings, const Solution& so
     Transfer& transfer = body.transfer;
     transfer.wetted_area = transfer.coefficient = 0;
     if (!is_present(body)) return;
-    if (!body.is_speck) body.mass = body.density * particle_volume(settings) * volume_fraction(body.solute);
+    if (!body.is_speck)
+        body.mass = body.density * particle_volume(settings) * volume_fraction(body.solute);
     body.survey_wait -= body.survey_wait > 0;
-    transfer.lost_moment += Vec3{f32(sums.moment.x), f32(sums.moment.y), f32(sums.moment.z)} * body.shape.radius;
+    transfer.lost_moment +=
+        Vec3{f32(sums.moment.x), f32(sums.moment.y), f32(sums.moment.z)} * body.shape.radius;
     if (is_survey_due(settings, body)) atomic_or(clock.wants_survey, 1);
 
     const f32 wetted = from_fixed(sums.wetted_area, 1);
@@ -156,5 +171,6 @@ STAGE(EachBody) weigh_bodies(u32 b, const Settings& settings, const Solution& so
     transfer.given += f64(sums.given);
     transfer.haste += clearing > 0 ? f64(sums.offered) * (speed / clearing) : 0;
     atomic_max(dissolution.state->max_transfer_coefficient,
-               speed * max_transfer_depth(solution) * settings.spacing / max_transfer_depth(settings, solution, body));
+               speed * max_transfer_depth(solution) * settings.spacing /
+                   max_transfer_depth(settings, solution, body));
 }

@@ -17,8 +17,8 @@ struct PlacedElement {
     Vec3 lever, point, normal;
 
     INLINE PlacedElement(const Bodies& bodies, const Element& element)
-        : index(element.body), body(bodies.all[element.body]), lever(rotate(body.orientation, element.position)),
-          point(point_at(body, lever)),
+        : index(element.body), body(bodies.all[element.body]),
+          lever(rotate(body.orientation, element.position)), point(point_at(body, lever)),
           normal(normalize(rotate(body.orientation, element.normal))) {}
 };
 

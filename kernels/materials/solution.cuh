@@ -24,8 +24,8 @@ INLINE f32 relative_density(const Solution& solution, i64 solute) {
     return 1 + volume_fraction(solute) * solution.density_slope;
 }
 
-// `logs` are at even steps from no solute to saturation, and `richness` is C/C_sat. With no table it
-// is 1.
+// `logs` are at even steps from no solute to saturation, and `richness` is C/C_sat. With no table
+// it is 1.
 INLINE f32 from_table(const Buffer<f32>& logs, f32 richness) {
     if (logs.size() < 2) return 1;
     const f32 at = richness * (logs.size() - 1);
@@ -39,11 +39,13 @@ INLINE f32 richness_of(const Solution& solution, i64 solute) {
 
 // μ/ρ₀, in m²/s.
 INLINE f32 physical_viscosity(const Solution& solution, i64 solute) {
-    return solution.solvent_viscosity * from_table(solution.log_viscosities, richness_of(solution, solute));
+    return solution.solvent_viscosity *
+           from_table(solution.log_viscosities, richness_of(solution, solute));
 }
 
 INLINE f32 diffusivity_at(const Solution& solution, i64 solute) {
-    return solution.diffusivity * from_table(solution.log_diffusivities, richness_of(solution, solute));
+    return solution.diffusivity *
+           from_table(solution.log_diffusivities, richness_of(solution, solute));
 }
 
 // The viscosity that gives a wall's true shear stress from the slip at some distance off it. Where

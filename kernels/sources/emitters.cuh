@@ -34,7 +34,8 @@ INLINE bool emit_layer(u32 e, f32 age, Sources& sources, Particles& particles) {
     const ParticleCounts before = particles.counts[0];
     if (before.particles + before.reserved + emitter.point_count > particles.capacity) return false;
     in_parallel(emitter.point_count, [&](u32 n) {
-        const Vec3 local = sources.nozzle_points[emitter.first_point + n], velocity = jet_velocity(emitter);
+        const Vec3 local = sources.nozzle_points[emitter.first_point + n],
+                   velocity = jet_velocity(emitter);
         const Vec3 position = emitter.position + rotate(emitter.rotation, local) + velocity * age;
         add_particle(particles, before, n, position, velocity, 0, emitter.solute);
         if (sources.inlets.size() > 0) sources.inlets[before.particles + n] = e + 1;

@@ -173,7 +173,8 @@ impl Model {
     pub(crate) fn solute_per_birth(&self) -> i64 {
         let solvent = self.scene.liquid.density.0;
         let shrinkage = self.solute.as_ref().map_or(1.0, |solute| {
-            (1.0 - (solute.saturated_density - solvent) / solute.solubility) * solute.density / solvent
+            (1.0 - (solute.saturated_density - solvent) / solute.solubility) * solute.density
+                / solvent
         });
         (WHOLE as f64 / shrinkage.clamp(1e-3, 1.0)).round() as i64
     }

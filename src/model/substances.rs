@@ -98,7 +98,10 @@ fn check_material(key: &str, material: &Material) -> Result<(), SceneError> {
         "{key}.friction",
         "it must be from 0 to 10"
     );
-    let tables = [("viscosity", &material.relative_viscosity), ("diffusivity", &material.relative_diffusivity)];
+    let tables = [
+        ("viscosity", &material.relative_viscosity),
+        ("diffusivity", &material.relative_diffusivity),
+    ];
     for (name, ratios) in tables {
         require!(
             ratios.is_empty()
@@ -152,6 +155,8 @@ pub fn amount(solute: Option<&Solute>, concentration: f64) -> i64 {
 
 /// A solution's density over its solvent's.
 pub fn relative_density(scene: &Scene, solute: Option<&Solute>, concentration: f32) -> f32 {
-    let slope = |solute: &Solute| (solute.saturated_density / scene.liquid.density.0 - 1.0) / solute.solubility;
+    let slope = |solute: &Solute| {
+        (solute.saturated_density / scene.liquid.density.0 - 1.0) / solute.solubility
+    };
     1.0 + concentration * solute.map_or(0.0, slope) as f32
 }

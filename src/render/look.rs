@@ -6,7 +6,9 @@ use crate::io::{Colour, Pass, Picture, Style};
 
 // The shaders know each choice by its place in its enum.
 const _: () = assert!(
-    Style::Particles as u32 == view::PARTICLE_STYLE && Pass::Shadows as u32 == view::SHOW_SHADOWS && Colour::Transfer as u32 == view::BY_TRANSFER
+    Style::Particles as u32 == view::PARTICLE_STYLE
+        && Pass::Shadows as u32 == view::SHOW_SHADOWS
+        && Colour::Transfer as u32 == view::BY_TRANSFER
 );
 
 #[derive(Clone, Copy, Debug, PartialEq)]

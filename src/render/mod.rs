@@ -99,8 +99,11 @@ impl Renderer {
 
     /// Queues a picture that is the mean of `samples` rays a pixel. The frame's sprites must have been acquired.
     pub fn draw(&mut self, frame: &Frame, look: &Look, samples: u32) -> Result<()> {
-        let look =
-            &if look.pass == Pass::Picture { *look } else { Look { style: Style::Water, colour: Colour::default(), ..*look } };
+        let look = &if look.pass == Pass::Picture {
+            *look
+        } else {
+            Look { style: Style::Water, colour: Colour::default(), ..*look }
+        };
         self.update_legend(look);
         self.bodies.upload(&self.graphics, &frame.bodies, look.colour == Colour::Transfer)?;
         let (device, queue) = (&self.graphics.device, &self.graphics.queue);
@@ -166,8 +169,7 @@ impl Renderer {
         let [right, up, forward] = camera.axes();
         // Roberts's R₂ sequence, which starts in the middle of the pixel.
         let jitter = (Vec2::new(0.754_877_7, 0.569_840_3) * sample as f32 + 0.5).fract();
-        let legend =
-            if look.has_scale() { Legend::size_in(size) } else { UVec2::ZERO };
+        let legend = if look.has_scale() { Legend::size_in(size) } else { UVec2::ZERO };
         let cut_normal = Vec2::from_angle(camera.bearing).extend(0.0);
         View {
             eye: camera.eye(),
@@ -178,7 +180,11 @@ impl Renderer {
             width: size.x,
             height: size.y,
             // The liquid's particles would hide the bodies.
-            count: if look.style == Style::Particles && look.colour.is_of_bodies() { 0 } else { frame.sprites.count() as u32 },
+            count: if look.style == Style::Particles && look.colour.is_of_bodies() {
+                0
+            } else {
+                frame.sprites.count() as u32
+            },
             body_count: frame.bodies.len() as u32,
             cut_normal,
             cut_offset: if look.cut_away { cut_normal.dot(camera.target) } else { 1e20 },

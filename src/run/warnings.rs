@@ -29,13 +29,17 @@ fn with_pace(model: &Model, pace: Pace) -> Vec<String> {
     if !model.bodies.iter().any(|body| body.is_soluble) {
         return Vec::new();
     }
-    [too_fast(model, pace), too_slow_a_flow(model), too_coarse(model)].into_iter().flatten().collect()
+    [too_fast(model, pace), too_slow_a_flow(model), too_coarse(model)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 /// To one figure, towards zero.
 fn round_down(value: f64) -> String {
     let exponent = value.log10().floor();
-    let rounded: Option<f64> = format!("{}e{exponent}", (value / 10_f64.powf(exponent)).floor()).parse().ok();
+    let rounded: Option<f64> =
+        format!("{}e{exponent}", (value / 10_f64.powf(exponent)).floor()).parse().ok();
     rounded.unwrap_or(value).to_string()
 }
 
@@ -52,13 +56,19 @@ fn too_fast(model: &Model, Pace { haste, refused }: Pace) -> Option<String> {
 }
 
 fn poured_volume(model: &Model) -> f64 {
-    model.scene.emitter.iter().map(|emitter| emitter.volume_by(model.scene.simulation.duration.0)).sum()
+    model
+        .scene
+        .emitter
+        .iter()
+        .map(|emitter| emitter.volume_by(model.scene.simulation.duration.0))
+        .sum()
 }
 
 fn too_slow_a_flow(model: &Model) -> Option<String> {
     let (speedup, settings) = (model.scene.dissolution.speedup, &model.scene.simulation);
     let (has_inlet, has_outlet) = (!model.emitters.is_empty(), !model.drains.is_empty());
-    let renewals = poured_volume(model) / (model.liquid_particles() as f64 * settings.spacing.0.powi(3));
+    let renewals =
+        poured_volume(model) / (model.liquid_particles() as f64 * settings.spacing.0.powi(3));
     if speedup <= 1.0 || has_inlet == has_outlet && (!has_inlet || renewals >= MIN_RENEWALS) {
         return None;
     }
@@ -79,19 +89,29 @@ fn too_coarse(model: &Model) -> Option<String> {
     let spacing = model.scene.simulation.spacing.0;
     let particles = model.liquid_particles() as f64 + poured_volume(model) / spacing.powi(3);
     let for_liquid = (particles > 0.0 && particles < MIN_PARTICLES).then(|| {
-        (spacing * (particles / MIN_PARTICLES).cbrt(), format!("the liquid has only {particles:.0} particles"))
+        (
+            spacing * (particles / MIN_PARTICLES).cbrt(),
+            format!("the liquid has only {particles:.0} particles"),
+        )
     });
     // A free grain among others moves with the liquid, and a fixed k needs no flow.
     let soluble = || model.bodies.iter().filter(|body| body.is_soluble);
     let needs_flow = |body: &&Body| {
-        model.scene.dissolution.transfer_coefficient.is_none() && (body.motion != Motion::Free || soluble().nth(1).is_none())
+        model.scene.dissolution.transfer_coefficient.is_none()
+            && (body.motion != Motion::Free || soluble().nth(1).is_none())
     };
     let for_bodies = soluble().filter(needs_flow).map(|body| {
         let size = f64::from(model.fields[body.field].size());
-        (size / MIN_BODY_SPACINGS, format!("`{}` is only {:.1} spacings long", body.name, size / spacing))
+        (
+            size / MIN_BODY_SPACINGS,
+            format!("`{}` is only {:.1} spacings long", body.name, size / spacing),
+        )
     });
     let (wanted, cause) = for_bodies.chain(for_liquid).min_by(|a, b| a.0.total_cmp(&b.0))?;
     (wanted < spacing).then(|| {
-        format!("{cause}, so the rate of dissolving is rough; simulation.spacing={} would do", round_down(wanted))
+        format!(
+            "{cause}, so the rate of dissolving is rough; simulation.spacing={} would do",
+            round_down(wanted)
+        )
     })
 }

@@ -61,7 +61,9 @@ impl Simulation {
                 is_soluble: body.is_soluble != 0,
                 surface: (body.is_soluble != 0).then(|| SurfaceView {
                     shape: shape.clone(),
-                    coefficients: coefficients[body.shape.first_element as usize..][..body.shape.element_count as usize].into(),
+                    coefficients: coefficients[body.shape.first_element as usize..]
+                        [..body.shape.element_count as usize]
+                        .into(),
                 }),
             })
         });

@@ -98,7 +98,10 @@ impl Simulation {
                 particles.pressure.push(0.0);
                 particles.concentration.push(full * f64::from(fill));
                 particles.volume.push(lattice.cell_volume());
-                let coefficient = view.surface.as_ref().zip(shape.surface_near(site)).and_then(|(surface, (point, normal))| surface.coefficient_at(point, normal));
+                let coefficient =
+                    view.surface.as_ref().zip(shape.surface_near(site)).and_then(
+                        |(surface, (point, normal))| surface.coefficient_at(point, normal),
+                    );
                 particles.transfer_coefficient.push(coefficient.unwrap_or(0.0));
                 particles.body.push(Some(view.index as u32));
             }

@@ -156,11 +156,7 @@ impl Simulation {
         Ok(Sample {
             time: self.time(),
             undissolved: model.solute_mass(sum(|body| body.solute)),
-            dissolved: model.solute_mass(
-                totals
-                    .dissolved
-                    .saturating_add(remainder),
-            ),
+            dissolved: model.solute_mass(totals.dissolved.saturating_add(remainder)),
             poured: model.solute_mass(sources.poured),
             drained: model.solute_mass(sources.drained),
             mean_concentration: model.concentration(totals.dissolved) / liquid.max(1.0),

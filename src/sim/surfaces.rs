@@ -28,7 +28,8 @@ impl Simulation {
     pub fn surface_elements(&self) -> Result<Vec<SurfaceElement>> {
         let mut all = Vec::new();
         for (index, member) in (0..).zip(self.engine.members()?) {
-            let (centre, orientation) = (self.model.origin + member.body.centre, member.body.orientation);
+            let (centre, orientation) =
+                (self.model.origin + member.body.centre, member.body.orientation);
             all.extend(member.elements.iter().map(|element| SurfaceElement {
                 body: index,
                 position: centre + (orientation * element.position).as_dvec3(),

@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::Resolution::{self, Coarse, Full};
 use super::{
-    Check, Laboratory, Outcome, Verdict, bodies, drag, flows, invariance, layers, outflows, solute, transfer, vessels,
+    Check, Laboratory, Outcome, Verdict, bodies, drag, flows, invariance, layers, outflows, solute,
+    transfer, vessels,
 };
 use crate::scene::FlowSolver::{self, Projection, Sph};
 

@@ -24,7 +24,9 @@ impl Dissolving {
         let (solute, speedup, _) = constants(simulation);
         let curve: Curve = samples
             .iter()
-            .map(|now| ((now.time - from) * speedup, (samples[0].undissolved - now.undissolved) * 1e6))
+            .map(|now| {
+                ((now.time - from) * speedup, (samples[0].undissolved - now.undissolved) * 1e6)
+            })
             .collect();
         let (time, mass) = curve[curve.len() - 1];
         let area = mean(samples.iter().map(|sample| sample.bodies[0].wetted_area));
@@ -61,20 +63,35 @@ fn outcome(title: &str, checks: Vec<Check>, runs: Vec<(String, Dissolving)>) -> 
 
 pub fn tablet(lab: &Laboratory) -> Result<Outcome> {
     let spacing = lab.pick(0.005, 0.002);
-    let runs = [(50.0, paddle(lab, 50.0, spacing, 1.0)?), (100.0, paddle(lab, 100.0, spacing, 1.0)?)];
-    let in_range = |(rpm, run): &(f64, Dissolving)| Check::between(&format!("k at {rpm} rpm, µm/s"), run.coefficient, 2.2, 34.5);
+    let runs =
+        [(50.0, paddle(lab, 50.0, spacing, 1.0)?), (100.0, paddle(lab, 100.0, spacing, 1.0)?)];
+    let in_range = |(rpm, run): &(f64, Dissolving)| {
+        Check::between(&format!("k at {rpm} rpm, µm/s"), run.coefficient, 2.2, 34.5)
+    };
     let mut checks: Vec<Check> = runs.iter().map(in_range).collect();
-    checks.push(Check::between("rate at 50 rpm over that at 100", runs[0].1.rate() / runs[1].1.rate(), 0.0, 1.0));
-    Ok(outcome("A tablet in the paddle vessel", checks, runs.map(|(rpm, run)| (format!("{rpm} rpm"), run)).into()))
+    checks.push(Check::between(
+        "rate at 50 rpm over that at 100",
+        runs[0].1.rate() / runs[1].1.rate(),
+        0.0,
+        1.0,
+    ));
+    Ok(outcome(
+        "A tablet in the paddle vessel",
+        checks,
+        runs.map(|(rpm, run)| (format!("{rpm} rpm"), run)).into(),
+    ))
 }
 
 pub fn spacing(lab: &Laboratory) -> Result<Outcome> {
-    let run = |&millimetres: &f64| Ok((format!("{millimetres} mm"), paddle(lab, 100.0, millimetres / 1e3, 1.0)?));
+    let run = |&millimetres: &f64| {
+        Ok((format!("{millimetres} mm"), paddle(lab, 100.0, millimetres / 1e3, 1.0)?))
+    };
     let runs: Vec<(String, Dissolving)> =
         lab.pick(&[4.0, 3.0][..], &[3.0, 2.0, 1.3]).iter().map(run).collect::<Result<_>>()?;
     let rates = || runs.iter().map(|run| run.1.rate() * 1e3);
     let name = "the tablet's greatest rate against its least, µg/s";
-    let check = Check::relative(name, rates().fold(0.0, f64::max), rates().fold(f64::MAX, f64::min), 0.1);
+    let check =
+        Check::relative(name, rates().fold(0.0, f64::max), rates().fold(f64::MAX, f64::min), 0.1);
     Ok(outcome("That tablet at several spacings", vec![check], runs))
 }
 
@@ -92,7 +109,12 @@ pub fn speedup(lab: &Laboratory) -> Result<Outcome> {
     let tablet = |speedup: f64| paddle(lab, 100.0, lab.pick(0.005, 0.002), speedup);
     let (salts, tablets) = ([salt(30.0)?, salt(1.0)?], [tablet(30.0)?, tablet(1.0)?]);
     let check = |name: &str, [fast, slow]: &[Dissolving; 2]| {
-        Check::relative(&format!("rate of {name} at speedup 30 against 1, mg/s"), fast.rate(), slow.rate(), 0.1)
+        Check::relative(
+            &format!("rate of {name} at speedup 30 against 1, mg/s"),
+            fast.rate(),
+            slow.rate(),
+            0.1,
+        )
     };
     let checks = vec![check("salt in a beaker", &salts), check("the tablet", &tablets)];
     let runs = ["speedup 30".into(), "speedup 1".into()].into_iter().zip(salts);
@@ -111,7 +133,12 @@ pub fn symmetry(lab: &Laboratory) -> Result<Outcome> {
         )
     };
     let (mut times, mut lines) = (Vec::new(), Vec::new());
-    for (name, side, turn) in [("as it is", 1.0, 0), ("mirrored", -1.0, 0), ("turned by 37°", 1.0, 37), ("turned by 180°", 1.0, 180)] {
+    for (name, side, turn) in [
+        ("as it is", 1.0, 0),
+        ("mirrored", -1.0, 0),
+        ("turned by 37°", 1.0, 37),
+        ("turned by 180°", 1.0, 180),
+    ] {
         let changes = [
             ("body.0.shape", shape(side)),
             ("body.0.material", "salt".into()),
@@ -122,13 +149,23 @@ pub fn symmetry(lab: &Laboratory) -> Result<Outcome> {
         let mut simulation = lab.start("still-tank", 0.004, &changes)?;
         let whole = simulation.sample()?.undissolved;
         let samples = observe(&mut simulation, |_, sample| Ok(sample.undissolved > 0.08 * whole))?;
-        let left: Curve = samples.iter().map(|sample| (sample.time * 300.0, sample.undissolved / whole)).collect();
+        let left: Curve = samples
+            .iter()
+            .map(|sample| (sample.time * 300.0, sample.undissolved / whole))
+            .collect();
         times.push((name, first_crossing(&left, 0.1)));
         lines.push(Line::new(name, Stroke::Solid, left));
     }
-    let check = |&(name, time): &(&str, f64)| Check::relative(&format!("time to 90%, {name}, s"), time, times[0].1, 0.03);
+    let check = |&(name, time): &(&str, f64)| {
+        Check::relative(&format!("time to 90%, {name}, s"), time, times[0].1, 0.03)
+    };
     Ok(Outcome {
         checks: times[1..].iter().map(check).collect(),
-        plot: plot("One body, facing several ways", "lab time, s (speedup 300)", "share undissolved", lines),
+        plot: plot(
+            "One body, facing several ways",
+            "lab time, s (speedup 300)",
+            "share undissolved",
+            lines,
+        ),
     })
 }

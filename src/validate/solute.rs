@@ -4,9 +4,7 @@ use std::f64::consts::PI;
 
 use anyhow::Result;
 
-use super::{
-    Check, Curve, Laboratory, Outcome, first_crossing, mean, observe, plot, record,
-};
+use super::{Check, Curve, Laboratory, Outcome, first_crossing, mean, observe, plot, record};
 use crate::io::{Line, Stroke};
 use crate::model::Solute;
 use crate::sim::{Sample, Simulation};
@@ -192,4 +190,3 @@ pub fn saturation(lab: &Laboratory) -> Result<Outcome> {
         ),
     })
 }
-

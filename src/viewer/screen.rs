@@ -318,7 +318,9 @@ impl Screen {
 
     fn title(&self, stage: &Stage) -> String {
         let shown = match self.look {
-            Look { pass: Pass::Picture, style: Style::Water, .. } if !self.look.has_scale() => panel::name_of(Style::Water),
+            Look { pass: Pass::Picture, style: Style::Water, .. } if !self.look.has_scale() => {
+                panel::name_of(Style::Water)
+            }
             Look { pass: Pass::Picture, colour, .. } => panel::name_of(colour),
             Look { pass, .. } => panel::name_of(pass),
         };

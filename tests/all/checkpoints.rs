@@ -182,7 +182,11 @@ fn a_checkpoint_of_the_first_format_opens_on_its_own_and_goes_on() {
     command(folder.path(), "run --scene scene.toml --solver sph --hand hand.csv --no-picture --set simulation.duration=0.11 --out new").success();
     // Solute comes in steps, so three rows are summed.
     let [old, new] = ["old", "new"].map(|out| {
-        numbers(&folder.path().join(out).join("series.csv"), "dissolved_kg").iter().rev().take(3).sum()
+        numbers(&folder.path().join(out).join("series.csv"), "dissolved_kg")
+            .iter()
+            .rev()
+            .take(3)
+            .sum()
     });
     assert_near(old, new, 0.05);
     for (table, name) in [("series.csv", "liquid_z_m"), ("hand.csv", "z_m"), ("bodies.csv", "z_m")]

@@ -69,7 +69,11 @@ impl Shot {
 fn a_bodys_surface_shows_its_mass_transfer_coefficient() {
     let plate = "[[body]]\nmaterial = 'salt'\nshape.box.size = [0.04, 0.004, 0.06]\nposition = [0, 0, 0.04]\nmotion = 'fixed'";
     let scene = tank(5.0, 1.0, [60.0, 30.0, 90.0], 80.0) + plate;
-    let Some(mut shot) = Shot::new(&scene, uvec2(48, 48), Vec3::new(0.0, -0.2, 0.04), Vec3::new(0.0, 0.0, 0.04)) else { return };
+    let Some(mut shot) =
+        Shot::new(&scene, uvec2(48, 48), Vec3::new(0.0, -0.2, 0.04), Vec3::new(0.0, 0.0, 0.04))
+    else {
+        return;
+    };
     shot.simulation.advance_to(0.3).unwrap();
     (shot.studio.look.style, shot.studio.look.colour) = (Style::Particles, Colour::Transfer);
     let values = shot.values(Pass::Picture);

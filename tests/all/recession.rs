@@ -2,7 +2,9 @@
 
 use noyes::sim::Backend;
 
-use crate::support::{assert_near, change_solvent, on_both_back_ends, on_both_solvers, start, tank};
+use crate::support::{
+    assert_near, change_solvent, on_both_back_ends, on_both_solvers, start, tank,
+};
 
 on_both_back_ends!(thousands_of_pieces_break_off_and_their_slots_are_reused);
 on_both_solvers!(balls_boxes_discs_and_plates_dissolve_on_time);

@@ -1,4 +1,4 @@
-//! SPH with thin walls, inlets and odd gravity.
+//! SPH keeps its volume, stays calm, and depends on nothing far away.
 
 use std::f64::consts::PI;
 use std::sync::Arc;
@@ -9,8 +9,10 @@ use noyes::sim::{Backend, Sample, Simulation};
 use crate::support::{assert_near, case, on_both_back_ends, run, tank, try_model};
 
 on_both_back_ends!(
-    brine_sinks_alike_under_slightly_less_gravity,
+    brine_sinks_alike_whatever_moves_in_the_air,
     liquid_does_not_feel_what_is_behind_a_thin_wall,
+    an_inlet_under_water_raises_the_level_by_what_it_pours,
+    what_an_inlet_pours_into_a_full_cell_drains,
     a_cork_rises_calmly_in_honey,
     a_full_box_tumbles,
     weightless_liquid_stays_at_rest,
@@ -36,12 +38,14 @@ fn max_speed(samples: &[Sample]) -> f32 {
     samples.iter().map(|sample| sample.max_speed).fold(0.0, f32::max)
 }
 
-fn brine_sinks_alike_under_slightly_less_gravity(backend: &Backend) {
+fn brine_sinks_alike_whatever_moves_in_the_air(backend: &Backend) {
     let blob = "[liquid]\nsolute = 'salt'\n\
         [[fill]]\nshape.box.size = [0.016, 0.016, 0.016]\nposition = [0, 0, 0.04]\nconcentration = 60\n\
         [[fill]]\nshape.box.size = [1, 1, 0.072]\nposition = [0, 0, 0.036]\n";
-    let fall = |gravity: &str| {
-        let scene = tank(4.0, 0.5, [40.0, 24.0, 100.0], 0.0) + blob;
+    let fan = "[[obstacle]]\nshape.box.size = [0.008, 0.002, 0.002]\nposition = [0, 0, 0.092]\n\
+        spin = [0, 0, '2000 rpm']";
+    let fall = |more: &str, gravity: &str| {
+        let scene = tank(4.0, 0.5, [40.0, 24.0, 100.0], 0.0) + blob + more;
         let overrides = [("simulation.gravity", gravity), ("simulation.sound_speed", "9")];
         let mut simulation = start(&scene, &overrides, backend);
         run(&mut simulation);
@@ -50,9 +54,10 @@ fn brine_sinks_alike_under_slightly_less_gravity(backend: &Backend) {
         0.04 - particles.liquid().map(moment).sum::<f64>()
             / particles.concentration.iter().sum::<f64>()
     };
-    let plain = fall("[0, 0, -9.81]");
+    let plain = fall("", "[0, 0, -9.81]");
     assert!(plain > 0.002, "it fell {plain} m");
-    assert_near(fall("[0, 0, -9.78]"), plain, 0.1);
+    assert_near(fall(fan, "[0, 0, -9.81]"), plain, 0.1);
+    assert_near(fall("", "[0, 0, -9.78]"), plain, 0.1);
 }
 
 fn liquid_does_not_feel_what_is_behind_a_thin_wall(backend: &Backend) {
@@ -68,6 +73,29 @@ fn liquid_does_not_feel_what_is_behind_a_thin_wall(backend: &Backend) {
             assert_near(sample.probes[0], 998.2 * 9.81 * 0.025, 0.05);
         }
     }
+}
+
+fn an_inlet_under_water_raises_the_level_by_what_it_pours(backend: &Backend) {
+    for (name, duration, speed, radius, area) in [
+        ("submerged-inlet", "1", 0.1, 0.008, 0.03 * 0.03),
+        ("inlet-near-floor", "0.2", 0.2, 0.02, PI * 0.045 * 0.045),
+    ] {
+        let samples = run_case(name, duration, backend);
+        let (first, last) = (&samples[0], &samples[50]);
+        let poured = PI * radius * radius * speed * last.time;
+        assert_near(2.0 * last.liquid_centre.z, 2.0 * first.liquid_centre.z + poured / area, 0.02);
+        assert_near(last.liquid_volume, first.liquid_volume + poured, 0.02);
+        assert!(f64::from(max_speed(&samples)) < 2.5 * speed, "{} m/s", max_speed(&samples));
+    }
+}
+
+fn what_an_inlet_pours_into_a_full_cell_drains(backend: &Backend) {
+    // A fifth of the cell's volume is poured.
+    let samples = run_case("flow-through-cell", "0.55", backend);
+    let (first, last) = (&samples[0], &samples[50]);
+    assert_eq!(last.choked_emitters, 0);
+    assert_near(last.liquid_particles.into(), first.liquid_particles.into(), 0.06);
+    assert_near(last.liquid_centre.z, first.liquid_centre.z, 0.03);
 }
 
 fn a_cork_rises_calmly_in_honey(backend: &Backend) {

@@ -26,12 +26,18 @@ fn too_high_a_speedup_is_told_before_and_after_with_one_that_would_do() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("fast.toml"), case("dissolution/high-speedup")).unwrap();
     command(folder.path(), "run --scene fast.toml --backend cpu --no-picture --out fast").success();
-    for report in [check(folder.path(), "--scene fast.toml"), summary(&folder.path().join("fast"))] {
+    for report in [check(folder.path(), "--scene fast.toml"), summary(&folder.path().join("fast"))]
+    {
         let said = warnings(&report);
-        let [speedup, spacing] = ["dissolution.speedup=", "simulation.spacing="].map(|key| remedy(&said, key));
+        let [speedup, spacing] =
+            ["dissolution.speedup=", "simulation.spacing="].map(|key| remedy(&said, key));
         let mended = format!("--scene fast.toml --set {speedup} --set {spacing}");
         assert_eq!(warnings(&check(folder.path(), &mended)), [""; 0]);
-        command(folder.path(), &format!("run {mended} --backend cpu --no-picture --force --out slow")).success();
+        command(
+            folder.path(),
+            &format!("run {mended} --backend cpu --no-picture --force --out slow"),
+        )
+        .success();
         assert_eq!(warnings(&summary(&folder.path().join("slow"))), [""; 0]);
     }
 }
@@ -41,7 +47,10 @@ fn a_flow_that_cannot_keep_to_lab_time_is_told() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("cell.toml"), case("liquid/flow-through-cell")).unwrap();
     let count = |more: &str| {
-        let report = check(folder.path(), &format!("--scene cell.toml --set simulation.spacing=0.002 {more}"));
+        let report = check(
+            folder.path(),
+            &format!("--scene cell.toml --set simulation.spacing=0.002 {more}"),
+        );
         warnings(&report).iter().filter(|line| line.contains("lab time;")).count()
     };
     assert_eq!(count("--set dissolution.speedup=1"), 0);
@@ -55,6 +64,10 @@ fn no_built_in_scene_warns_at_its_own_size() {
     let folder = tempfile::tempdir().unwrap();
     for name in noyes::scene::example_scenes().filter(|&name| name != "paper") {
         let scene = Path::new("scenes").join(format!("{name}.toml")).canonicalize().unwrap();
-        assert_eq!(warnings(&check(folder.path(), &format!("--scene {}", scene.display()))), [""; 0], "{name}");
+        assert_eq!(
+            warnings(&check(folder.path(), &format!("--scene {}", scene.display()))),
+            [""; 0],
+            "{name}"
+        );
     }
 }

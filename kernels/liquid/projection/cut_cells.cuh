@@ -157,9 +157,13 @@ STAGE(EachCell) list_cut_faces(u32 n, Projection& grid) {
         cuts.open[axis] = own.clearance > 0 && other.clearance > 0;
         cuts.distance[axis] = (own.distance + other.distance) / 2;
         cuts.solid[axis] = own.distance < other.distance ? own.solid : other.solid;
-        if (min(own.distance, other.distance) >= CELL_RADIUS || max(own.clearance, other.clearance) == 0) continue;
-        const u32 place = is_at_edge(own, other, axis) ? grid.cut_list.size() - 1 - atomic_increment(grid.lengths->edge_faces)
-                                                       : atomic_increment(grid.lengths->faces);
+        if (min(own.distance, other.distance) >= CELL_RADIUS ||
+            max(own.clearance, other.clearance) == 0)
+            continue;
+        const u32 place =
+            is_at_edge(own, other, axis)
+                ? grid.cut_list.size() - 1 - atomic_increment(grid.lengths->edge_faces)
+                : atomic_increment(grid.lengths->faces);
         grid.cut_list[place] = 3 * cell + axis;
     }
     grid.cuts[cell] = cuts;
@@ -167,13 +171,16 @@ STAGE(EachCell) list_cut_faces(u32 n, Projection& grid) {
 
 // Measuring a face can take long, so a thread has each quarter.
 struct EachCutFace : PerTile<3 * TILE_CELLS> {
-    INLINE static u32 count(const Projection& grid) { return grid.lengths->edge_faces + grid.lengths->faces; }
+    INLINE static u32 count(const Projection& grid) {
+        return grid.lengths->edge_faces + grid.lengths->faces;
+    }
     INLINE static u32 team_size(const Projection&) { return 4; }
 };
 
 STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const Walls& walls,
                              const Bodies& bodies, Projection& grid) {
-    const u32 edges = grid.lengths->edge_faces, face = grid.cut_list[n < edges ? grid.cut_list.size() - 1 - n : n - edges];
+    const u32 edges = grid.lengths->edge_faces,
+              face = grid.cut_list[n < edges ? grid.cut_list.size() - 1 - n : n - edges];
     const u32 cell = face / 3, axis = face % 3;
     const Site &own = grid.sites[cell], &other = grid.sites[next_cell(grid, cell, axis, false)];
     const Solids solids = Solids{settings, walls, bodies, grid}.near(own);
@@ -184,7 +191,8 @@ STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const W
         {centre + own.offset * grid.cell, own.clearance}};
     Passage passage = {0, NONE};
     if (own.clearance > 0 && other.clearance > 0) {
-        passage = measure_face(solids, middle, axis, ends, found.face.distance > FACE_RADIUS, n < edges, team);
+        passage = measure_face(solids, middle, axis, ends, found.face.distance > FACE_RADIUS,
+                               n < edges, team);
     } else if (!own.is_alone) {
         // The liquid bears on the first solid that it meets, such as a cup's base on the floor.
         const Waystation end = own.clearance > 0 ? ends[1] : ends[0];
@@ -325,7 +333,8 @@ STAGE(EachCutCell) measure_capacity(u32 index, Team team, const Settings& settin
         };
         // The nearest centre's distance may show that the sample is wholly open, or closed.
         const Site& nearest = grid.sites[offset_cell(grid, cell, corner_offset(n))];
-        const Face face = fabsf(nearest.distance) > SAMPLE_RADIUS ? Face{nearest.distance, {}} : face_at(t);
+        const Face face =
+            fabsf(nearest.distance) > SAMPLE_RADIUS ? Face{nearest.distance, {}} : face_at(t);
         const f32 open = clamp(0.5f + 2 * face.distance, 0.0f, 1.0f);
         const Vec3 eye = t + face.normal * positive_part(MIN_RAY_STRIDE - face.distance);
         const u32 corners = open > 0 ? corners_in_sight(solids, cell, groups, eye) : 0;
@@ -347,7 +356,7 @@ STAGE(EachCutCell) measure_capacity(u32 index, Team team, const Settings& settin
             }
         }
     }
-    team.sum_each(changes, [&](u32 corner, const f32 (&sums)[4]) {
+    team.sum_each(changes, [&](u32 corner, const f32(&sums)[4]) {
         const u32 other = offset_cell(grid, cell, corner_offset(corner));
         if (grid.sites[other].clearance == 0) return;
         UNROLLED for (u32 layer = 0; layer < 4; layer++) {

@@ -165,7 +165,8 @@ STAGE(OneBlock) solve_coarsest(u32, Projection& grid) {
             if (cell.colour != half % 2) return;
             UNROLLED for (u32 k = 0; k < 2; k++) {
                 f32 wanted = cell.source[k];
-                UNROLLED for (u32 n = 0; n < 6; n++) wanted += cell.shares[n] * cells[cell.neighbours[n]].correction[k];
+                UNROLLED for (u32 n = 0; n < 6; n++) wanted +=
+                    cell.shares[n] * cells[cell.neighbours[n]].correction[k];
                 cell.correction[k] += (wanted - cell.correction[k]) * COARSEST_OVER_RELAXATION;
             }
         });

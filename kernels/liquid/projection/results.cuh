@@ -106,8 +106,9 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
     if (solution.saturation > 0 && grid.sums[cell].solute > 0) {
         atomic_add(tally_of(dissolution).dissolved, grid.sums[cell].solute / i64(VOLUME_SCALE / 8));
         centre.solute = mean_solute(grid.sums[cell]);
-        const f32 rate = diffusivity_at(solution, i64(centre.solute)) * dissolution.speedup / square(grid.cell) +
-                         EDDY_DIFFUSIVITY * strain_rate(grid, cell) / grid.cell;
+        const f32 rate =
+            diffusivity_at(solution, i64(centre.solute)) * dissolution.speedup / square(grid.cell) +
+            EDDY_DIFFUSIVITY * strain_rate(grid, cell) / grid.cell;
         centre.mixing = min(6 * rate * clock.time_step, 1 - MAX_UPTAKE);
     }
     grid.results[cell].centre = centre;

@@ -86,7 +86,8 @@ INLINE void unload_still_liquid(Projection& grid, u32 cell, Bodies& bodies) {
         const Body& body = bodies.all[solid];
         Load& load = bodies.loads[solid];
         atomic_add_fixed(load.weight, share, 1);
-        add_push(grid.bodies[solid].cover, body, lever_to(body, point), side.axis, side.sign * share * PUSH_UNIT);
+        add_push(grid.bodies[solid].cover, body, lever_to(body, point), side.axis,
+                 side.sign * share * PUSH_UNIT);
         const f32 still = linear_pressure(bodies, body, lever_to(body, centre_of(grid, cell)));
         if (!body.is_wet || still <= 0) return;
         add_load(body, load, lever_to(body, point),
@@ -181,13 +182,15 @@ STAGE(EachBody) press_bodies(u32 b, const Settings& settings, const Solution& so
     coupled.predicted = by_viscosity;
 }
 
-// The load that a body sums for itself has the last step's head, and the grid's has this step's. The
-// two would leave the change acting on the part that the grid covers, though it acts all round a body
-// that is wholly flooded.
-INLINE void unload_change_of_head(const Projection& grid, const CoupledBody& coupled, const Body& body, Load& load) {
+// The load that a body sums for itself has the last step's head, and the grid's has this step's.
+// The two would leave the change acting on the part that the grid covers, though it acts all round
+// a body that is wholly flooded.
+INLINE void unload_change_of_head(const Projection& grid, const CoupledBody& coupled,
+                                  const Body& body, Load& load) {
     const f32 weight = from_fixed(load.weight, 1);
     if (!body.is_wet || weight == 0) return;
-    const f32 change = (from_fixed(load.head, HEAD_UNIT) / weight - body.head) * ramp(body.flooded_share, 0.95f, 1);
+    const f32 change = (from_fixed(load.head, HEAD_UNIT) / weight - body.head) *
+                       ramp(body.flooded_share, 0.95f, 1);
     const Twist push = read_push(coupled.cover, body) * (-change * square(grid.cell) / PUSH_UNIT);
     add_load(body, load, {}, push.linear, push.angular);
 }

@@ -28,13 +28,19 @@ struct ElementStencil {
     u32 lowest, corners;
     Vec3 t;
 
-    INLINE ElementStencil(const Solids& solids, const PlacedElement& placed, u32 station) : grid(solids.grid) {
-        f32 standoff = station == 0 && is_resolved(solids.settings, placed.body) ? MIN_RAY_STRIDE * grid.cell : 0;
+    INLINE ElementStencil(const Solids& solids, const PlacedElement& placed, u32 station)
+        : grid(solids.grid) {
+        f32 standoff = station == 0 && is_resolved(solids.settings, placed.body)
+                           ? MIN_RAY_STRIDE * grid.cell
+                           : 0;
         // Standing off its own body must not take it through a thin solid that faces it.
         const Vec3 off = placed.point + placed.normal * standoff;
-        if (standoff > 0 && is_out_of_sight(solids.settings, solids.walls, solids.bodies, placed.point, off, placed.index))
+        if (standoff > 0 && is_out_of_sight(solids.settings, solids.walls, solids.bodies,
+                                            placed.point, off, placed.index))
             standoff = 0;
-        const Vec3 at = among_centres(grid, placed.point + station_offset(solids.settings, placed, station) + placed.normal * standoff);
+        const Vec3 at =
+            among_centres(grid, placed.point + station_offset(solids.settings, placed, station) +
+                                    placed.normal * standoff);
         t = fraction_of(at);
         lowest = find_cell(grid, round_down(at));
         corners = corners_in_sight(solids, lowest, grid.groups[lowest], t);
@@ -53,7 +59,9 @@ struct ElementStencil {
     // Under the free surface, in cells.
     INLINE f32 depth() const {
         f32 sum = 0;
-        for_each_cell([&](u32 cell, f32 weight) { sum -= weight * (cell < TILE_CELLS ? 1 : grid.medium[cell].level); });
+        for_each_cell([&](u32 cell, f32 weight) {
+            sum -= weight * (cell < TILE_CELLS ? 1 : grid.medium[cell].level);
+        });
         return sum;
     }
 
@@ -66,7 +74,9 @@ struct ElementStencil {
             f32 momentum = 0, weight = 0;
             UNROLLED for (u32 n = 0; n < 8; n++) {
                 const u32 cell = offset_cell(grid, lowest, stencil.holder(n));
-                const f32 share = corners >> stencil.corner(n) & 1 ? weights.of[n] * grid.cuts[cell].open[axis] : 0;
+                const f32 share = corners >> stencil.corner(n) & 1
+                                      ? weights.of[n] * grid.cuts[cell].open[axis]
+                                      : 0;
                 momentum += share * grid.sums[cell].momentum[axis];
                 weight += share * grid.sums[cell].weight[axis];
             }
@@ -76,7 +86,8 @@ struct ElementStencil {
     }
 };
 
-STAGE(EachElement) wet_from_grid(u32 e, const Settings& settings, const Walls& walls, const Projection& grid, Bodies& bodies) {
+STAGE(EachElement) wet_from_grid(u32 e, const Settings& settings, const Walls& walls,
+                                 const Projection& grid, Bodies& bodies) {
     Element& element = bodies.elements[e];
     const PlacedElement placed(bodies, element);
     const ElementStencil stencil({settings, walls, bodies, grid}, placed, 0);
@@ -106,10 +117,12 @@ STAGE(EachElement) look_through_grid(u32 e, const Settings& settings, const Solu
             particles += held;
             lack += held * undersaturation_in(solution, grid.sums[cell]);
         });
-        return Station{particles > 0 && stencil.depth() > 0, min(lack / max(particles, 1e-9f), 1.0f),
+        return Station{particles > 0 && stencil.depth() > 0,
+                       min(lack / max(particles, 1e-9f), 1.0f),
                        n <= LAST_SLIP_STATION ? stencil.velocity() : Vec3{}};
     };
-    look_outside(settings, solution, dissolution, clock, walls, bodies, {}, bodies.elements[e], station_at);
+    look_outside(settings, solution, dissolution, clock, walls, bodies, {}, bodies.elements[e],
+                 station_at);
 }
 
 // Calls `visit(cell, amount)` for each cell that an element offers solute to.
@@ -119,7 +132,9 @@ INLINE void for_each_cell_offer(const Solids& solids, const Solution& solution,
     const PlacedElement placed(solids.bodies, element);
     for_each_station(solids.settings, placed.body, element, [&](u32 n, auto take) {
         const ElementStencil stencil(solids, placed, n);
-        const auto deficit_at = [&](u32 cell) { return deficit_in(solution, solids.grid.sums[cell]); };
+        const auto deficit_at = [&](u32 cell) {
+            return deficit_in(solution, solids.grid.sums[cell]);
+        };
         f32 deficit = 0;
         stencil.for_each_cell([&](u32 cell, f32 weight) { deficit += weight * deficit_at(cell); });
         if (!(deficit > 1)) return;
@@ -143,12 +158,12 @@ STAGE(EachElement) give_to_cells(u32 e, const Settings& settings, const Solution
                                  Dissolution& dissolution, Bodies& bodies) {
     Element& element = bodies.elements[e];
     i64 given = 0;
-    for_each_cell_offer(
-        {settings, walls, bodies, grid}, solution, element, [&](u32 cell, i64 amount) {
-            const f32 room = MAX_UPTAKE * deficit_in(solution, grid.sums[cell]);
-            const f32 accepted = room / f32(grid.forcing[cell].offered);
-            given += accepted < 1 ? i64(f32(amount) * accepted) : amount;
-        });
+    for_each_cell_offer({settings, walls, bodies, grid}, solution, element,
+                        [&](u32 cell, i64 amount) {
+                            const f32 room = MAX_UPTAKE * deficit_in(solution, grid.sums[cell]);
+                            const f32 accepted = room / f32(grid.forcing[cell].offered);
+                            given += accepted < 1 ? i64(f32(amount) * accepted) : amount;
+                        });
     if (given > 0) atomic_add(tally_of(dissolution).remainder, given);
     recede_element(settings, given, element, bodies, clock);
 }

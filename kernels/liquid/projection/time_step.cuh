@@ -63,7 +63,9 @@ INLINE void limit_by_flow(const Settings& settings, const Walls& walls, f32 body
 }
 
 // Before the first step.
-STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution, const Walls& walls, const Dissolution& dissolution, const Bodies& bodies, Clock& clock, Projection& grid) {
+STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution, const Walls& walls,
+                        const Dissolution& dissolution, const Bodies& bodies, Clock& clock,
+                        Projection& grid) {
     f32 body_speed = 0;
     for (u32 b = 0; b < bodies.state->bodies; b++)
         body_speed = max(body_speed, surface_speed(bodies.all[b]));
@@ -74,7 +76,9 @@ STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution,
     fit_time_step(settings, solution, dissolution, bodies, grid, clock);
 }
 
-STAGE(Once) end_first_look(u32, const Settings& settings, const Solution& solution, const Dissolution& dissolution, const Bodies& bodies, Clock& clock, Projection& grid) {
+STAGE(Once) end_first_look(u32, const Settings& settings, const Solution& solution,
+                           const Dissolution& dissolution, const Bodies& bodies, Clock& clock,
+                           Projection& grid) {
     fit_time_step(settings, solution, dissolution, bodies, grid, clock);
     grid.step->previous_tiles = 0;
     clock.phase = PAUSED;

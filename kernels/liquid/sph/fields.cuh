@@ -59,6 +59,3 @@ struct ParticleState {
     Neighbour<f32> now;
     HalfStep half_step;
 };
-
-// The outer layer of a lattice has a summation density of 0.79, and the next of 0.99.
-INLINE bool is_at_surface(const Summation& summation) { return summation.density < 0.85f; }

@@ -10,14 +10,9 @@
 
 #include "liquid/sph/body_boundaries.cuh"
 #include "liquid/sph/equation_of_state.cuh"
-#include "liquid/sph/pair_forces.cuh"
-#include "sources/emitters.cuh"
+#include "liquid/sph/nozzles.cuh"
 
 constexpr f32 PRESSURE_LEAD = 1.5f;  // steps
-
-// Liquid in a nozzle cannot give way, so without a limit its pressure could grow until it burst
-// out.
-constexpr f32 MAX_NOZZLE_COMPRESSION = 0.02f;
 
 // A particle in a closing pocket between a body and other solids cannot give way, where real liquid
 // would leak, so without a limit its pressure could grow until it burst out. No single face leaves
@@ -113,7 +108,7 @@ INLINE ParticleState step_liquid(const Settings& settings, const Solution& solut
     const Neighbour<f32>& self = before.now;
     const f32 dt = clock.time_step, kick_time = kick_interval(clock);
     const f32 density = relative_density(solution, solute);
-    const Relief relief = relief_of(sph, self.pressure);
+    const Relief relief = relief_of(sph, self);
     const Vec3 relieved_weight = sph.state->buoyant_gravity * relief.share;
 
     Boundary boundary;
@@ -183,19 +178,6 @@ INLINE ParticleState step_liquid(const Settings& settings, const Solution& solut
     return {{position, pressure, velocity, self.viscosity}, {drift, compression}};
 }
 
-// Overrides the step that a particle has just taken from `start`, if that is inside a nozzle.
-INLINE void follow_nozzles(const Sources& sources, const Clock& clock, const Sph& sph, Vec3 start,
-                           ParticleState& state) {
-    for (u32 e = 0; e < sources.emitters.size(); e++) {
-        if (!is_in_nozzle(sources, e, clock.time, start)) continue;
-        const Vec3 jet = jet_velocity(sources.emitters[e]);
-        const f32 pressure =
-            min(state.now.pressure, kinematic_pressure(sph.equation, MAX_NOZZLE_COMPRESSION));
-        state.now = {start + jet * clock.time_step, pressure, jet, state.now.viscosity};
-        state.half_step = {jet, min(state.half_step.compression, MAX_NOZZLE_COMPRESSION)};
-    }
-}
-
 template <bool HAS_BODIES>
 INLINE void move_particle(u32 i, const Settings& settings, const Solution& solution,
                           const Clock& clock, const Walls& walls, const Sources& sources,
@@ -217,7 +199,7 @@ INLINE void move_particle(u32 i, const Settings& settings, const Solution& solut
           FAR)) {
         report_fault(fault, FAULT_NOT_FINITE, before.now.position);
     }
-    follow_nozzles(sources, clock, sph, before.now.position, after);
+    meet_nozzles(sources, clock, sph, before, sph.rates[i], after);
     store_neighbour(particles, i, after.now);
     store_half_step(sph, i, after.half_step);
     note_displacement(sph.state[0], after.now.position - reference.position);

@@ -1,8 +1,8 @@
 // The exchange of solute (Kim & Park 2017, section 2.1): from solid to liquid, and on through it.
 //
-// An element of a body's surface offers its solute (dissolution/recession.cuh). As in the paper, its
-// liquid neighbours take that in proportion to (C_sat - C_j)·W_ij. Between
-// liquid particles (Cleary & Monaghan 1999),
+// An element of a body's surface offers its solute (dissolution/recession.cuh). As in the paper,
+// its liquid neighbours take that in proportion to (C_sat - C_j)·W_ij. Between liquid particles
+// (Cleary & Monaghan 1999),
 //
 //     dC_i/dt = Σ 2·V·F·(speedup·D + SUBGRID_MIXING·|v·r|)·(C_j - C_i)
 //
@@ -32,9 +32,10 @@ INLINE f32 full_weight(const Settings& settings) {
 }
 
 STAGE(EachElementTeam) look_through_particles(u32 e, Team team, const Settings& settings,
-                                              const Solution& solution, const Dissolution& dissolution,
-                                              const Clock& clock, const Sph& sph, const Grid& grid,
-                                              const Walls& walls, const Particles& particles, Bodies& bodies) {
+                                              const Solution& solution,
+                                              const Dissolution& dissolution, const Clock& clock,
+                                              const Sph& sph, const Grid& grid, const Walls& walls,
+                                              const Particles& particles, Bodies& bodies) {
     Element& element = bodies.elements[e];
     const auto station_at = [&](const PlacedElement&, u32 n) {
         f32 weights = 0, deficit = 0;
@@ -56,9 +57,9 @@ STAGE(EachElementTeam) look_through_particles(u32 e, Team team, const Settings& 
 
 // Calls `visit(j, share)` with the share of its deficit that an element offers each particle.
 template <class Visit>
-INLINE void for_each_offer(const Settings& settings, const Solution& solution, const Sph& sph, const Grid& grid,
-                           const Walls& walls, const Particles& particles, const Bodies& bodies,
-                           const Element& element, Team team, Visit visit) {
+INLINE void for_each_offer(const Settings& settings, const Solution& solution, const Sph& sph,
+                           const Grid& grid, const Walls& walls, const Particles& particles,
+                           const Bodies& bodies, const Element& element, Team team, Visit visit) {
     for_each_station(settings, bodies.all[element.body], element, [&](u32 n, auto take) {
         const Outlook outlook(settings, sph, walls, bodies, element, n);
         f32 deficit = 0;
@@ -74,9 +75,9 @@ INLINE void for_each_offer(const Settings& settings, const Solution& solution, c
     });
 }
 
-STAGE(EachElementTeam) offer_solute(u32 e, Team team, const Settings& settings, const Solution& solution, const Grid& grid,
-                                    const Walls& walls, const Particles& particles,
-                                    const Bodies& bodies, Sph& sph) {
+STAGE(EachElementTeam) offer_solute(u32 e, Team team, const Settings& settings,
+                                    const Solution& solution, const Grid& grid, const Walls& walls,
+                                    const Particles& particles, const Bodies& bodies, Sph& sph) {
     for_each_offer(
         settings, solution, sph, grid, walls, particles, bodies, bodies.elements[e], team,
         [&](u32 j, f32 share) { atomic_fetch_add(sph.offers[j], u32(share / OFFER_UNIT) + 1); });
@@ -88,13 +89,14 @@ STAGE(EachElementTeam) give_solute(u32 e, Team team, const Settings& settings,
                                    Bodies& bodies) {
     Element& element = bodies.elements[e];
     i64 given = 0;
-    for_each_offer(
-        settings, solution, sph, grid, walls, particles, bodies, element, team, [&](u32 j, f32 share) {
-            const f32 accepted = min(MAX_UPTAKE / (f32(sph.offers[j]) * OFFER_UNIT), 1.0f);
-            const i64 amount = i64(share * accepted * deficit_of(solution, sph, j));
-            atomic_add(particles.solute[j], amount);
-            given += amount;
-        });
+    for_each_offer(settings, solution, sph, grid, walls, particles, bodies, element, team,
+                   [&](u32 j, f32 share) {
+                       const f32 accepted =
+                           min(MAX_UPTAKE / (f32(sph.offers[j]) * OFFER_UNIT), 1.0f);
+                       const i64 amount = i64(share * accepted * deficit_of(solution, sph, j));
+                       atomic_add(particles.solute[j], amount);
+                       given += amount;
+                   });
     given = team.sum(given);
     if (team.lane == 0) recede_element(settings, given, element, bodies, clock);
 }
@@ -108,9 +110,10 @@ INLINE i64 diffusion(const Sph& sph, f32 molecular_diffusivity, f32 speedup, f32
     return i64(share * gradient_shape(length(offset) / sph.support) * f32(difference));
 }
 
-STAGE(EachParticleTeam) diffuse_solute(u32 i, Team team, const Settings& settings, const Solution& solution,
-                                       const Clock& clock, const Sph& sph, const Bodies& bodies,
-                                       const Dissolution& dissolution, Particles& particles) {
+STAGE(EachParticleTeam) diffuse_solute(u32 i, Team team, const Settings& settings,
+                                       const Solution& solution, const Clock& clock, const Sph& sph,
+                                       const Bodies& bodies, const Dissolution& dissolution,
+                                       Particles& particles) {
     const Neighbour<f32> self = load_neighbour(particles, i);
     const f32 interval = exchange_interval(dissolution, clock);
     i64 diffused = 0;
@@ -118,10 +121,12 @@ STAGE(EachParticleTeam) diffuse_solute(u32 i, Team team, const Settings& setting
         const i64 own = sph.previous_solute[i], theirs = sph.previous_solute[j];
         if (occluded || own == theirs) return;
         const Neighbour<f32> other = load_neighbour(particles, j);
-        const i64 amount = diffusion(sph, diffusivity_at(solution, (own + theirs) / 2), dissolution.speedup, interval,
-                                     theirs - own, self.position - other.position, self.velocity - other.velocity);
+        const i64 amount = diffusion(
+            sph, diffusivity_at(solution, (own + theirs) / 2), dissolution.speedup, interval,
+            theirs - own, self.position - other.position, self.velocity - other.velocity);
         // Both of a pair look the same way, so that they agree.
-        const Vec3 from = i < j ? self.position : other.position, to = i < j ? other.position : self.position;
+        const Vec3 from = i < j ? self.position : other.position,
+                   to = i < j ? other.position : self.position;
         if (amount != 0 && !is_hidden_by_body(settings, bodies, from, to)) diffused += amount;
     });
     diffused = team.sum(diffused);
@@ -129,8 +134,8 @@ STAGE(EachParticleTeam) diffuse_solute(u32 i, Team team, const Settings& setting
 }
 
 // Ends a particle's exchange.
-STAGE(EachKeptParticle) settle_solute(u32 i, const Solution& solution, const Sph& sph, Dissolution& dissolution,
-                                      Particles& particles) {
+STAGE(EachKeptParticle) settle_solute(u32 i, const Solution& solution, const Sph& sph,
+                                      Dissolution& dissolution, Particles& particles) {
     set_viscosity(particles, i, working_viscosity(sph, solution, particles.solute[i]));
     atomic_add(tally_of(dissolution).dissolved, particles.solute[i]);
 }

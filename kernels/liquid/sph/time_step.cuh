@@ -19,14 +19,8 @@ INLINE f32 max_exchange_interval(const Settings& settings, const Solution& solut
     return min(sph.max_diffusion_interval, max_transfer_interval(settings, solution, dissolution));
 }
 
-INLINE void choose_time_step(const Settings& settings, const Walls& walls, f32 max_interval,
-                             Sph& sph, Clock& clock) {
+INLINE void choose_time_step(const Walls& walls, f32 max_interval, Sph& sph, Clock& clock) {
     const f32 fastest = max(sqrtf(sph.state->max_speed_squared), walls.max_speed);
-    // Pressure kept in the pair sums (m²/s²): half a layer's head plus the dynamic pressure. The
-    // last term ends the relief as the fastest speed nears 0.3·√(gH): by then the stiffness no
-    // longer matters.
-    sph.state->kept_pressure = (length(settings.gravity) * settings.spacing + square(fastest)) / 2 +
-                               square(square(fastest / 0.3f)) / max(sph.pool_pressure, 1e-6f);
     const f32 acoustic = sph.cfl * (sph.support / 2) / (sph.equation.sound_speed + fastest);
     clock.time_step =
         sph.is_dry ? sph.max_time_step : min(min(acoustic, sph.max_time_step), max_interval);
@@ -43,7 +37,7 @@ STAGE(Once) end_step(u32, const Settings& settings, const Solution& solution,
     sph.state->body_travel += body_speed * clock.time_step;
     sph.state->max_speed_squared = max(sph.state->max_speed_squared, square(body_speed));
     advance_clock(clock);
-    choose_time_step(settings, walls, max_interval, sph, clock);
+    choose_time_step(walls, max_interval, sph, clock);
     // Letting the bound sink, and not resetting it, spares most particles an atomic operation.
     sph.state->max_speed_squared *= 0.99f;
     pose_walls(walls, clock.time);
@@ -69,8 +63,8 @@ STAGE(Once) end_rebuild(u32, const Settings& settings, const Solution& solution,
     end_sort(particles.counts[0]);
     if (clock.phase & EXCHANGING) {
         state.exchange_step = clock.steps;
-        choose_time_step(settings, walls,
-                         max_exchange_interval(settings, solution, dissolution, sph), sph, clock);
+        choose_time_step(walls, max_exchange_interval(settings, solution, dissolution, sph), sph,
+                         clock);
         end_exchange(settings, solution, clock, particles, dissolution, bodies);
         state.buoyant_gravity = bodies.state->buoyant_gravity;
     }

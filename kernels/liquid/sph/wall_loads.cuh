@@ -82,7 +82,7 @@ STAGE(EachParticle) load_walls(u32 i, const Settings& settings, const Solution& 
     const ParticleState before = {load_neighbour(particles, i), load_half_step(sph, i)};
     const Neighbour<f32>& self = before.now;
     const u32 flags = sph.references[i].flags;
-    const bool is_relieved = relief_of(sph, self.pressure).pressure > 0;
+    const bool is_relieved = relief_of(sph, self).pressure > 0;
     if (!(is_relieved || flags & (NEAR_CONTAINER | NEAR_OBSTACLE))) return;
     const Nearest nearest = nearest_wall(walls, self.position);
     if (!is_relieved && !(flags & OCCLUDED) && nearest.distance >= sph.support) return;

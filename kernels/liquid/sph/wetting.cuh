@@ -34,8 +34,9 @@ struct Outlook : PlacedElement {
 
     INLINE Outlook(const Settings& settings, const Sph& sph, const Walls& walls,
                    const Bodies& bodies, const Element& element, u32 station)
-        : PlacedElement(bodies, element), settings(settings), sph(sph), walls(walls), bodies(bodies),
-          own_body(station == 0 ? element.body : NONE), centre(point + station_offset(settings, *this, station)),
+        : PlacedElement(bodies, element), settings(settings), sph(sph), walls(walls),
+          bodies(bodies), own_body(station == 0 ? element.body : NONE),
+          centre(point + station_offset(settings, *this, station)),
           hidden_weight(1 - solidity(settings, body)),
           wall_clearance(clearance(walls, centre, sph.support)),
           open_radius(station > 0 || body.shape.size < sph.support
@@ -71,8 +72,9 @@ struct Outlook : PlacedElement {
         bool may_meet_body = false;
         for_each_body_at(bodies.wetting, bodies.state->bodies, centre, [&](u32 b) {
             const Body& other = bodies.all[b];
-            may_meet_body |= b != own_body && is_resolved(settings, other) &&
-                             body_face(bodies, other, lever_to(other, centre)).distance < sph.support;
+            may_meet_body |=
+                b != own_body && is_resolved(settings, other) &&
+                body_face(bodies, other, lever_to(other, centre)).distance < sph.support;
         });
         for (u32 row = team.lane; row < ROWS; row += team.size) {
             const Range range = search_row(grid, particles, centre, row);
@@ -81,7 +83,9 @@ struct Outlook : PlacedElement {
                 const f32 distance = length(offset);
                 if (distance >= sph.support) continue;
                 if (distance > wall_clearance && is_occluded(walls, eye, centre + offset)) continue;
-                if (may_meet_body && is_hidden_by_body(settings, bodies, eye, centre + offset, own_body)) continue;
+                if (may_meet_body &&
+                    is_hidden_by_body(settings, bodies, eye, centre + offset, own_body))
+                    continue;
                 const f32 seen = own_body != NONE && is_behind_body(offset) ? hidden_weight : 1;
                 if (seen > 0) visit(j, offset, distance / sph.support, seen);
             }
@@ -89,10 +93,9 @@ struct Outlook : PlacedElement {
     }
 };
 
-STAGE(EachElementTeam) wet_elements(u32 e, Team team, const Settings& settings,
-                                    const Sph& sph, const Grid& grid,
-                                    const Walls& walls, const Particles& particles,
-                                    Bodies& bodies) {
+STAGE(EachElementTeam) wet_elements(u32 e, Team team, const Settings& settings, const Sph& sph,
+                                    const Grid& grid, const Walls& walls,
+                                    const Particles& particles, Bodies& bodies) {
     Element& element = bodies.elements[e];
     const Outlook outlook(settings, sph, walls, bodies, element, 0);
     const Body& body = outlook.body;

@@ -76,7 +76,8 @@ impl DistanceField {
 
     /// The longest side of the solid, to within a cell.
     pub fn size(&self) -> f32 {
-        (self.lattice.cell * self.lattice.counts.saturating_sub(UVec3::splat(2 * MARGIN)).as_vec3()).max_element()
+        (self.lattice.cell * self.lattice.counts.saturating_sub(UVec3::splat(2 * MARGIN)).as_vec3())
+            .max_element()
     }
 
     /// The box round that one, when the field is placed.

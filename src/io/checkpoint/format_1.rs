@@ -44,7 +44,7 @@ const CLOCK: &str = "clock.time:f64 _:f64 sph.rebuild_time:f64 dissolution.excha
     clock.previous_time_step:f32 _:u32 sph.next_phase:u32 count.particles:u32 _:u32*2 count.bodies:u32 \
     sph.max_displacement:f32*3 sph.max_negative_displacement:f32*3 sph.max_displacement_squared:f32 \
     sph.max_speed_squared:f32 dissolution.max_transfer_coefficient:f32 sph.buoyant_gravity:f32*3 \
-    _:f32 sph.kept_pressure:f32 _:u32*6";
+    _:f32 _:f32 _:u32*6";
 /// The arrays of particles, by name. A solid particle has a negative tag, and its index in place of a compression.
 const PARTICLES: [(&str, &str); 5] = [
     ("position", "particles.position:f32*3 sph.kinematic_pressure:f32"),

@@ -39,7 +39,12 @@ impl BodyBuffers {
     }
 
     /// `is_painted` uploads the mass-transfer coefficients too.
-    pub fn upload(&mut self, graphics: &Graphics, views: &[BodyView], is_painted: bool) -> Result<()> {
+    pub fn upload(
+        &mut self,
+        graphics: &Graphics,
+        views: &[BodyView],
+        is_painted: bool,
+    ) -> Result<()> {
         let stored = self.fields.store(graphics, views)?;
         let mut bodies: Vec<Body> =
             views.iter().zip(&stored).map(|(view, stored)| record(view, stored)).collect();

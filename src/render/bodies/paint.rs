@@ -14,7 +14,8 @@ pub fn lay_out(views: &[BodyView], bodies: &mut [Body]) -> Vec<f32> {
         body.first_block = blocks.site(0) - view.field.lattice.site(0);
         body.block = blocks.cell;
         body.blocks = blocks.counts;
-        let value = |&index: &u32| if index == NONE { -1.0 } else { surface.coefficients[index as usize] };
+        let value =
+            |&index: &u32| if index == NONE { -1.0 } else { surface.coefficients[index as usize] };
         values.extend(indices.iter().map(value));
     }
     values

@@ -29,7 +29,8 @@ fn likely_transfers(model: &Model) -> Vec<(f64, f64)> {
     let viscosity = (liquid.viscosity.0 / liquid.density.0).max(1e-12);
     let [forced, natural] = [Convection::Forced, Convection::Natural]
         .map(|convection| f64::from(layer_factors(solute, liquid.density.0, convection)[0].exp()));
-    let gravity = f64::from(model.gravity().length()) * (solute.saturated_density / liquid.density.0 - 1.0).abs();
+    let gravity = f64::from(model.gravity().length())
+        * (solute.saturated_density / liquid.density.0 - 1.0).abs();
     let jets = model.emitters.iter().map(|emitter| f64::from(emitter.speed));
     let stirring = STIRRED_SHARE * jets.fold(model.wall_speed.into(), f64::max);
     let diameters: Vec<f64> = model.fields.iter().map(|field| (field.area() / PI).sqrt()).collect();
@@ -37,14 +38,21 @@ fn likely_transfers(model: &Model) -> Vec<(f64, f64)> {
         let diameter = diameters[body.field];
         let own = match body.motion {
             Motion::Held => STIRRED_SHARE * f64::from(model.typical_speed()),
-            _ => f64::from(body.velocity.length()) + f64::from(body.trajectory.angular_velocity.length()) * diameter / 2.0,
+            _ => {
+                f64::from(body.velocity.length())
+                    + f64::from(body.trajectory.angular_velocity.length()) * diameter / 2.0
+            }
         };
         let (speed, schmidt) = (stirring.max(own), viscosity / solute.diffusivity);
         let by_flow = forced * 0.6 * (speed * diameter / viscosity).sqrt() * schmidt.cbrt();
-        let by_weight = natural * 0.569 * (gravity * diameter.powi(3) * schmidt / viscosity.powi(2)).powf(0.25);
+        let by_weight =
+            natural * 0.569 * (gravity * diameter.powi(3) * schmidt / viscosity.powi(2)).powf(0.25);
         let sherwood = 2.0 + (by_flow.powi(3) + by_weight.powi(3)).cbrt();
         let given = model.scene.dissolution.transfer_coefficient;
-        (given.map_or(sherwood * solute.diffusivity / diameter, f64::from), speed.max((gravity * diameter).sqrt()))
+        (
+            given.map_or(sherwood * solute.diffusivity / diameter, f64::from),
+            speed.max((gravity * diameter).sqrt()),
+        )
     };
     model.bodies.iter().filter(|body| body.is_soluble).map(transfer).collect()
 }
@@ -70,6 +78,10 @@ impl Pace {
             given += body.transfer.given;
             haste += body.transfer.haste;
         }
-        Ok(if offered > 0.0 { Self { haste: haste / offered, refused: 1.0 - given / offered } } else { Self::default() })
+        Ok(if offered > 0.0 {
+            Self { haste: haste / offered, refused: 1.0 - given / offered }
+        } else {
+            Self::default()
+        })
     }
 }

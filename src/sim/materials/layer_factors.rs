@@ -81,7 +81,9 @@ impl Mixture<'_> {
             Convection::Still => {
                 return thetas().map(|theta| diffusivity(theta) / solvent(theta)).sum();
             }
-            Convection::Forced => Some((viscosity(0.0) * (1.0 + self.density_gain * outside)).sqrt()),
+            Convection::Forced => {
+                Some((viscosity(0.0) * (1.0 + self.density_gain * outside)).sqrt())
+            }
             Convection::Natural => None,
         };
 
@@ -89,11 +91,16 @@ impl Mixture<'_> {
         let (mut step, mut flux) = (REACH / POINTS as f64, 0.0);
         for _ in 0..ITERATIONS {
             let held = integral(profile.iter().copied(), step);
-            let shear = |n: usize| stress.unwrap_or(held[POINTS - 1] - held[n]) / viscosity(profile[n]);
+            let shear =
+                |n: usize| stress.unwrap_or(held[POINTS - 1] - held[n]) / viscosity(profile[n]);
             let inflow = integral(integral((0..POINTS).map(shear), step).into_iter(), step);
             let outflow = flux * self.solute_volume * (1.0 - outside);
-            let exponents = integral((0..POINTS).map(|n| (outflow - inflow[n]) / diffusivity(profile[n])), step);
-            let fall = integral((0..POINTS).map(|n| exponents[n].exp() / diffusivity(profile[n])), step);
+            let exponents = integral(
+                (0..POINTS).map(|n| (outflow - inflow[n]) / diffusivity(profile[n])),
+                step,
+            );
+            let fall =
+                integral((0..POINTS).map(|n| exponents[n].exp() / diffusivity(profile[n])), step);
             flux = f64::midpoint(flux, 1.0 / (fall[POINTS - 1] * solvent(1.0)));
             for (theta, fallen) in profile.iter_mut().zip(&fall) {
                 *theta = f64::midpoint(*theta, 1.0 - fallen / fall[POINTS - 1]);
@@ -106,13 +113,39 @@ impl Mixture<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Convection, Mixture};
+    use std::path::Path;
+
+    use super::{Convection, Mixture, layer_factors};
+    use crate::model::Plan;
+    use crate::scene::Source;
 
     /// Lévêque's constant, for u = y and an inflow of y²/2.
     #[test]
     fn a_dilute_layer_has_leveques_flux() {
         let flux = Mixture::default().flux(Convection::Forced, 0.0);
         assert!((flux * 6_f64.cbrt() * 0.892_98 - 1.0).abs() < 0.005, "{flux}");
+    }
+
+    /// The expected factors are from an independent similarity solution of the same layers.
+    #[test]
+    fn salt_and_sugar_have_their_factors() {
+        for (name, factors) in [("salt", [0.88, 0.92]), ("sugar", [0.36, 0.34])] {
+            let text = format!(
+                "simulation = {{ spacing = 0.1, duration = 1 }}\nliquid.solute = '{name}'\n\
+                container.shape.box.size = [1, 1, 1]\nfill = [{{ shape.box.size = [1, 1, 1] }}]"
+            );
+            let scene = Source::from_text("test.toml", &text).scene().unwrap();
+            let solute = Plan::new(scene, Path::new("")).unwrap().build().unwrap().solute.unwrap();
+            for (convection, expected) in
+                [Convection::Forced, Convection::Natural].into_iter().zip(factors)
+            {
+                let factor = layer_factors(&solute, 998.2, convection)[0].exp();
+                assert!(
+                    (factor / expected - 1.0).abs() < 0.05,
+                    "{name}: {factor} against {expected}"
+                );
+            }
+        }
     }
 
     #[test]

@@ -22,7 +22,8 @@ pub fn allocate(device: &mut Device, model: &Model) -> Result<Solution> {
         saturation: model.saturation(),
         log_viscosities: device
             .buffer_of(solute.map_or(&[][..], |solute| &solute.log_viscosities))?,
-        log_diffusivities: device.buffer_of(solute.map_or(&[][..], |solute| &solute.log_diffusivities))?,
+        log_diffusivities: device
+            .buffer_of(solute.map_or(&[][..], |solute| &solute.log_diffusivities))?,
         log_forced_factors: device.buffer_of(&factors(Convection::Forced))?,
         log_natural_factors: device.buffer_of(&factors(Convection::Natural))?,
         log_still_factors: device.buffer_of(&factors(Convection::Still))?,

@@ -75,14 +75,16 @@ impl Elements {
     pub fn link(&mut self) {
         let (counts, width) = (self.blocks.counts.as_ivec3(), self.blocks.cell.min_element());
         let neighbours = |element: &Element| {
-            let home = self.blocks.coordinates(self.block_at(element.position, element.normal)).as_ivec3();
+            let home =
+                self.blocks.coordinates(self.block_at(element.position, element.normal)).as_ivec3();
             let blocks = (0..27).map(|n| home + IVec3::new(n % 3, n / 3 % 3, n / 9) - 1);
             let candidates = blocks
                 .filter(|at| at.min_element() >= 0 && at.cmplt(counts).all())
                 .flat_map(|at| self.indices[(at.x + counts.x * (at.y + counts.y * at.z)) as usize]);
             neighbours::choose(&self.all, element, candidates.filter(|&index| index != NONE), width)
         };
-        let found: Vec<_> = self.all.par_iter().with_min_len(ELEMENTS_IN_A_TASK).map(neighbours).collect();
+        let found: Vec<_> =
+            self.all.par_iter().with_min_len(ELEMENTS_IN_A_TASK).map(neighbours).collect();
         self.all.iter_mut().zip(found).for_each(|(element, found)| element.neighbours = found);
     }
 

@@ -27,9 +27,12 @@ pub fn choose(
         let other = &all[index as usize];
         let offset = other.position - own.position;
         let flat = turn.rotate(Vec2::new(offset.dot(first), offset.dot(second)));
-        let is_beside = flat.length_squared() > (MIN_DISTANCE * width).powi(2).max(offset.length_squared() / 2.0);
+        let is_beside = flat.length_squared()
+            > (MIN_DISTANCE * width).powi(2).max(offset.length_squared() / 2.0);
         if is_beside && other.normal.dot(normal) > SHARPEST_EDGE {
-            let eighth = usize::from(flat.x < 0.0) + 2 * usize::from(flat.y < 0.0) + 4 * usize::from(flat.x.abs() < flat.y.abs());
+            let eighth = usize::from(flat.x < 0.0)
+                + 2 * usize::from(flat.y < 0.0)
+                + 4 * usize::from(flat.x.abs() < flat.y.abs());
             let merit = other.area / offset.length_squared();
             if merit > best[eighth].0 {
                 best[eighth] = (merit, index);

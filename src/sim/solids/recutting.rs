@@ -72,7 +72,8 @@ pub fn recut(model: &Model, starting_shapes: &[Arc<Shape>], members: &[Member]) 
     let pieces = |member: &Member| match &member.shape {
         Some(shape) if member.body.marked_solute != 0 => {
             let given = &model.bodies[member.body.origin as usize];
-            let share_left = member.body.marked_solute as f64 / model.amount_in(given.volume) as f64;
+            let share_left =
+                member.body.marked_solute as f64 / model.amount_in(given.volume) as f64;
             erode(model, member, shape, share_left * starting_shapes[given.field].volume)
         }
         _ => Vec::new(),
@@ -82,7 +83,12 @@ pub fn recut(model: &Model, starting_shapes: &[Arc<Shape>], members: &[Member]) 
 }
 
 /// Until the field holds the volume that is `wanted`.
-fn erode(model: &Model, Member { body, elements, .. }: &Member, shape: &Shape, wanted: f64) -> Pieces {
+fn erode(
+    model: &Model,
+    Member { body, elements, .. }: &Member,
+    shape: &Shape,
+    wanted: f64,
+) -> Pieces {
     let receded: f32 = elements.iter().map(|element| element.marked_recession * element.area).sum();
     let mean = receded / body.shape.area;
     let depth = |point, normal| {

@@ -99,6 +99,7 @@ impl Shape {
     /// The point of the surface that is nearest a site, and its normal, if that is within a cell.
     pub fn surface_near(&self, site: usize) -> Option<(Vec3, Vec3)> {
         let (normal, distance) = (self.sites[site].truncate(), self.sites[site].w);
-        (distance.abs() < self.record.cell.max_element()).then(|| (self.field.lattice.site(site) - normal * distance, normal))
+        (distance.abs() < self.record.cell.max_element())
+            .then(|| (self.field.lattice.site(site) - normal * distance, normal))
     }
 }

@@ -95,13 +95,14 @@ impl Roster {
             members.iter().flat_map(|member| &member.elements).copied().collect();
         columns.read_records("elements", DERIVED_OF_ELEMENT, &mut elements)?;
         let is_sound = |element: &Element| {
-            [element.wetness, element.undersaturation].iter().all(|share| (0.0..=1.0).contains(share))
-                && [element.recession, element.marked_recession, element.coefficient].iter().all(|size| (0.0..1e9).contains(size))
+            [element.wetness, element.undersaturation]
+                .iter()
+                .all(|share| (0.0..=1.0).contains(share))
+                && [element.recession, element.marked_recession, element.coefficient]
+                    .iter()
+                    .all(|size| (0.0..1e9).contains(size))
         };
-        check!(
-            elements.iter().all(is_sound),
-            "the state of a body's surface is out of range"
-        );
+        check!(elements.iter().all(is_sound), "the state of a body's surface is out of range");
         members
             .iter_mut()
             .flat_map(|member| &mut member.elements)

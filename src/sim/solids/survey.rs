@@ -34,8 +34,11 @@ pub struct Survey<'run> {
 impl Survey<'_> {
     /// `recut` has the pieces of each member.
     pub fn run(&self, members: &mut Vec<Member>, recut: Vec<Pieces>) {
-        let broken_off: Vec<Vec<Member>> =
-            members.par_iter_mut().zip(recut).map(|(member, pieces)| self.update(member, pieces)).collect();
+        let broken_off: Vec<Vec<Member>> = members
+            .par_iter_mut()
+            .zip(recut)
+            .map(|(member, pieces)| self.update(member, pieces))
+            .collect();
         let scene_bodies = self.model.bodies.len();
         let free: Vec<usize> =
             (scene_bodies..members.len()).filter(|&slot| self.is_vacant(&members[slot])).collect();
@@ -109,7 +112,8 @@ impl Survey<'_> {
     /// Shares a body's solute among its pieces by volume. The first piece is the body still.
     fn share_out(&self, mut body: Body, pieces: Pieces) -> Vec<Member> {
         let (whole, total) = (body.solute as f64, pieces.iter().map(|piece| piece.1).sum::<f64>());
-        let mut solutes: Vec<i64> = pieces.iter().map(|piece| (whole * piece.1 / total) as i64).collect();
+        let mut solutes: Vec<i64> =
+            pieces.iter().map(|piece| (whole * piece.1 / total) as i64).collect();
         solutes[0] += body.solute - solutes.iter().sum::<i64>();
         // It may have gone on dissolving since it was marked.
         let marked = body.marked_solute as f64 / whole;
@@ -118,7 +122,12 @@ impl Survey<'_> {
         for ((shape, _), solute) in pieces.into_iter().zip(solutes) {
             let mass = self.model.solute_mass(solute) as f32;
             members.push(Member::shaped(
-                Body { solute, surveyed_solute: ((solute as f64 * marked) as i64).max(solute), mass, ..body },
+                Body {
+                    solute,
+                    surveyed_solute: ((solute as f64 * marked) as i64).max(solute),
+                    mass,
+                    ..body
+                },
                 shape,
             ));
             body = Body {
@@ -147,7 +156,9 @@ impl Survey<'_> {
 fn inherit_surface(Member { body, elements, .. }: &mut Member, old_shape: &Shape, old: &[Element]) {
     let (mut volume, mut moment) = (f32::MIN_POSITIVE, Vec3::ZERO);
     for element in elements {
-        if let Some(index) = old_shape.elements.at(element.position + body.shape.centre, element.normal) {
+        if let Some(index) =
+            old_shape.elements.at(element.position + body.shape.centre, element.normal)
+        {
             let Element { slip, layer, coefficient, recession, marked_recession, .. } = old[index];
             let recession = (recession - marked_recession).max(0.0);
             *element = Element { slip, layer, coefficient, recession, ..*element };

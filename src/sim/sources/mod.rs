@@ -18,7 +18,11 @@ use crate::model::Model;
 const INLET: &str = "particles.inlet";
 
 impl Sources {
-    pub fn allocate(device: &mut Device, fields: &mut ParticleFields, model: &Model) -> Result<Self> {
+    pub fn allocate(
+        device: &mut Device,
+        fields: &mut ParticleFields,
+        model: &Model,
+    ) -> Result<Self> {
         let (mut emitters, mut points) = (Vec::new(), Vec::new());
         for emitter in &model.emitters {
             emitters.push(Emitter {
@@ -40,7 +44,10 @@ impl Sources {
             points.extend(&emitter.points);
         }
         let extra_renewals = model.scene.dissolution.speedup as f32 - 1.0;
-        let is_renewed = extra_renewals > 0.0 && model.solute.is_some() && !emitters.is_empty() && !model.drains.is_empty();
+        let is_renewed = extra_renewals > 0.0
+            && model.solute.is_some()
+            && !emitters.is_empty()
+            && !model.drains.is_empty();
         Ok(Self {
             inlets: if is_renewed { fields.scalar(device, INLET)? } else { Zeroable::zeroed() },
             emitters: device.buffer_of(&emitters)?,
@@ -55,7 +62,9 @@ impl Sources {
     pub fn emit(&self) -> Schedule {
         Schedule::sequence([
             Schedule::of("sort", &[Stage::EmitParticles]).only_if(!self.emitters.is_empty()),
-            Schedule::of("sort", &[Stage::BeginRenewal, Stage::RenewLiquid]).only_if(!self.inlets.is_empty()).in_phase(EXCHANGING),
+            Schedule::of("sort", &[Stage::BeginRenewal, Stage::RenewLiquid])
+                .only_if(!self.inlets.is_empty())
+                .in_phase(EXCHANGING),
         ])
     }
 
@@ -66,7 +75,10 @@ impl Sources {
 
     pub fn load(&self, device: &mut Device, columns: &Columns) -> Result<()> {
         let inlets: Vec<u32> = columns.get(INLET).unwrap_or_default();
-        check!(inlets.iter().all(|&inlet| inlet as usize <= self.emitters.len()), "a particle came from no emitter");
+        check!(
+            inlets.iter().all(|&inlet| inlet as usize <= self.emitters.len()),
+            "a particle came from no emitter"
+        );
         load_all(device, self.outflows, "emitters", columns)?;
         load_all(device, self.totals, "sources", columns)
     }

@@ -26,7 +26,8 @@ impl Projection {
         }
         for_each_cell!(history, past, sites, cuts, groups, sums, fullness, medium, flow, friction);
         for_each_cell!(results, is_coupled, solution, direction, direction_image, correction_image);
-        self.cut_list = self.friction.slice(TILE_CELLS as usize, cells - TILE_CELLS as usize).cast();
+        self.cut_list =
+            self.friction.slice(TILE_CELLS as usize, cells - TILE_CELLS as usize).cast();
         device.reallocate(&mut self.forcing, if self.has_forcing != 0 { cells } else { 0 })?;
         for (depth, level) in self.levels.iter_mut().enumerate() {
             let cells = cells >> (3 * depth);

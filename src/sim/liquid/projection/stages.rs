@@ -17,7 +17,10 @@ fn to_grid(world: &World) -> Schedule {
             &[ClearTiles, FindTiles, AddNeighbourTiles, BeginGridStep, LinkTiles, RecallTiles],
         ),
         for_bodies(&[IndexSolids]),
-        Schedule::of("solids", &[LocateSolids, ListCutFaces, CutFaces, GroupCells, MeasureCapacity]),
+        Schedule::of(
+            "solids",
+            &[LocateSolids, ListCutFaces, CutFaces, GroupCells, MeasureCapacity],
+        ),
         Schedule::of("scatter", &[ListMembers, ScatterParticles]),
         for_bodies(&[MarkHoles]),
     ])
@@ -80,7 +83,8 @@ pub fn of(world: &World) -> SolverStages {
         Schedule::of("pressure", &[UpdateSolution, Project]),
     ]);
 
-    let transfer = dissolution::transfer([LookThroughGrid, OfferToCells, GiveToCells]).only_if(world.is_dissolving());
+    let transfer = dissolution::transfer([LookThroughGrid, OfferToCells, GiveToCells])
+        .only_if(world.is_dissolving());
 
     SolverStages {
         adopt: Schedule::default(),

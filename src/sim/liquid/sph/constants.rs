@@ -76,6 +76,7 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
         min_viscosity: min_viscosity as f32,
         added_viscosity: added_viscosity as f32,
         pool_pressure: model.pool_pressure,
+        layer_pressure: model.gravity().length() * model.spacing(),
         lattice_weight: lattice_weight(settings.support()) as f32,
         team_size: if is_few { 8 } else { 1 },
         ..Zeroable::zeroed()

@@ -43,7 +43,9 @@ shared! {
     struct Summation {
         /// ρ/ρ₀, with the share that walls cover.
         density: f32,
-        /// Whether no body spoils the sum.
+        /// √(2·S:S).
+        shear_rate: f32,
+        /// Whether no body or nozzle spoils the sum.
         is_clear: u32,
     }
 
@@ -66,11 +68,8 @@ shared! {
         max_speed_squared: f32,
         /// Gravity times the liquid's mean density over the solvent's.
         buoyant_gravity: Vec3,
-        /// The pressure, over the solvent's density, that is left to keep the particles evenly spread.
-        kept_pressure: f32,
         /// A bound on how far any point of a body has moved since the last rebuild.
         body_travel: f32,
-        padding: f32,
     }
 
     struct Sph {
@@ -116,6 +115,9 @@ shared! {
         damping: f32,
         /// Gravity times the depth of the deepest liquid that starts with nowhere to fall.
         pool_pressure: f32,
+        /// Gravity times the spacing.
+        layer_pressure: f32,
+        padding: f32,
         /// A range's size takes this many of its word's bits, and has this limit.
         range_bits: u32,
         max_range_size: u32,

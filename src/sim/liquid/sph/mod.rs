@@ -158,6 +158,7 @@ impl LiquidSolver for SphSolver {
             adopt: Schedule::of("sort", &[AdoptParticles]).only_if(is_dissolving || has_emitters),
             rebuild: list(world),
             exchange: Schedule::sequence([
+                Schedule::of("list", &[SumDensities, RelaxDensities]).only_if(has_emitters),
                 dissolution(&[WetElements, FloodBodies], has_bodies),
                 transfer([LookThroughParticles, OfferSolute, GiveSolute]).only_if(is_dissolving),
                 dissolution(&[DiffuseSolute, SettleSolute], has_solute),
@@ -166,6 +167,7 @@ impl LiquidSolver for SphSolver {
             end_rebuild: Schedule::of("list", &[EndRebuild]),
             advance: Schedule::sequence([
                 Schedule::of("pairs", &[sum_pairs]),
+                Schedule::of("pairs", &[CorrectNozzleRates]).only_if(has_emitters),
                 Schedule::of("move", &[LoadWalls]).only_if(!world.walls.loads.is_empty()),
                 Schedule::of(
                     "move",
