@@ -198,7 +198,8 @@ STAGE(EachElement) carry_layers(u32 e, const Settings& settings, const Solution&
     const f32 natural =
         factor * natural_coefficient(solution, layer.natural_age,
                                      length(gravity) * element.undersaturation,
-                                     positive_part(dot(down, slip.normal)), body.shape.size);
+                                     element.is_in_the_open * positive_part(dot(down, slip.normal)),
+                                     body.shape.size);
     const f32 greater = max(max(forced, natural), 1e-20f), ratio = min(forced, natural) / greater;
     layer.coefficient =
         2 * from_table(solution.log_still_factors, richness) * solution.diffusivity / diameter +

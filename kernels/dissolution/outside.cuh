@@ -7,9 +7,9 @@
 //     δ = speedup·k·t,   u = min(u_far, u_touching + u_far·4·(δ/Δ)^⅔)
 //
 // δ is the depth that the element saturates in the time t for which liquid passes it, Δ the
-// stations' distance, and u_far the greatest u up to two stations beyond 2δ. The last term bounds
-// what the body's own plume can have added, so liquid that is rich for any other reason still
-// counts.
+// stations' distance, and u_far that of the last station, which is up to two beyond 2δ, if it is
+// greater. The last term bounds what the body's own plume can have added, so liquid that is rich
+// for any other reason still counts.
 #pragma once
 
 #include "dissolution/wetting.cuh"
@@ -79,7 +79,7 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
         from = to;
         if (n == 0) touching = station.undersaturation;
         const bool is_beyond_layer = station.undersaturation < LEVEL_PROFILE * furthest;
-        furthest = max(furthest, station.undersaturation);
+        furthest = station.undersaturation;
         if (n > LAST_SLIP_STATION && is_beyond_layer) break;
         if (n > LAST_SLIP_STATION) continue;
         // The edge of the momentum layer is where the slip is greatest.
@@ -89,6 +89,7 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
         weights += weight;
     }
     slip = slip / weights;
+    furthest = max(furthest, touching);
 
     // The body's own plume is no stream: natural convection stands for it.
     const Vec3 gravity = along_surface(solution_gravity(settings, solution)),
@@ -101,4 +102,5 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
     element.slip = unrotate(body.orientation, slip);
     element.undersaturation = min(furthest, touching + furthest * 4 * cbrtf(square(depth)));
     element.stations = min(filled, n);
+    element.is_in_the_open = n > 1;
 }

@@ -184,7 +184,7 @@ pub fn saturation(lab: &Laboratory) -> Result<Outcome> {
         checks: vec![check],
         plot: plot(
             "Stirred excess solid",
-            "lab time, s (speedup 3000)",
+            "lab time, s (speedup 1000)",
             "mean concentration, kg/m³",
             lines,
         ),

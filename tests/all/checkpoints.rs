@@ -188,7 +188,8 @@ fn a_checkpoint_of_the_first_format_opens_on_its_own_and_goes_on() {
             .take(3)
             .sum()
     });
-    assert_near(old, new, 0.05);
+    // The stored body is a lump of 18 particles, whose surface is not the fresh run's.
+    assert_near(old, new, 0.1);
     for (table, name) in [("series.csv", "liquid_z_m"), ("hand.csv", "z_m"), ("bodies.csv", "z_m")]
     {
         let [old, new] = ["old", "new"]

@@ -203,8 +203,9 @@ INLINE void move_particle(u32 i, const Settings& settings, const Solution& solut
     store_neighbour(particles, i, after.now);
     store_half_step(sph, i, after.half_step);
     note_displacement(sph.state[0], after.now.position - reference.position);
-    atomic_max(sph.state->max_speed_squared,
-               dot(after.half_step.velocity, after.half_step.velocity));
+    const f32 speed_squared = dot(after.half_step.velocity, after.half_step.velocity);
+    atomic_max(sph.state->max_speed_squared, speed_squared);
+    note_speed(sph, after.now.position, speed_squared);
 }
 
 // A scene with no bodies has a leaner kernel of its own.

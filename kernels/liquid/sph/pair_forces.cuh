@@ -16,31 +16,11 @@
 
 #include "core/wide.cuh"
 #include "liquid/sph/neighbours.cuh"
+#include "liquid/sph/relief.cuh"
 #include "liquid/sph/viscosity.cuh"
 
 constexpr f32 DENSITY_DIFFUSION = 0.1f;  // δ
 constexpr f32 IMPACT_VISCOSITY = 2;      // β
-
-constexpr f32 RELIEF_FROUDE = 0.3f;
-
-// In a calm pool, most of a particle's pressure is taken out of its sums, as a hydrostatic field
-// whose exact gradient is added back. On discrete particles a high even pressure acts as a
-// stiffness, and would set deep, slow liquid like a jelly. What is left is enough to keep the
-// particles spread.
-struct Relief {
-    f32 pressure;
-    f32 share;  // of the hydrostatic gradient
-};
-
-// A particle keeps half a layer's head and its dynamic pressure. The last term ends its relief as
-// its speed nears RELIEF_FROUDE·√(gH): by then the stiffness no longer matters.
-INLINE Relief relief_of(const Sph& sph, const Neighbour<f32>& self) {
-    const f32 speed_squared = dot(self.velocity, self.velocity);
-    const f32 kept = (sph.layer_pressure + speed_squared) / 2 +
-                     square(speed_squared / square(RELIEF_FROUDE)) / max(sph.pool_pressure, 1e-6f);
-    const f32 relieved = clamp(self.pressure - kept, 0.0f, 1.5f * sph.pool_pressure);
-    return {relieved, min(relieved / max(kept, 1e-12f), 1.0f)};
-}
 
 // The particle whose sums are being taken.
 template <class Real> struct Subject : Neighbour<Real> {

@@ -91,6 +91,8 @@ shared! {
         slip: Vec3,
         /// How many stations its solute may fill.
         stations: u32,
+        /// Whether liquid reaches beyond the first, so that a layer has room to fall off.
+        is_in_the_open: u32,
         /// As of the last exchange, and as this one has carried it on.
         layer: Layer,
         next_layer: Layer,

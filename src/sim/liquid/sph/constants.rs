@@ -1,9 +1,10 @@
 //! SPH's constants, as they follow from a model.
 
 use bytemuck::Zeroable;
+use glam::UVec3;
 use glam::{DVec3, IVec3};
 
-use super::layout::{EquationOfState, MAX_RANGE_SIZE, Sph};
+use super::layout::{EquationOfState, MAX_RANGE_SIZE, Sph, Zones};
 use crate::model::Model;
 use crate::scene;
 use crate::sim::search::GridPlan;
@@ -76,7 +77,7 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
         min_viscosity: min_viscosity as f32,
         added_viscosity: added_viscosity as f32,
         pool_pressure: model.pool_pressure,
-        layer_pressure: model.gravity().length() * model.spacing(),
+        zones: zones(model),
         lattice_weight: lattice_weight(settings.support()) as f32,
         team_size: if is_few { 8 } else { 1 },
         ..Zeroable::zeroed()
@@ -84,6 +85,15 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
     let grid = GridPlan::new(model, sph.support + sph.skin);
     size_ranges(&mut sph, model, grid.is_wrapped);
     (sph, grid)
+}
+
+/// With no buffers yet.
+fn zones(model: &Model) -> Zones {
+    const MOST_ALONG: f32 = 12.0;
+    let depth = model.pool_pressure / model.gravity().length().max(f32::MIN_POSITIVE);
+    let width = (depth / 2.0).max(model.bounds.size().max_element() / MOST_ALONG);
+    let counts = (model.bounds.size() / width).ceil().as_uvec3().max(UVec3::ONE);
+    Zones { corner: model.bounds.min, per_metre: 1.0 / width, counts, ..Zeroable::zeroed() }
 }
 
 fn size_ranges(sph: &mut Sph, model: &Model, is_wrapped: bool) {

@@ -1,4 +1,4 @@
-use glam::{Vec3, Vec4};
+use glam::{UVec3, Vec3, Vec4};
 
 use crate::device::{Buffer, shared};
 use crate::sim::core::layout::ParticleCounts;
@@ -72,6 +72,18 @@ shared! {
         body_travel: f32,
     }
 
+    /// A coarse grid over the container, on which the relief follows the flow.
+    struct Zones {
+        /// A slowly falling bound on the squared speed of the liquid in each.
+        squared_speeds: Buffer<f32>,
+        /// The pressure, over the solvent's density, that is left to keep its particles evenly spread.
+        kept_pressures: Buffer<f32>,
+        corner: Vec3,
+        per_metre: f32,
+        counts: UVec3,
+        padding: u32,
+    }
+
     struct Sph {
         state: Buffer<SphState>,
         counts: Buffer<ParticleCounts>,
@@ -91,6 +103,7 @@ shared! {
         /// They are kept only from one stage to the next.
         summations: Buffer<Summation>,
         interior: Buffer<InteriorSums>,
+        zones: Zones,
         equation: EquationOfState,
         capacity: u32,
         spacing: f32,
@@ -115,9 +128,6 @@ shared! {
         damping: f32,
         /// Gravity times the depth of the deepest liquid that starts with nowhere to fall.
         pool_pressure: f32,
-        /// Gravity times the spacing.
-        layer_pressure: f32,
-        padding: f32,
         /// A range's size takes this many of its word's bits, and has this limit.
         range_bits: u32,
         max_range_size: u32,

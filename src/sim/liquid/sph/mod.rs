@@ -9,7 +9,7 @@ use bytemuck::Zeroable;
 use glam::Vec3;
 
 use constants::{COMPRESSION, HALF_STEP_VELOCITY, KINEMATIC_PRESSURE};
-use layout::{Reference, Sph, SphState};
+use layout::{Reference, Sph, Zones};
 
 use super::contract::{LiquidSolver, Scheduler, SolverLimits, SolverStages, Start};
 use crate::columns::Columns;
@@ -32,6 +32,7 @@ const STEPS_IN_A_TURN: usize = 4;
 
 const REFERENCE_POSITION: &str = "sph.reference_position";
 const NEXT_PHASE: &str = "sph.next_phase";
+const ZONE_SPEEDS: &str = "sph.zones.squared_speed";
 /// What the list's layout was chosen for.
 const CAPACITY: &str = "sph.capacity";
 
@@ -122,6 +123,7 @@ impl LiquidSolver for SphSolver {
         let neighbour_ranges = device.zeros(length * ROWS as usize)?;
         let words: Buffer<u32> = Buffer::cast(rates);
         world.grid = self.grid.allocate(device, words.slice(0, 2 * length))?;
+        let zones = self.constants.zones.counts.element_product() as usize;
         world.liquid.sph = Sph {
             state: device.zeros(1)?,
             counts: world.particles.counts,
@@ -141,6 +143,11 @@ impl LiquidSolver for SphSolver {
             neighbour_count: device.zeros(1)?,
             summations: rates.cast(),
             interior: device.zeros(1)?,
+            zones: Zones {
+                squared_speeds: device.zeros(zones)?,
+                kept_pressures: device.zeros(zones)?,
+                ..self.constants.zones
+            },
             ..self.constants
         };
         Ok(neighbour_ranges)
@@ -166,6 +173,8 @@ impl LiquidSolver for SphSolver {
             ]),
             end_rebuild: Schedule::of("list", &[EndRebuild]),
             advance: Schedule::sequence([
+                Schedule::of("pairs", &[ChooseKeptPressures])
+                    .only_if(world.liquid.sph.pool_pressure > 0.0),
                 Schedule::of("pairs", &[sum_pairs]),
                 Schedule::of("pairs", &[CorrectNozzleRates]).only_if(has_emitters),
                 Schedule::of("move", &[LoadWalls]).only_if(!world.walls.loads.is_empty()),
@@ -202,6 +211,7 @@ impl LiquidSolver for SphSolver {
         columns.put(REFERENCE_POSITION, &references.iter().map(position).collect::<Vec<_>>());
         columns.put(NEXT_PHASE, &[engine.status.clock.next_phase]);
         columns.put(CAPACITY, &[sph.capacity]);
+        columns.put(ZONE_SPEEDS, &engine.device.download(sph.zones.squared_speeds)?);
         store_all(&engine.device, sph.state, "sph", columns)
     }
 
@@ -215,6 +225,12 @@ impl LiquidSolver for SphSolver {
                     "`{NEXT_PHASE}` is no phase"
                 );
                 load_all(&mut engine.device, sph.state, "sph", columns)?;
+                let mut speeds: Vec<f32> = columns.get(ZONE_SPEEDS).unwrap_or_default();
+                speeds.resize(
+                    sph.zones.squared_speeds.len(),
+                    engine.device.download_one(sph.state, 0)?.max_speed_squared,
+                );
+                engine.device.upload(sph.zones.squared_speeds, &speeds)?;
                 engine.status.clock.next_phase = phase;
                 if columns.single::<u32>(CAPACITY)? == sph.capacity {
                     return self.rebuild_as_stored(engine, columns);
@@ -229,11 +245,7 @@ impl LiquidSolver for SphSolver {
                 fields.put(COMPRESSION, &pressures.iter().map(compression).collect::<Vec<_>>());
                 fields.put(HALF_STEP_VELOCITY, &velocities);
                 engine.upload_fields(&fields)?;
-                let max_speed_squared =
-                    velocities.iter().map(|v| v.length_squared()).fold(0.0, f32::max);
-                engine
-                    .device
-                    .upload(sph.state, &[SphState { max_speed_squared, ..Zeroable::zeroed() }])?;
+                seeds::start_state(engine, &velocities)?;
                 engine.run(&[Stage::DerivePressures])?;
                 REBUILDING | EXCHANGING
             }

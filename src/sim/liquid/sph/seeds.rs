@@ -42,7 +42,8 @@ pub fn plant(
     schedule: Scheduler,
 ) -> Result<()> {
     let mut columns = Columns::default();
-    columns.put(HALF_STEP_VELOCITY, &seeds.iter().map(|seed| seed.velocity).collect::<Vec<_>>());
+    let velocities: Vec<Vec3> = seeds.iter().map(|seed| seed.velocity).collect();
+    columns.put(HALF_STEP_VELOCITY, &velocities);
     columns.put(COMPRESSION, &seeds.iter().map(|seed| seed.compression).collect::<Vec<_>>());
     let common = |&Seed { position, velocity, solute, .. }: &Seed| LiquidParticle {
         position,
@@ -51,11 +52,18 @@ pub fn plant(
         solute,
     };
     seeds::plant(engine, model, &seeds.iter().map(common).collect::<Vec<_>>(), columns, is_still)?;
-    let (world, device) = (engine.world, &mut engine.device);
-    let max_speed_squared =
-        seeds.iter().map(|seed| seed.velocity.length_squared()).fold(0.0, f32::max);
-    device
-        .upload(world.liquid.sph.state, &[SphState { max_speed_squared, ..Zeroable::zeroed() }])?;
+    start_state(engine, &velocities)?;
     engine.run(&[Stage::DerivePressures, Stage::DeriveViscosities])?;
-    engine.rebuild(&schedule(&world), REBUILDING | EXCHANGING)
+    engine.rebuild(&schedule(&engine.world), REBUILDING | EXCHANGING)
+}
+
+/// For particles that have these velocities, and no past.
+pub fn start_state(engine: &mut Engine, velocities: &[Vec3]) -> Result<()> {
+    let sph = engine.world.liquid.sph;
+    let max_speed_squared = velocities.iter().map(|v| v.length_squared()).fold(0.0, f32::max);
+    engine.device.upload(
+        sph.zones.squared_speeds,
+        &vec![max_speed_squared; sph.zones.squared_speeds.len()],
+    )?;
+    engine.device.upload(sph.state, &[SphState { max_speed_squared, ..Zeroable::zeroed() }])
 }
