@@ -39,7 +39,8 @@ INLINE bool is_hidden_by_body(const Settings& settings, const Bodies& bodies, Ve
 // The same for walls too, and for points that may be outside the container.
 INLINE bool is_out_of_sight(const Settings& settings, const Walls& walls, const Bodies& bodies,
                             Vec3 from, Vec3 to, u32 except = NONE) {
-    return min(wall_distance(walls, walls.all[0], from), wall_distance(walls, walls.all[0], to)) <
-               0 ||
+    const f32 inside = wall_distance(walls, walls.all[0], from);
+    return inside < 0 ||
+           (inside < length(to - from) && wall_distance(walls, walls.all[0], to) < 0) ||
            is_occluded(walls, from, to) || is_hidden_by_body(settings, bodies, from, to, except);
 }

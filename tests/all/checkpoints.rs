@@ -14,10 +14,13 @@ use tempfile::{TempDir, tempdir};
 
 use crate::program::{Running, command, notes, noyes, noyes_under, numbers, summary, wait_for};
 use crate::support::{
-    assert_near, damage, graphics, on_both_back_ends, on_both_solvers, seeded, start,
+    assert_near, damage, graphics, on_both_back_ends, on_both_solvers, seeded, start, tank,
 };
 
-on_both_back_ends!(a_killed_or_interrupted_run_resumes_to_the_same_files);
+on_both_back_ends!(
+    a_killed_or_interrupted_run_resumes_to_the_same_files,
+    a_survey_that_is_under_way_outlasts_a_checkpoint
+);
 on_both_solvers!(a_restored_state_goes_on_bit_for_bit_from_any_step);
 
 /// It has a little of everything that a checkpoint must hold.
@@ -73,6 +76,22 @@ fn a_restored_state_goes_on_bit_for_bit_from_any_step(backend: &Backend) {
             broken.steps()
         );
     }
+}
+
+fn a_survey_that_is_under_way_outlasts_a_checkpoint(backend: &Backend) {
+    let ball = "[dissolution]\nspeedup = 1500\n\
+        [[body]]\nmaterial = 'salt'\nshape.sphere.radius = 0.012\nspacing = '0.5 mm'\nposition = [0, 0, 0.025]";
+    let scene = tank(5.0, 1.0, [45.0, 45.0, 60.0], 45.0) + ball;
+    let (mut unbroken, mut broken, mut under_way) =
+        (start(&scene, backend), start(&scene, backend), 0);
+    for _ in 0..12 {
+        [&mut broken, &mut unbroken].into_iter().for_each(|simulation| simulation.step(4).unwrap());
+        let state = broken.state().unwrap();
+        under_way += u32::from(state.columns.get::<i64>("bodies.marked_solute").unwrap()[0] != 0);
+        broken.set_state(&state).unwrap();
+    }
+    assert!((2..12).contains(&under_way), "{under_way}");
+    assert_eq!(broken.state_hash().unwrap(), unbroken.state_hash().unwrap());
 }
 
 fn a_killed_or_interrupted_run_resumes_to_the_same_files(backend: &Backend) {

@@ -18,6 +18,7 @@ on_both_back_ends!(
     a_tilted_divider_holds_a_head_of_water,
     a_cup_from_a_mesh_keeps_what_lies_under_its_lip,
     a_body_follows_liquid_that_turns,
+    a_light_tablet_lies_still_while_the_pressure_swings,
     an_emitter_pours_its_flow_rate,
 );
 
@@ -175,5 +176,21 @@ fn an_emitter_pours_its_flow_rate(backend: &Backend) {
     ] {
         let said = try_model(&Source::from_text("tap.toml", &with(keys))).unwrap_err();
         assert!(said.contains(cause), "{said}");
+    }
+}
+
+/// The grid has no liquid under it, so a change of pressure all round must not lift it.
+fn a_light_tablet_lies_still_while_the_pressure_swings(backend: &Backend) {
+    let more = "oscillate = { amplitude = [0, 0, 0.001], frequency = 6 }\n[[fill]]\nshape.box.size = [1, 1, 0.12]\nposition = [0, 0, 0.06]\n\
+        [materials.light]\ndensity = 1050\n\
+        [[body]]\nmaterial = 'light'\nshape.cylinder = { radius = 0.01, height = 0.003 }\nposition = [0, 0, 0.0015]";
+    let mut simulation = start(&(tank(3.0, 0.6, [36.0, 36.0, 140.0], 0.0) + more), backend);
+    for sample in run(&mut simulation) {
+        let floor = 0.001 * (TAU * 6.0 * sample.time).sin();
+        assert!(
+            (sample.bodies[0].centre.z - floor - 0.0015).abs() < 1e-4,
+            "{:?}",
+            sample.bodies[0]
+        );
     }
 }

@@ -9,7 +9,7 @@ const SPACINGS_IN_A_CELL: f32 = 2.0;
 /// The longest step, in seconds. Contacts hold at this.
 const MAX_TIME_STEP: f32 = 0.02;
 /// The longest step over √(cell/g), which follows the shortest waves.
-const GRAVITY_STEP: f32 = 0.35;
+const GRAVITY_STEP: f32 = 0.3;
 /// The greatest ν·Δt/Δx². Viscosity and pressure are solved in turn, and agree less well beyond it.
 const MAX_DIFFUSION_NUMBER: f32 = 16.0;
 /// The greatest D·Δt/Δx², at which each particle goes half way to the mean of those round it.
