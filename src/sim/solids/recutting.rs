@@ -21,7 +21,7 @@ const MIN_PIECE: f64 = 0.5;
 /// Fields with this many sites in all take long enough for the run to go on meanwhile, and it does so
 /// for this many exchanges.
 const MANY_SITES: usize = 60_000;
-const EXCHANGES_MEANWHILE: u32 = 6;
+const EXCHANGES_MEANWHILE: u32 = 9;
 
 /// What is left of a body, with the volume of each part.
 pub type Pieces = Vec<(Arc<Shape>, f64)>;

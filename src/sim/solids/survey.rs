@@ -152,19 +152,27 @@ impl Survey<'_> {
 }
 
 /// Each new element takes the diffusion layer of the old one at its place, and what that has receded
-/// since it was marked.
+/// since it was marked. Where there was none, it takes the mean recession.
 fn inherit_surface(Member { body, elements, .. }: &mut Member, old_shape: &Shape, old: &[Element]) {
+    let since_marked = |element: &Element| (element.recession - element.marked_recession).max(0.0);
+    let mean = old.iter().map(|element| since_marked(element) * element.area).sum::<f32>()
+        / old_shape.record.area;
     let (mut volume, mut moment) = (f32::MIN_POSITIVE, Vec3::ZERO);
     for element in elements {
-        if let Some(index) =
-            old_shape.elements.at(element.position + body.shape.centre, element.normal)
-        {
-            let Element { slip, layer, coefficient, recession, marked_recession, .. } = old[index];
-            let recession = (recession - marked_recession).max(0.0);
-            *element = Element { slip, layer, coefficient, recession, ..*element };
-            volume += recession * element.area;
-            moment += element.position * (recession * element.area);
-        }
+        let source = old_shape
+            .elements
+            .at(element.position + body.shape.centre, element.normal)
+            .map(|index| &old[index]);
+        let Element { slip, layer, coefficient, .. } = *source.unwrap_or(element);
+        *element = Element {
+            slip,
+            layer,
+            coefficient,
+            recession: source.map_or(mean, since_marked),
+            ..*element
+        };
+        volume += element.recession * element.area;
+        moment += element.position * (element.recession * element.area);
     }
     body.transfer.lost_moment = moment / volume * (body.surveyed_solute - body.solute) as f32;
 }

@@ -16,7 +16,7 @@ const MAX_DIFFUSION_NUMBER: f32 = 16.0;
 const MAX_MIXING_NUMBER: f32 = 1.0 / 12.0;
 /// A sort keeps neighbours together in memory. Particles also come and go only then.
 const STEPS_BETWEEN_SORTS: u32 = 12;
-const STEPS_BETWEEN_BIRTHS: u32 = 4;
+const STEPS_BETWEEN_BIRTHS: u32 = 6;
 
 /// With no buffers yet.
 pub fn choose(model: &Model) -> Projection {

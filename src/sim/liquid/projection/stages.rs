@@ -26,12 +26,12 @@ fn to_grid(world: &World) -> Schedule {
     ])
 }
 
-/// Finds the free surface, and wets the bodies.
-fn surface(world: &World) -> Schedule {
-    Schedule::sequence([
-        Schedule::of("surface", &[SmoothFills, FindSurface]),
-        Schedule::of("coupling", &[WetFromGrid, FloodBodies]).only_if(!world.bodies.all.is_empty()),
-    ])
+fn surface() -> Schedule {
+    Schedule::of("surface", &[SmoothFills, FindSurface])
+}
+
+fn wetting(world: &World) -> Schedule {
+    Schedule::of("coupling", &[WetFromGrid, FloodBodies]).only_if(!world.bodies.all.is_empty())
 }
 
 /// Finds how wet the bodies are and how fast they would dissolve, and leaves the run paused.
@@ -39,7 +39,8 @@ pub fn first_look(world: &World) -> Schedule {
     let rates = [LookThroughGrid, CarryLayers, SetReleases, WeighBodies];
     Schedule::sequence([
         to_grid(world),
-        surface(world),
+        surface(),
+        wetting(world),
         Schedule::of("dissolution", &rates).only_if(world.is_dissolving()),
         Schedule::of("dissolution", &[EndFirstLook]),
     ])
@@ -53,6 +54,7 @@ pub fn of(world: &World) -> SolverStages {
     let forces = Schedule::sequence([
         for_bodies(&[CorrectDrag, ReactToCorrection]),
         Schedule::of("surface", &[AddInflow]).only_if(!world.sources.emitters.is_empty()),
+        Schedule::of("viscosity", &[ApplyForces]).beside(wetting(world)),
     ]);
 
     let viscous_iteration = Schedule::sequence([
@@ -61,7 +63,6 @@ pub fn of(world: &World) -> SolverStages {
         Schedule::of("viscosity", &[CountViscousIteration]),
     ]);
     let viscosity = Schedule::sequence([
-        Schedule::of("viscosity", &[ApplyForces]),
         for_bodies(&[BuoyElements, PredictBodies]),
         Schedule::of("viscosity", &[BeginViscosity]),
         viscous_iteration.repeat_while(ITERATING),
@@ -94,8 +95,9 @@ pub fn of(world: &World) -> SolverStages {
         advance: Schedule::sequence([
             to_grid(world),
             for_bodies(&[CouplePointBodies]),
-            surface(world),
-            Schedule::sequence([forces, viscosity, pressure]).beside(transfer),
+            surface(),
+            forces,
+            Schedule::sequence([viscosity, pressure]).beside(transfer),
             Schedule::of("gather", &[FinishCells]),
             for_bodies(&[FinishLoads]),
         ]),
