@@ -12,10 +12,12 @@
 struct Team {
     u32 lane = 0, size = 1;
 
+    INLINE u32 members() const { return (~0u >> (32 - size)) << (threadIdx.x % 32 - lane); }
+    INLINE void wait() const { __syncwarp(members()); }
+
     template <class T, class Join> INLINE T reduce(T value, Join join) const {
-        const u32 members = (~0u >> (32 - size)) << (threadIdx.x % 32 - lane);
         for (u32 apart = 1; apart < size; apart *= 2) {
-            value = join(value, __shfl_xor_sync(members, value, apart));
+            value = join(value, __shfl_xor_sync(members(), value, apart));
         }
         return value;
     }
@@ -26,12 +28,11 @@ struct Team {
     // on half of the rows that are left.
     template <u32 ROWS, u32 WIDTH, class Take>
     INLINE void sum_each(f32 (&rows)[ROWS][WIDTH], Take take) const {
-        const u32 members = (~0u >> (32 - ROWS)) << (threadIdx.x % 32 - lane);
         UNROLLED for (u32 half = ROWS / 2; half > 0; half /= 2) {
             UNROLLED for (u32 n = 0; n < half * WIDTH; n++) {
                 f32 &low = rows[n / WIDTH][n % WIDTH], high = rows[n / WIDTH + half][n % WIDTH];
                 low = (lane & half ? high : low) +
-                      __shfl_xor_sync(members, lane & half ? low : high, half);
+                      __shfl_xor_sync(members(), lane & half ? low : high, half);
             }
         }
         take(lane, rows[0]);
@@ -97,6 +98,7 @@ INLINE void atomic_max(f32& peak, f32 value) {
 
 struct Team {
     static constexpr u32 lane = 0, size = 1;
+    INLINE void wait() const {}
     template <class T> INLINE T sum(T value) const { return value; }
     template <u32 ROWS, u32 WIDTH, class Take>
     INLINE void sum_each(f32 (&rows)[ROWS][WIDTH], Take take) const {

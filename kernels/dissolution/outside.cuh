@@ -98,7 +98,8 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
     slip -= down * clamp(dot(slip, down), 0.0f, plume);
 
     // Every lane must have read the element before it changes.
-    if (team.sum(0) != 0 || team.lane != 0) return;
+    team.wait();
+    if (team.lane != 0) return;
     element.slip = unrotate(body.orientation, slip);
     element.undersaturation = min(furthest, touching + furthest * 4 * cbrtf(square(depth)));
     element.stations = min(filled, n);

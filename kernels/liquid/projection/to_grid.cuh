@@ -6,7 +6,7 @@
 // A block of threads sums each tile's particles in shared memory, as integers.
 #pragma once
 
-#include "liquid/projection/cut_cells.cuh"
+#include "liquid/projection/capacity.cuh"
 #include "materials/solution.cuh"
 
 // The fixed-point scales of a face's weights, and of velocities over the step's bound on them. They

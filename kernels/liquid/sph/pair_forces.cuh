@@ -3,8 +3,8 @@
 // With r = x_i - x_j, v = v_i - v_j, F from core/smoothing.cuh, s the compression, P = p/ρ₀,
 // ν = μ/ρ₀, and g weighted by the liquid's mean density:
 //
-//     ρ_i/ρ₀·dv_i/dt = Σ V·F·(P_i + P_j - (5(ν_i + ν_j) + β·max(-v·r, 0))·v·r/r²)·r  +
-//     ρ_i/ρ₀·gravity
+//     ρ_i/ρ₀·dv_i/dt = Σ V·F·(P_i + P_j - (5(ν_i + ν_j) + β·max(-v·r, 0))·v·r/r²)·r
+//                      + ρ_i/ρ₀·gravity
 //            ds_i/dt = Σ V·F·(-v·r + 2δh/c·(P_j - P_i + g·r))
 //
 // The term in β is Monaghan's, and takes the energy of impacts that are finer than a particle.

@@ -71,7 +71,14 @@ impl Survey<'_> {
             return Vec::new();
         }
         if body.is_speck != 0 && body.solute == 0 {
-            *member = Member::absent(Body { surveyed_solute: 0, mass: 0.0, is_speck: 0, ..body });
+            let transfer = Transfer { wetted_area: 0.0, coefficient: 0.0, ..body.transfer };
+            *member = Member::absent(Body {
+                surveyed_solute: 0,
+                mass: 0.0,
+                is_speck: 0,
+                transfer,
+                ..body
+            });
         }
         let Some(shape) = member.shape.clone().filter(|_| body.marked_solute != 0) else {
             return Vec::new();
