@@ -15,16 +15,19 @@ use super::schedule::Schedule;
 use super::stage::{Arguments, Stage};
 use crate::error::{Error, Result};
 
+/// A fresh start follows two schedules in turn.
+const GRAPHS_KEPT: usize = 2;
+
 pub struct Cuda {
     gpu: Arc<Gpu>,
-    /// The last schedule's graph, which has the world's bytes baked in.
-    graph: Option<(Graph, Vec<u8>, Schedule)>,
+    /// Those of the last schedules, which have the world's bytes baked in. The newest is last.
+    graphs: Vec<(Graph, Vec<u8>, Schedule)>,
     blocks: Vec<CudaSlice<u8>>,
 }
 
 impl Cuda {
     pub fn new(gpu: Arc<Gpu>) -> Self {
-        Self { gpu, graph: None, blocks: Vec::new() }
+        Self { gpu, graphs: Vec::new(), blocks: Vec::new() }
     }
 }
 
@@ -88,11 +91,14 @@ impl Processor for Cuda {
 
     fn follow(&mut self, world: Arguments, schedule: &Schedule) -> Result<()> {
         let kept =
-            self.graph.take().filter(|(_, bytes, built)| bytes == world.0 && built == schedule);
-        let graph = match kept {
-            Some(graph) => graph,
+            self.graphs.iter().position(|(_, bytes, built)| bytes == world.0 && built == schedule);
+        let mut graph = match kept {
+            Some(index) => self.graphs.remove(index),
             None => (Graph::new(&self.gpu, world, schedule)?, world.0.into(), schedule.clone()),
         };
-        self.graph.insert(graph).0.launch(&self.gpu)
+        graph.0.launch(&self.gpu)?;
+        self.graphs.push(graph);
+        self.graphs.drain(..self.graphs.len().saturating_sub(GRAPHS_KEPT));
+        Ok(())
     }
 }

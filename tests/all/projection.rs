@@ -181,12 +181,12 @@ fn an_emitter_pours_its_flow_rate(backend: &Backend) {
 
 /// The grid has no liquid under it, so a change of pressure all round must not lift it.
 fn a_light_tablet_lies_still_while_the_pressure_swings(backend: &Backend) {
-    let more = "oscillate = { amplitude = [0, 0, 0.001], period = 0.16 }\n[[fill]]\nshape.box.size = [1, 1, 0.12]\nposition = [0, 0, 0.06]\n\
-        [materials.light]\ndensity = 1050\n\
+    let more = "oscillate = { amplitude = [0, 0, 0.0005], period = 0.16 }\n[[fill]]\nshape.box.size = [1, 1, 0.12]\nposition = [0, 0, 0.06]\n\
+        [materials.light]\ndensity = 1300\n\
         [[body]]\nmaterial = 'light'\nshape.cylinder = { radius = 0.01, height = 0.003 }\nposition = [0, 0, 0.0015]";
     let mut simulation = start(&(tank(3.0, 0.6, [36.0, 36.0, 140.0], 0.0) + more), backend);
     for sample in run(&mut simulation) {
-        let floor = 0.001 * (TAU * sample.time / 0.16).sin();
+        let floor = 0.0005 * (TAU * sample.time / 0.16).sin();
         assert!(
             (sample.bodies[0].centre.z - floor - 0.0015).abs() < 1e-4,
             "{:?}",

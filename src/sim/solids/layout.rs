@@ -20,7 +20,7 @@ shared! {
     /// left.
     const SURVEY_DEPTH: f32 = 0.2;
     const MAX_UNSURVEYED: f32 = 0.7;
-    const SURVEY_DRIFT: f32 = 0.4;
+    const SURVEY_DRIFT: f32 = 0.2;
     const SURVEY_SHARE: f32 = 0.7;
     const ELEMENT_NEIGHBOURS: u32 = 8;
     ---
