@@ -99,17 +99,17 @@ fn check_material(key: &str, material: &Material) -> Result<(), SceneError> {
         "it must be from 0 to 10"
     );
     let tables = [
-        ("viscosity", &material.relative_viscosity),
-        ("diffusivity", &material.relative_diffusivity),
+        ("viscosity", &material.relative_viscosity, 1e9),
+        ("diffusivity", &material.relative_diffusivity, 1e3),
     ];
-    for (name, ratios) in tables {
+    for (name, ratios, most) in tables {
         require!(
             ratios.is_empty()
                 || ratios.len() > 1
                     && ratios[0] == 1.0
-                    && ratios.iter().all(|r| (1e-3..1e9).contains(r)),
+                    && ratios.iter().all(|r| (1e-3..=most).contains(r)),
             "{key}.relative_{name}",
-            "it must be two or more positive ratios, of which the first, for no solute, is 1"
+            "it must be two or more ratios from 0.001 to {most}, of which the first, for no solute, is 1"
         );
     }
     Ok(())

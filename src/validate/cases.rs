@@ -57,7 +57,7 @@ pub const CASES: &[Case] = &[
     Case { name: "heave",       quick: false, held: Both,            run: bodies::heave,        source: "Kramer et al. 2021" },
     Case { name: "momentum",    quick: true,  held: Both,            run: bodies::momentum,     source: "conservation" },
     Case { name: "disc",        quick: false, held: Both,            run: transfer::disc,       source: "Levich, which also sets a constant of the model" },
-    Case { name: "plate",       quick: true,  held: Both,            run: transfer::plate,      source: "Wilke, Eisenberg & Tobias 1953" },
+    Case { name: "plate",       quick: false, held: Both,            run: transfer::plate,      source: "Wilke, Eisenberg & Tobias 1953" },
     Case { name: "still-sphere", quick: false, held: Both,            run: transfer::still_sphere, source: "Steinberger & Treybal 1960" },
     Case { name: "ceiling",     quick: false, held: Both,            run: transfer::ceiling,    source: "the SANSMIC fit for rock salt" },
     Case { name: "stream",      quick: false, held: Both,            run: transfer::stream,     source: "the fits of Garner & Grafton and Garner & Suckling" },
