@@ -178,12 +178,11 @@ fn the_hand_keeps_the_piece_nearest_its_grip_to_the_last_particle(backend: &Back
         let bodies = simulation.bodies().unwrap();
         let is_smaller = bodies.iter().any(|other| other.particles > bodies[0].particles);
         has_been_smaller |= is_smaller;
-        if is_smaller && bodies[0].particles > 0 {
-            // A crumb is light beside the liquid that wets it, so it may move with that, but no faster.
-            let flow = simulation.sample().unwrap().max_speed;
+        // Under half a cell it is a speck, which the liquid that wets it far outweighs.
+        if is_smaller && bodies[0].mass > 5e-6 {
             assert!(
                 bodies[0].centre.distance(glam::dvec3(0.024, 0.0, 0.035)) < 0.008
-                    && bodies[0].velocity.length() < flow.max(0.1),
+                    && bodies[0].velocity.length() < 0.1,
                 "{:?}",
                 bodies[0]
             );
