@@ -12,7 +12,7 @@ mod results;
 mod resume;
 mod run_loop;
 mod setup;
-pub(crate) mod warnings;
+pub mod warnings;
 
 pub use hands::{Hands, Holding};
 pub use options::{Destination, RunOptions};

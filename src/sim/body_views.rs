@@ -7,7 +7,7 @@ use glam::{Quat, Vec3};
 use super::simulation::Simulation;
 use super::solids::Shape;
 use crate::error::Result;
-use crate::geometry::{DistanceField, Lattice};
+use crate::geometry::DistanceField;
 
 /// A body that is in the scene now.
 #[derive(Clone)]
@@ -36,7 +36,8 @@ pub struct SurfaceView {
 
 impl SurfaceView {
     /// Blocks in the body's own frame, and the element or `NONE` for each of the six facings of each.
-    pub(crate) fn blocks(&self) -> (Lattice, &[u32]) {
+    #[cfg(feature = "render")]
+    pub(crate) fn blocks(&self) -> (crate::geometry::Lattice, &[u32]) {
         (self.shape.elements.blocks, self.shape.elements.indices.as_flattened())
     }
 

@@ -24,7 +24,9 @@ mod stored;
 mod surfaces;
 
 pub use body_views::{BodyView, SurfaceView};
-pub(crate) use dissolution::pace::{Pace, likely_coefficient};
+pub(crate) use dissolution::pace::Pace;
+#[cfg(feature = "render")]
+pub(crate) use dissolution::pace::likely_coefficient;
 pub use geometry::{MeanLoad, WallSample};
 pub use particles::Particles;
 pub use sample::{BodySample, Sample};

@@ -92,7 +92,7 @@ pub fn spacing(lab: &Laboratory) -> Result<Outcome> {
     let name = "the tablet's greatest rate against its least, µg/s";
     let check =
         Check::relative(name, rates().fold(0.0, f64::max), rates().fold(f64::MAX, f64::min), 0.1);
-    Ok(outcome("That tablet at several spacings", vec![check], runs))
+    Ok(outcome("The tablet at several spacings", vec![check], runs))
 }
 
 pub fn speedup(lab: &Laboratory) -> Result<Outcome> {

@@ -58,6 +58,7 @@ fn likely_transfers(model: &Model) -> Vec<(f64, f64)> {
 }
 
 /// The greatest mean k that a body is likely to have, in m/s.
+#[cfg(feature = "render")]
 pub fn likely_coefficient(model: &Model) -> f64 {
     likely_transfers(model).into_iter().map(|transfer| transfer.0).fold(0.0, f64::max)
 }
