@@ -22,6 +22,9 @@ use crate::model::Model;
 
 /// A piece within this many cells of a wall touches it.
 const TOUCHING: f32 = 2.0;
+/// A body thinner than this many spacings on average is too light for the liquid's forces on its
+/// faces. It becomes a speck, which keeps its last mass.
+const THINNEST: f64 = 0.01;
 
 pub struct Survey<'run> {
     pub model: &'run Model,
@@ -83,7 +86,10 @@ impl Survey<'_> {
         let Some(shape) = member.shape.clone().filter(|_| body.marked_solute != 0) else {
             return Vec::new();
         };
-        let Some(heir) = self.heir(&body, &pieces) else {
+        let volume: f64 = pieces.iter().map(|piece| piece.0.volume).sum();
+        let thickness = 2.0 * volume / f64::from(body.shape.area);
+        let is_film = thickness < THINNEST * f64::from(self.model.spacing());
+        let Some(heir) = self.heir(&body, &pieces).filter(|_| !is_film) else {
             member.body = Body { is_speck: 1, marked_solute: 0, ..body };
             return Vec::new();
         };
