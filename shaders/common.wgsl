@@ -31,7 +31,7 @@ struct Surface {
 @group(0) @binding(4) var<uniform> bolts: array<vec4f, MAX_BOLTS * BOLT_POINTS>;
 @group(0) @binding(5) var<storage, read> strokes: array<Stroke>;
 @group(0) @binding(6) var<storage, read> distances: array<f32>;
-// Two 16-bit sums a voxel: liquid and its solute.
+// For each voxel: 16-bit sums of the liquid and of one or three channels of its solute, and then any grains.
 @group(0) @binding(7) var<storage, read_write> deposits: array<atomic<u32>>;
 // For each voxel, the liquid in it and the room that walls and bodies leave for liquid.
 @group(0) @binding(8) var<storage, read_write> occupancy: array<vec2f>;
@@ -59,16 +59,21 @@ struct Surface {
 @group(2) @binding(2) var<storage, read> body_tree: array<BodyNode>;
 // The distances at the sites of all the bodies' lattices.
 @group(2) @binding(3) var<storage, read> body_sites: array<f32>;
-// The mass-transfer coefficient for each facing of each block of elements, or -1.
+// The mass-transfer coefficient for each facing of each block of elements, or -1; then the
+// colours of the sites of bodies that have several materials.
 @group(2) @binding(4) var<storage, read> body_values: array<f32>;
 
-// The share of liquid, and its concentration over the tint's.
+// The share of liquid, and three channels of its solute.
 @group(3) @binding(0) var volume: texture_3d<f32>;
 @group(3) @binding(1) var volume_sampler: sampler;
 @group(3) @binding(2) var volume_target: texture_storage_3d<rgba16float, write>;
 
 fn position_of(sprite: Sprite) -> vec3f {
     return vec3f(sprite.x, sprite.y, sprite.z);
+}
+
+fn unpack_colour(packed: u32) -> vec3f {
+    return pow(unpack4x8unorm(packed).rgb, vec3f(2.2));
 }
 
 struct Ray {

@@ -45,14 +45,14 @@ struct Crossing {
     // Where the ray changes between liquid and air, or FAR.
     distance: f32,
     // The integral of the concentration over the tint's, up to there or the limit.
-    solute: f32,
+    solute: vec3f,
 }
 
 fn cross_liquid(ray: Ray, limit: f32, inside: bool) -> Crossing {
     let steps = clamp(ceil(limit / grain()), 1, 160);
     let step = limit / steps;
     let side = select(-1.0, 1.0, inside);
-    var solute = 0.0;
+    var solute = vec3f(0);
     var before = 1e-3;
     for (var n = 0.0; n < steps; n += 1) {
         let sample = volume_at(along(ray, (n + 0.5) * step));
@@ -61,7 +61,7 @@ fn cross_liquid(ray: Ray, limit: f32, inside: bool) -> Crossing {
         if margin < 0 && (n + 0.5) * step > grain() * select(0.0, 1.5, inside && before <= 1e-3) {
             return Crossing(max(n - 0.5 + before / (before - margin), 0) * step, solute);
         }
-        solute += sample.y * step;
+        solute += sample.yzw * step;
         before = max(margin, 1e-3);
     }
     return Crossing(FAR, solute);

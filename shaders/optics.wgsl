@@ -49,7 +49,7 @@ fn fresnel(cosine: f32, ratio: f32) -> f32 {
 }
 
 // Beer-Lambert, by channel.
-fn transmittance(path: f32, solute: f32) -> vec3f {
+fn transmittance(path: f32, solute: vec3f) -> vec3f {
     return exp(-view.water_absorption * path - view.solute_absorption * solute);
 }
 

@@ -1,4 +1,19 @@
-// What a dissolving body is coloured by.
+// What a body is coloured by.
+
+fn material_colour(body: Body, point: vec3f) -> vec3f {
+    if body.first_colour == NONE {
+        return unpack_colour(body.colour);
+    }
+    let at = clamp(in_frame_of(body, point) / body.cell, vec3f(0), vec3f(body.counts) - 1.001);
+    var colour = vec3f(0);
+    for (var n = 0u; n < 8; n++) {
+        let site = vec3u(at) + ((vec3u(n) >> vec3u(0, 1, 2)) & vec3u(1));
+        let shares = 1 - abs(at - vec3f(site));
+        let index = site.x + body.counts.x * (site.y + body.counts.y * site.z);
+        colour += shares.x * shares.y * shares.z * unpack_colour(u32(body_values[body.first_colour + index]));
+    }
+    return colour;
+}
 
 // Of the body's particle that is nearest a point of its own frame.
 fn nearest_particle(body: Body, local: vec3f) -> vec3f {

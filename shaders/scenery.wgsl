@@ -1,17 +1,15 @@
-// The things that stop a ray: the floor, the obstacles and the bodies. Finding them, and lighting them.
+// The things that stop a ray: the floor, the obstacles, the bodies and the grains. Finding them, and lighting them.
 
 const SKY = 0u;
 const FLOOR = 1u;
 const OBSTACLE = 2u;
 const BODY = 3u;
-
-const SOLUBLE_COLOUR = vec3f(0.9, 0.27, 0.04);
-const INSOLUBLE_COLOUR = vec3f(0.3, 0.36, 0.42);
+const GRAIN = 4u;
 
 struct Hit {
     distance: f32,
     what: u32,
-    // Which, if it is a body.
+    // Which, if it is a body; or a grain's colour.
     body: u32,
 }
 
@@ -30,6 +28,12 @@ fn trace_scenery(ray: Ray) -> Hit {
     let found = trace_bodies(ray, hit.distance, false);
     if found.distance < hit.distance {
         hit = Hit(found.distance, BODY, found.body);
+    }
+    if view.grain_count > 0 {
+        let grain = trace_grains(ray, hit.distance);
+        if grain.distance < hit.distance {
+            hit = Hit(grain.distance, GRAIN, grain.colour);
+        }
     }
     return hit;
 }
@@ -146,9 +150,14 @@ fn shade(ray: Ray, hit: Hit) -> vec3f {
     if hit.what == FLOOR {
         return shade_floor(point);
     }
+    if hit.what == GRAIN {
+        // Each grain turns a facet of its own to the sun.
+        let facet = 0.25 + 0.6 * chances(bitcast<vec3u>(vec3i(floor(point / view.grain_size)))).x;
+        return unpack_colour(hit.body) * (SUNLIGHT * facet * sun_through_grains(point) + SKYLIGHT) * ambience();
+    }
     var colour = vec3f(0.42, 0.44, 0.47);
     if hit.what == BODY {
-        colour = select(INSOLUBLE_COLOUR, SOLUBLE_COLOUR, bodies[hit.body].is_soluble != 0);
+        colour = material_colour(bodies[hit.body], point);
     }
     let normal = normal_at(ray, hit);
     if hit.what == BODY && is_painted(bodies[hit.body]) {

@@ -28,6 +28,11 @@ INLINE Vec3 position_of(const Particles& particles, u32 i) { return particles.po
 INLINE Vec3 velocity_of(const Particles& particles, u32 i) { return particles.velocity[i].xyz(); }
 INLINE f32 pressure_of(const Particles& particles, u32 i) { return particles.position[i].w; }
 
+// Of substance `s`. A scene with none has no such field.
+template <class Owner> INLINE auto& solute_of(Owner& particles, u32 s, u32 i) {
+    return particles.solutes[u64(s) * particles.solute_stride + i];
+}
+
 INLINE f32 particle_volume(const Settings& settings) {
     return settings.spacing * settings.spacing * settings.spacing;
 }
@@ -41,7 +46,7 @@ INLINE void count_added(ParticleCounts& counts, u32 added) {
 // Writes one of several new particles, with every other field zero. `before` are the counts without
 // any of them, and `count_added` must follow.
 INLINE void add_particle(Particles& particles, ParticleCounts before, u32 rank, Vec3 position,
-                         Vec3 velocity, f32 pressure, i64 solute) {
+                         Vec3 velocity, f32 pressure) {
     const u32 i = before.particles + rank;
     for (u32 n = 0; n < particles.arrays.size(); n++) {
         ParticleArray& array = particles.arrays[n];
@@ -51,7 +56,6 @@ INLINE void add_particle(Particles& particles, ParticleCounts before, u32 rank, 
     particles.id[i] = before.next_id + rank;
     particles.position[i] = extend(position, pressure);
     particles.velocity[i] = extend(velocity, 0);
-    particles.solute[i] = solute;
 }
 
 // Of 1, 2 or 4 words.

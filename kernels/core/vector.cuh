@@ -33,6 +33,9 @@ using IVec3 = Vector3<i32>;
 INLINE Vec3 along_axis(u32 axis, f32 length = 1) {
     return {axis == 0 ? length : 0, axis == 1 ? length : 0, axis == 2 ? length : 0};
 }
+INLINE Vec3 clamp_each(Vec3 a, f32 low, f32 high) {
+    return {clamp(a.x, low, high), clamp(a.y, low, high), clamp(a.z, low, high)};
+}
 INLINE IVec3 round_down(Vec3 a) { return {i32(floorf(a.x)), i32(floorf(a.y)), i32(floorf(a.z))}; }
 
 template <class T> INLINE T dot(Vector3<T> a, Vector3<T> b) {

@@ -16,7 +16,7 @@ constexpr f32 PROBE_STANDOFF = 0.2f;
 struct ProbedParticle {
     Vec3 position, velocity;
     f32 pressure;  // p/ρ₀
-    i64 solute;
+    ParticleMixture mixture;
 };
 
 INLINE void add_to_probe(const Settings& settings, const Solution& solution, const Walls& walls,
@@ -37,11 +37,13 @@ INLINE void add_to_probe(const Settings& settings, const Solution& solution, con
                     probe.position + normalize(offset) * (PROBE_STANDOFF * settings.spacing)))
         return;
     // Pressure is taken to the probe's own height, or a probe on the floor would read low.
-    const f32 head = relative_density(solution, particle.solute) * dot(settings.gravity, offset);
-    const f32 value = probe.measure == PROBE_PRESSURE
-                          ? solution.solvent_density * (particle.pressure - head)
-                      : probe.measure == PROBE_SPEED ? length(particle.velocity)
-                                                     : concentration(solution, particle.solute);
+    const f32 head = relative_density(solution, particle.mixture) * dot(settings.gravity, offset);
+    const f32 value =
+        probe.measure == PROBE_PRESSURE ? solution.solvent_density * (particle.pressure - head)
+        : probe.measure == PROBE_SPEED  ? length(particle.velocity)
+        : probe.substance == NONE       ? total_concentration(solution, particle.mixture)
+                                        : concentration(solution.substances[probe.substance],
+                                                        particle.mixture(probe.substance));
     atomic_add_fixed(probe.weight, weight, 1);
     atomic_add_fixed(probe.sum, weight * value, PROBE_QUANTUM);
 }

@@ -12,14 +12,15 @@ STAGE(EachParticle) sum_diagnostics(u32 i, const Settings& settings, const Solut
         atomic_add(totals.escaped, 1);
         atomic_max(totals.escapee, u64(i));
     }
-    const i64 solute = solute_in(solution, particles, i);
+    const ParticleMixture mixture = {particles, i};
     atomic_add_fixed(totals.position, position, settings.spacing * POSITION_QUANTUM);
     atomic_add_fixed(totals.compression, liquid_compression(liquid, i), 1);
-    atomic_add(totals.dissolved, solute);
-    atomic_max(totals.max_solute, u64(solute));
+    for (u32 s = 0; s < solution.substances.size(); s++)
+        atomic_add(totals.dissolved[s], mixture(s));
+    atomic_max(totals.max_concentration, total_concentration(solution, mixture));
     atomic_max(totals.max_speed_squared, dot(velocity, velocity));
     const ProbedParticle particle = {position, velocity, liquid_pressure(liquid, particles, i),
-                                     solute};
+                                     mixture};
     for (u32 n = 0; n < diagnostics.probes.size(); n++) {
         add_to_probe(settings, solution, walls, particle, diagnostics.probes[n]);
     }

@@ -19,15 +19,19 @@ INLINE Vec3 birthplace(const Settings& settings, const Element& element) {
     return element.position + normalize(element.normal) * (BIRTH_OFFSET * settings.spacing);
 }
 
-INLINE u32 births_due(const Solution& solution, const Body& body) {
-    return u32(min(body.vacated / solution.solute_per_birth, i64(body.shape.element_count)));
+// The volume that an amount takes up in solution. WHOLE is a particle's.
+INLINE i64 swelling_of(const Substance& substance, i64 amount) {
+    return llrintf(f32(amount) * substance.swelling);
 }
 
-STAGE(EachElement) choose_births(u32 e, const Settings& settings, const Solution& solution,
-                                 Bodies& bodies) {
+INLINE u32 births_due(const Body& body) {
+    return u32(min(body.vacated / WHOLE, i64(body.shape.element_count)));
+}
+
+STAGE(EachElement) choose_births(u32 e, const Settings& settings, Bodies& bodies) {
     const Element& element = bodies.elements[e];
     const Body& body = bodies.all[element.body];
-    const u32 lanes = births_due(solution, body), first = body.shape.first_element;
+    const u32 lanes = births_due(body), first = body.shape.first_element;
     if (lanes == 0 || !(element.vacancy > 0)) return;
     // An element does not see a particle that is in the body or is pushed aside from it. So its
     // place would go on seeming empty, and would get a particle at each exchange.
@@ -38,37 +42,44 @@ STAGE(EachElement) choose_births(u32 e, const Settings& settings, const Solution
     atomic_max(bodies.births[first + lane], u64(float_bits(element.vacancy)) << 32 | e);
 }
 
-INLINE void give_birth(const Settings& settings, const Solution& solution, const Walls& walls,
-                       ParticleCounts before, u32 rank, Vec3 lever, f32 pressure, Body& body,
-                       Particles& particles) {
-    if (before.particles + rank >= particles.capacity) return;
-    Vec3 point = point_at(body, lever);
+INLINE Vec3 clear_of_walls(const Settings& settings, const Walls& walls, Vec3 point) {
     for (u32 w = 0; w < walls.count; w++) {
         const Face face = wall_face(walls, walls.all[w], point);
         point += face.normal * positive_part(BIRTH_OFFSET * settings.spacing - face.distance);
     }
-    add_particle(particles, before, rank, point, velocity_at(body, point), pressure, 0);
-    atomic_add(body.vacated, -solution.solute_per_birth);
+    return point;
+}
+
+// Of those that were `due`, as many as there was room for.
+INLINE void count_born(ParticleCounts before, u32 due, Particles& particles) {
+    const u32 born = min(due, particles.capacity - before.particles);
+    count_added(particles.counts[0], born);
+    particles.counts->reserved -= min(born, before.reserved);
+}
+
+INLINE void give_birth(const Settings& settings, const Walls& walls, ParticleCounts before,
+                       u32 rank, Vec3 lever, f32 pressure, Body& body, Particles& particles) {
+    if (before.particles + rank >= particles.capacity) return;
+    const Vec3 point = clear_of_walls(settings, walls, point_at(body, lever));
+    add_particle(particles, before, rank, point, velocity_at(body, point), pressure);
+    atomic_add(body.vacated, -WHOLE);
 }
 
 // New particles come in a fixed order: those of bodies that have gone, and then the lanes'.
-STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Solution& solution,
-                              const Walls& walls, Dissolution& dissolution, Bodies& bodies,
-                              Particles& particles) {
+STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Walls& walls,
+                              Dissolution& dissolution, Bodies& bodies, Particles& particles) {
     if (!dissolution.state->has_births) return;
     const ParticleCounts before = particles.counts[0];
     const auto add = [&](u32 rank, Vec3 lever, f32 pressure, Body& body) {
-        give_birth(settings, solution, walls, before, rank, lever, pressure, body, particles);
+        give_birth(settings, walls, before, rank, lever, pressure, body, particles);
     };
     // What a body that has gone still owes appears where it was, a little apart each time.
     const u32 owed = rank_in_parallel(
         bodies.state->bodies,
-        [&](u32 b) {
-            return !is_present(bodies.all[b]) && bodies.all[b].vacated >= solution.solute_per_birth;
-        },
+        [&](u32 b) { return !is_present(bodies.all[b]) && bodies.all[b].vacated >= WHOLE; },
         [&](u32 b, u32 rank) {
             Body& body = bodies.all[b];
-            const f32 turn = 2.4f * f32(body.vacated / solution.solute_per_birth);
+            const f32 turn = 2.4f * f32(body.vacated / WHOLE);
             add(rank, Vec3{cosf(turn), sinf(turn), 0} * (BIRTH_OFFSET * settings.spacing),
                 positive_part(body.head), body);
         });
@@ -82,9 +93,7 @@ STAGE(OneBlock) replace_solid(u32, const Settings& settings, const Solution& sol
             bodies.births[lane] = 0;
         });
     in_parallel(1, [&](u32) {
-        const u32 born = min(owed + chosen, particles.capacity - before.particles);
-        count_added(particles.counts[0], born);
-        particles.counts->reserved -= min(born, before.reserved);
+        count_born(before, owed + chosen, particles);
         dissolution.state->has_births = 0;
     });
 }

@@ -17,9 +17,9 @@ constexpr f32 MAX_UPTAKE = 0.5f;
 constexpr f32 MAX_TRANSFER_DEPTH = 0.25f;
 constexpr f32 MAX_RECESSION = 0.02f;
 
-INLINE f32 max_transfer_depth(const Solution& solution) {
-    return min(MAX_TRANSFER_DEPTH,
-               MAX_RECESSION / max(volume_fraction(solution.saturation), 1e-9f));
+// `fraction` is the volume of solid that saturates a volume of liquid.
+INLINE f32 max_transfer_depth(f32 fraction) {
+    return min(MAX_TRANSFER_DEPTH, MAX_RECESSION / max(fraction, 1e-9f));
 }
 
 // The time that the exchange of solute which is under way stands for.
@@ -33,7 +33,7 @@ INLINE f32 max_transfer_interval(const Settings& settings, const Solution& solut
     const f32 speed = max(max(dissolution.state->max_transfer_coefficient,
                               dissolution.transfer_coefficient * dissolution.speedup),
                           1e-20f);
-    return max_transfer_depth(solution) * settings.spacing / speed;
+    return max_transfer_depth(solution.max_saturated_fraction) * settings.spacing / speed;
 }
 
 INLINE SoluteTally& tally_of(Dissolution& dissolution) {
@@ -44,15 +44,18 @@ INLINE SoluteTally& tally_of(Dissolution& dissolution) {
 INLINE void end_exchange(const Settings& settings, const Solution& solution, const Clock& clock,
                          const Particles& particles, Dissolution& dissolution, Bodies& bodies) {
     DissolutionState& state = dissolution.state[0];
-    i64 dissolved = 0, remainder = 0;
-    for (u32 n = 0; n < TALLIES; n++) {
-        dissolved += dissolution.tallies[n].dissolved;
-        remainder += dissolution.tallies[n].remainder;
+    for (u32 s = 0; s < solution.substances.size(); s++) {
+        i64 dissolved = 0, remainder = 0;
+        for (u32 n = 0; n < TALLIES; n++) {
+            dissolved += dissolution.tallies[n].dissolved[s];
+            remainder += dissolution.tallies[n].remainder[s];
+        }
+        for (u32 n = 0; n < TALLIES; n++)
+            dissolution.tallies[n].dissolved[s] = dissolution.tallies[n].remainder[s] = 0;
+        state.remainders[s] += remainder;
+        state.mean_amounts[s] = dissolved / max(particles.counts->particles, 1u);
     }
-    for (u32 n = 0; n < TALLIES; n++)
-        dissolution.tallies[n].dissolved = dissolution.tallies[n].remainder = 0;
-    state.remainder += remainder;
-    const i64 mean = dissolved / max(particles.counts->particles, 1u);
+    const auto mean = [&](u32 s) { return state.mean_amounts[s]; };
     bodies.state->buoyant_gravity = settings.gravity * relative_density(solution, mean);
     state.exchange_time = clock.time;
     state.max_transfer_coefficient *= 0.9f;

@@ -15,9 +15,12 @@
 //
 // F allows for a concentrated layer (sim/materials/layer_factors.rs). Each exchange carries the
 // layers one element downstream, so they keep to their steady state.
+//
+// The liquid does not resolve any flow round a body of a few spacings. That has the k of a grain.
 #pragma once
 
 #include "dissolution/outside.cuh"
+#include "materials/sphere_laws.cuh"
 
 // A layer is taken to have run for this many of its body's sizes until it is known, and for no more
 // than this many.
@@ -33,6 +36,9 @@ constexpr f32 SHEDDING = 0.19f;
 // A layer that slides fast stays on a steep overhang. It sheds from the first of these sines of the
 // tilt from vertical, and fully from the second.
 constexpr f32 FIRST_SHEDDING = 0.15f, FULL_SHEDDING = 0.7f;
+
+// A body is a grain up to the first of these sizes, and has layers from the second, in spacings.
+constexpr f32 GRAIN_SIZE = 2, LAYERED_SIZE = 3;
 
 struct LayerLaw {
     f32 along, across;
@@ -55,12 +61,12 @@ template <class FieldAt> struct SurfaceFlow {
     // ∂V_s/∂s, ∂V_b/∂b and ∂V_b/∂s.
     f32 stretching = 0, spreading = 0, turning = 0;
 
-    // Calls `visit(adjacent)` for each wet one.
+    // Calls `visit(adjacent)` for each that is dissolving.
     template <class Visit> INLINE void for_each_adjacent(Visit visit) const {
         const u32 first = bodies.all[element.body].shape.first_element;
         for (u32 n = 0; n < ELEMENT_NEIGHBOURS && element.neighbours[n] != NONE; n++) {
             const Element& other = bodies.elements[first + element.neighbours[n]];
-            if (other.wetness == 0) continue;
+            if (other.substance == NONE) continue;
             const Vec3 theirs = normalize(other.normal), chord = other.position - element.position;
             const Vec3 field = field_at(other);
             visit(Adjacent{other, normalize(chord - normal * dot(chord, normal)) * length(chord),
@@ -141,10 +147,9 @@ INLINE SurfaceFlow<FieldAt> surface_flow(const Bodies& bodies, const Element& el
 // Without F. Three laws bound it from below: for a slip that turns, for creeping flow, where the
 // shear is the slip over `shear_depth` (Lévêque 1928), and for a flow that has no leading edge or
 // has left the surface (Eisenberg, Tobias & Wilke 1954).
-INLINE f32 forced_coefficient(const Solution& solution, f32 age, f32 turn, f32 speed, f32 diameter,
-                              f32 shear_depth) {
-    const f32 viscosity = max(solution.solvent_viscosity, 1e-12f),
-              diffusivity = solution.diffusivity;
+INLINE f32 forced_coefficient(const Solution& solution, f32 diffusivity, f32 age, f32 turn,
+                              f32 speed, f32 diameter, f32 shear_depth) {
+    const f32 viscosity = max(solution.solvent_viscosity, 1e-12f);
     const f32 renewal = max(1 / age, CROSS_FLOW * turn), schmidt = viscosity / diffusivity;
     const f32 laminar = 0.339f * sqrtf(viscosity * renewal) / cbrtf(square(schmidt));
     const f32 creeping = 0.538f * cbrtf(square(diffusivity) * renewal / shear_depth);
@@ -155,9 +160,8 @@ INLINE f32 forced_coefficient(const Solution& solution, f32 age, f32 turn, f32 s
 
 // Without F. `gravity` is g′, and `overhang` the share of it that pulls the layer off. A level top
 // spreads its layer by that layer's own pressure (Kadambi & Drake 1959), which bounds k from below.
-INLINE f32 natural_coefficient(const Solution& solution, f32 age, f32 gravity, f32 overhang,
-                               f32 size) {
-    const f32 diffusivity = solution.diffusivity;
+INLINE f32 natural_coefficient(const Solution& solution, f32 diffusivity, f32 age, f32 gravity,
+                               f32 overhang, f32 size) {
     // The Rayleigh number over the cube of a length.
     const f32 drive = gravity / max(solution.solvent_viscosity, 1e-12f) / diffusivity;
     const f32 sliding = 0.503f * sqrtf(sqrtf(drive / age));
@@ -172,9 +176,11 @@ STAGE(EachElement) carry_layers(u32 e, const Settings& settings, const Solution&
     Element& element = bodies.elements[e];
     const Body& body = bodies.all[element.body];
     element.next_layer = {0, 0, dissolution.transfer_coefficient};
-    if (!body.is_soluble || element.wetness == 0 || dissolution.transfer_coefficient >= 0) return;
+    if (!body.is_soluble || element.substance == NONE || dissolution.transfer_coefficient >= 0)
+        return;
+    const Substance& substance = solution.substances[element.substance];
 
-    const Vec3 gravity = unrotate(body.orientation, solution_gravity(settings, solution));
+    const Vec3 gravity = unrotate(body.orientation, solution_gravity(settings, substance));
     const Vec3 down = normalize(gravity);
     const auto slip = surface_flow(bodies, element, [](const Element& of) { return of.slip; });
     const auto fall = surface_flow(bodies, element, [&](const Element& of) {
@@ -190,19 +196,20 @@ STAGE(EachElement) carry_layers(u32 e, const Settings& settings, const Solution&
     // A solver that does not resolve the body gives the slip of the free stream.
     const f32 shear_depth =
         is_resolved(settings, body) ? 2 * STATION_DISTANCE * settings.spacing : body.shape.size;
-    const f32 diameter = surface_diameter(body), richness = 1 - element.undersaturation;
-    const f32 forced =
-        from_table(solution.log_forced_factors, richness) *
-        forced_coefficient(solution, layer.forced_age, turn, slip.speed, diameter, shear_depth);
-    const f32 factor = from_table(solution.log_natural_factors, richness);
-    const f32 natural =
-        factor * natural_coefficient(solution, layer.natural_age,
-                                     length(gravity) * element.undersaturation,
-                                     element.is_in_the_open * positive_part(dot(down, slip.normal)),
-                                     body.shape.size);
-    const f32 greater = max(max(forced, natural), 1e-20f), ratio = min(forced, natural) / greater;
+    const f32 diameter = surface_diameter(body), diffusivity = substance.diffusivity;
+    const Vec3 factors = layer_factors(substance, element.undersaturation);
+    const f32 forced = forced_coefficient(solution, diffusivity, layer.forced_age, turn, slip.speed,
+                                          diameter, shear_depth);
+    const f32 natural = natural_coefficient(
+        solution, diffusivity, layer.natural_age, length(gravity) * element.undersaturation,
+        element.is_in_the_open * positive_part(dot(down, slip.normal)), body.shape.size);
     layer.coefficient =
-        2 * from_table(solution.log_still_factors, richness) * solution.diffusivity / diameter +
-        greater * cbrtf(1 + ratio * square(ratio));
+        2 * factors.z * diffusivity / diameter + cubic_sum(factors.x * forced, factors.y * natural);
+    const f32 smallness = ramp(body.shape.size / settings.spacing, LAYERED_SIZE, GRAIN_SIZE);
+    if (smallness > 0) {
+        const f32 as_grain = sphere_coefficient(settings, solution, substance, diameter,
+                                                element.stream_speed, element.undersaturation);
+        layer.coefficient += smallness * (as_grain - layer.coefficient);
+    }
     element.next_layer = layer;
 }

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "dissolution/wetting.cuh"
+#include "solids/parts.cuh"
 #include "solids/sight.cuh"
 
 // In spacings.
@@ -39,42 +40,45 @@ INLINE Vec3 station_offset(const Settings& settings, const PlacedElement& placed
 // That of a ball with its area.
 INLINE f32 surface_diameter(const Body& body) { return sqrtf(body.shape.area / PI); }
 
-// The acceleration of saturated solution in pure solvent.
-INLINE Vec3 solution_gravity(const Settings& settings, const Solution& solution) {
-    return settings.gravity * (relative_density(solution, solution.saturation) - 1);
-}
-
 // The speed at which the flow, or else the solution's own weight, carries solute off an element.
-INLINE f32 clearing_speed(const Settings& settings, const Solution& solution, const Body& body,
+INLINE f32 clearing_speed(const Settings& settings, const Substance& substance, const Body& body,
                           const Element& element) {
-    const f32 fall = sqrtf(length(solution_gravity(settings, solution)) * surface_diameter(body));
+    const f32 fall = sqrtf(length(solution_gravity(settings, substance)) * surface_diameter(body));
     return max(length(element.slip), fall);
 }
 
-// `station_at(placed, n)` samples the liquid. All of a team call this, and the first lane writes.
+// `station_at(placed, n, s)` samples the liquid for substance `s`. All of a team call this, and the
+// first lane writes.
 template <class StationAt>
 INLINE void look_outside(const Settings& settings, const Solution& solution,
                          const Dissolution& dissolution, const Clock& clock, const Walls& walls,
                          const Bodies& bodies, Team team, Element& element, StationAt station_at) {
-    if (!bodies.all[element.body].is_soluble || element.wetness == 0) return;
+    const Body& body = bodies.all[element.body];
+    if (!body.is_soluble) return;
+    if (team.lane == 0) {
+        choose_part(body, element);
+        element.substance = substance_of(body, element);
+    }
+    team.wait();
+    if (element.substance == NONE) return;
+    const Substance& substance = solution.substances[element.substance];
     const PlacedElement placed(bodies, element);
-    const Body& body = placed.body;
     const f32 diameter = surface_diameter(body);
     const f32 passage = min(
-        diameter / max(clearing_speed(settings, solution, body, element), 1e-9f), f32(clock.time));
+        diameter / max(clearing_speed(settings, substance, body, element), 1e-9f), f32(clock.time));
     const f32 depth =
         dissolution.speedup * element.coefficient * passage / (STATION_DISTANCE * settings.spacing);
     const u32 filled = 1 + u32(min(2 * depth, MAX_STATIONS_FILLED - 1.0f));
 
     const Vec3 own_velocity = velocity_at(body, placed.point);
     const auto along_surface = [&](Vec3 a) { return a - placed.normal * dot(a, placed.normal); };
-    f32 touching = 0, furthest = 0, weights = 0;
+    f32 touching = 0, furthest = 0, weights = 0, stream_speed = 0;
     Vec3 slip{}, from = placed.point;
     u32 n = 0;
     for (; n < filled + 2; n++) {
         const Vec3 to = placed.point + station_offset(settings, placed, n);
         if (n > 0 && is_out_of_sight(settings, walls, bodies, from, to)) break;
-        const Station station = station_at(placed, n);
+        const Station station = station_at(placed, n, element.substance);
         if (n > 0 && !station.is_liquid) break;
         from = to;
         if (n == 0) touching = station.undersaturation;
@@ -87,12 +91,13 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
         const f32 weight = square(dot(here, here)) + 1e-24f;
         slip += here * weight;
         weights += weight;
+        stream_speed = length(station.velocity - own_velocity);
     }
     slip = slip / weights;
     furthest = max(furthest, touching);
 
     // The body's own plume is no stream: natural convection stands for it.
-    const Vec3 gravity = along_surface(solution_gravity(settings, solution)),
+    const Vec3 gravity = along_surface(solution_gravity(settings, substance)),
                down = normalize(gravity);
     const f32 plume = sqrtf(2 * length(gravity) * (furthest - touching) * diameter);
     slip -= down * clamp(dot(slip, down), 0.0f, plume);
@@ -100,6 +105,7 @@ INLINE void look_outside(const Settings& settings, const Solution& solution,
     // Every lane must have read the element before it changes.
     team.wait();
     if (team.lane != 0) return;
+    element.stream_speed = stream_speed;
     element.slip = unrotate(body.orientation, slip);
     element.undersaturation = min(furthest, touching + furthest * 4 * cbrtf(square(depth)));
     element.stations = min(filled, n);

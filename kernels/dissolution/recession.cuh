@@ -18,27 +18,28 @@ constexpr f32 MAX_CELL_RECESSION = 0.04f;
 constexpr f32 MAX_UNEVENNESS = 8;
 // The share of what its own part of a station lacks that an element fills before it goes on.
 constexpr f32 STATION_UPTAKE = 0.25f;
-// Coefficients are summed in this unit, in m/s.
-constexpr f32 COEFFICIENT_UNIT = 1e-4f;
-// A speck has gone when this share of its solute is left.
-constexpr f32 SPECK_TRACE = 1e-3f;
+// The shares of a part that can go in one exchange. The shape of any body but a speck must keep up.
+constexpr f32 SPARE_OF_A_PART = 0.5f, SPARE_OF_A_SPECK = 0.999f;
+// Shares of a body's area are summed in this unit, and such shares times a coefficient in the next.
+constexpr f32 AREA_UNIT = 1e-3f, COEFFICIENT_UNIT = 1e-7f;
+// And this is for the shares of its volume that it loses, times their levers over its radius.
+constexpr f32 MOMENT_UNIT = 1e-8f;
+// A film has gone when the liquid has left it no more than this share of what it offered, and a few
+// units besides.
+constexpr f32 FILM_TRACE = 0.01f, FILM_TRACE_UNITS = 16;
+
+// Whether a survey of it is under way.
+INLINE bool is_marked(const Body& body) { return body.marked_volume != 0; }
 
 // Its area now, over that at its last survey.
 INLINE f32 area_left(const Body& body) {
-    return 1 - body.shape.area_loss * f32(body.surveyed_solute - body.solute) /
-                   f32(body.surveyed_solute);
-}
-
-// The solute in each metre that a square metre of its elements recedes.
-INLINE f32 solute_by_depth(const Settings& settings, const Body& body) {
-    return area_left(body) / particle_volume(settings) * f32(WHOLE);
+    return max(1 - body.shape.area_loss * f32(1 - body.volume / body.surveyed_volume), 1e-3f);
 }
 
 // The depth of liquid that a body may saturate in one exchange.
-INLINE f32 max_transfer_depth(const Settings& settings, const Solution& solution,
-                              const Body& body) {
-    return min(max_transfer_depth(solution) * settings.spacing,
-               MAX_CELL_RECESSION * finest_cell(body) / volume_fraction(solution.saturation));
+INLINE f32 max_transfer_depth(const Settings& settings, f32 fraction, const Body& body) {
+    return min(max_transfer_depth(fraction) * settings.spacing,
+               MAX_CELL_RECESSION * finest_cell(body) / max(fraction, 1e-9f));
 }
 
 // The mean with the neighbours, which keeps the elements' uneven cut out of the body's shape.
@@ -47,7 +48,8 @@ INLINE f32 smoothed_coefficient(const Bodies& bodies, const Element& element) {
     f32 weights = 2 * element.area, sum = weights * element.next_layer.coefficient;
     for (u32 n = 0; n < ELEMENT_NEIGHBOURS && element.neighbours[n] != NONE; n++) {
         const Element& other = bodies.elements[first + element.neighbours[n]];
-        const f32 weight = other.area * other.wetness / 4;
+        const f32 weight =
+            other.substance == element.substance ? other.area * other.wetness / 4 : 0;
         sum += weight * other.next_layer.coefficient;
         weights += weight;
     }
@@ -61,25 +63,44 @@ STAGE(EachElement) set_releases(u32 e, const Settings& settings, const Solution&
     const Body& body = bodies.all[element.body];
     element.layer = element.next_layer;
     element.release = 0;
-    const bool is_dissolving = body.is_soluble && element.wetness > 0;
+    const bool is_dissolving = body.is_soluble && element.substance != NONE;
     element.coefficient = bodies.coefficients[e] =
         is_dissolving ? smoothed_coefficient(bodies, element) : 0;
     if (!is_dissolving) return;
 
+    const Substance& substance = solution.substances[element.substance];
+    const Part& part = body.parts[element.giving];
     // The clock keeps to the limit once it knows k. This bound is for the exchange before it does.
+    const f32 fraction = saturated_fraction(substance);
     const f32 depth =
         min(element.coefficient * dissolution.speedup * exchange_interval(dissolution, clock),
-            MAX_UNEVENNESS * max_transfer_depth(settings, solution, body));
-    const f32 recession = depth * element.undersaturation * volume_fraction(solution.saturation);
-    const f32 share = element.area / body.shape.area, wetted = share * element.wetness;
+            MAX_UNEVENNESS * max_transfer_depth(settings, fraction, body));
+    const f32 recession = depth * element.undersaturation * fraction;
+    const f32 share = element.area / body.shape.area, wetted = share * exposure(body, element);
+    const f32 stock = f32(element.giving == body.coat ? element.film : part.amount);
     element.release =
-        min(recession * element.area * element.wetness * solute_by_depth(settings, body),
-            f32(body.solute) * share * (body.is_speck ? 0.999f : 0.5f));
+        min(recession * wetted * body.shape.area * area_left(body) / f32(part.unit), stock);
 
     BodySums& sums = bodies.sums[element.body];
+    atomic_add_fixed(sums.demands[element.giving], element.release / f32(part.amount), 1);
+    atomic_add_fixed(sums.wetted_area, wetted, AREA_UNIT);
     atomic_add_fixed(sums.coefficient, wetted * element.coefficient, COEFFICIENT_UNIT);
     atomic_add_fixed(sums.clearing_speed,
-                     wetted * clearing_speed(settings, solution, body, element), VELOCITY_UNIT);
+                     wetted * clearing_speed(settings, substance, body, element),
+                     VELOCITY_UNIT * AREA_UNIT);
+}
+
+// Together, a body's elements take no more of a part of its core than it can spare.
+STAGE(EachElement) ration_releases(u32 e, Bodies& bodies) {
+    Element& element = bodies.elements[e];
+    const Body& body = bodies.all[element.body];
+    const auto ration = [&](u32 part) {
+        const f32 demand = from_fixed(bodies.sums[element.body].demands[part], 1);
+        const f32 spare = body.is_speck ? SPARE_OF_A_SPECK : SPARE_OF_A_PART;
+        return part != body.coat && demand > spare ? spare / demand : 1;
+    };
+    if (element.release > 0) element.release *= ration(element.giving);
+    if (element.crumbs > 0) element.crumbs *= ration(element.shedding);
 }
 
 // Calls `offer(n, take)` for each station that an element's solute reaches. That calls
@@ -103,74 +124,39 @@ INLINE void for_each_station(const Settings& settings, const Body& body, const E
     }
 }
 
-INLINE void recede_element(const Settings& settings, i64 given, Element& element, Bodies& bodies,
-                           Clock& clock) {
-    if (element.release == 0) return;
+// Takes a volume, in m³, from the shape under an element.
+INLINE void recede(f32 volume, Element& element, Bodies& bodies, Clock& clock) {
     const Body& body = bodies.all[element.body];
-    atomic_add(bodies.sums[element.body].offered, i64(element.release));
-    atomic_add(bodies.sums[element.body].given, given);
-    const Vec3 moment = element.position * (f32(given) / body.shape.radius);
-    FixedVec3& sum = bodies.sums[element.body].moment;
-    atomic_add(sum.x, i64(moment.x));
-    atomic_add(sum.y, i64(moment.y));
-    atomic_add(sum.z, i64(moment.z));
-    element.recession += f32(given) / (element.area * solute_by_depth(settings, body));
+    const f32 share = volume / f32(body.surveyed_volume);
+    atomic_add_fixed(bodies.sums[element.body].moment,
+                     element.position * (share / body.shape.radius), MOMENT_UNIT);
+    element.recession += volume / (element.area * area_left(body));
     if (element.recession > MAX_UNSURVEYED * finest_cell(body) && !body.is_speck &&
-        body.marked_solute == 0)
+        !is_marked(body))
         atomic_or(clock.wants_survey, 1);
 }
 
-// Follows the host's marking of the bodies.
-STAGE(EachElement) mark_elements(u32 e, Bodies& bodies) {
-    Element& element = bodies.elements[e];
-    if (bodies.all[element.body].marked_solute != 0) element.marked_recession = element.recession;
-}
-
-INLINE bool is_survey_due(const Settings& settings, const Body& body) {
-    if (body.is_speck) return body.solute == 0;
-    if (body.marked_solute != 0) return body.survey_wait == 0;
-    const f32 depth = f32(body.surveyed_solute - body.solute) /
-                      (body.shape.area * solute_by_depth(settings, body));
-    const f32 drift = length(body.transfer.lost_moment) / f32(body.solute);
-    return depth > SURVEY_DEPTH * finest_cell(body) || drift > SURVEY_DRIFT * finest_cell(body) ||
-           f32(body.solute) < SURVEY_SHARE * f32(body.surveyed_solute);
-}
-
-// Ends an exchange.
-STAGE(EachBody) weigh_bodies(u32 b, const Settings& settings, const Solution& solution,
-                             Dissolution& dissolution, Clock& clock, Bodies& bodies) {
-    Body& body = bodies.all[b];
-    const BodySums sums = bodies.sums[b];
-    bodies.sums[b] = {};
-    if (!body.is_soluble) return;
-    i64 lost = sums.given;
-    if (body.is_speck && f32(body.solute - lost) < SPECK_TRACE * f32(body.surveyed_solute)) {
-        atomic_add(tally_of(dissolution).remainder, body.solute - lost);
-        lost = body.solute;
+// Takes from an element what the liquid has accepted of its release.
+INLINE void take_given(const Solution& solution, i64 given, Element& element, Bodies& bodies,
+                       Dissolution& dissolution, Clock& clock) {
+    if (element.release == 0) return;
+    Body& body = bodies.all[element.body];
+    atomic_add(bodies.sums[element.body].offered, i64(element.release));
+    atomic_add(bodies.sums[element.body].given, given);
+    if (element.giving == body.coat) {
+        const i64 rest = element.film - given;
+        if (f32(rest) <= FILM_TRACE * element.release + FILM_TRACE_UNITS) {
+            atomic_add(tally_of(dissolution).remainder[element.substance], rest);
+            given += rest;
+        }
+        element.film -= given;
     }
-    body.solute -= lost;
-    body.vacated += lost;
-    if (body.vacated >= solution.solute_per_birth) atomic_or(dissolution.state->has_births, 1);
-    Transfer& transfer = body.transfer;
-    transfer.wetted_area = transfer.coefficient = 0;
-    if (!is_present(body)) return;
-    if (!body.is_speck)
-        body.mass = body.density * particle_volume(settings) * volume_fraction(body.solute);
-    body.survey_wait -= body.survey_wait > 0;
-    transfer.lost_moment +=
-        Vec3{f32(sums.moment.x), f32(sums.moment.y), f32(sums.moment.z)} * body.shape.radius;
-    if (is_survey_due(settings, body)) atomic_or(clock.wants_survey, 1);
-
-    const f32 wetted = from_fixed(sums.wetted_area, 1);
-    if (wetted < 1e-6f) return;
-    transfer.wetted_area = wetted * body.shape.area * area_left(body);
-    transfer.coefficient = from_fixed(sums.coefficient, COEFFICIENT_UNIT) / wetted;
-    const f32 speed = transfer.coefficient * dissolution.speedup;
-    const f32 clearing = from_fixed(sums.clearing_speed, VELOCITY_UNIT) / wetted;
-    transfer.offered += f64(sums.offered);
-    transfer.given += f64(sums.given);
-    transfer.haste += clearing > 0 ? f64(sums.offered) * (speed / clearing) : 0;
-    atomic_max(dissolution.state->max_transfer_coefficient,
-               speed * max_transfer_depth(solution) * settings.spacing /
-                   max_transfer_depth(settings, solution, body));
+    Part& part = body.parts[element.giving];
+    atomic_add(part.amount, -given);
+    atomic_add(body.vacated, swelling_of(solution.substances[element.substance], given));
+    if (element.giving != body.coat && is_hollowed_through(body, element)) {
+        atomic_add(part.hollow, given);
+    } else {
+        recede(f32(given) * f32(part.unit), element, bodies, clock);
+    }
 }

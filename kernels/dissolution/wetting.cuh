@@ -103,11 +103,10 @@ INLINE void wet_element(const Settings& settings, const PlacedElement& placed,
         has_room ? (liquid.pressure < 0 ? 0.1f * element.wetness : 1) * liquid.vacancy : 0;
 
     BodySums& sums = bodies.sums[element.body];
-    const f32 area = element.area / body.shape.area, wetted = area * element.wetness;
+    const f32 area = element.area / body.shape.area;
     atomic_add_fixed(sums.flooded_area, area * element.flooding, 1);
     if (element.wetness > 0.5f && is_on_rim(settings, bodies, placed, around.wall))
         atomic_add(sums.rim_elements, 1);
-    if (body.is_soluble) atomic_add_fixed(sums.wetted_area, wetted, 1);
 }
 
 // Follows the elements' wetting.

@@ -10,15 +10,12 @@
 // the body. So as liquid starts to stream past it (`agitation`), the solver's own force takes over.
 //
 // A body of a few spacings or less is resolved only to the share s (`solidity`). For the rest it
-// has the drag of a sphere of its volume (Clift & Gauvin 1970), and half of that volume as
-// added mass:
-//
-//     F = 3πμd·(1 + 0.15·Re^0.687 + 0.0175·Re/(1 + 42500·Re^-1.16))·slip,   T = -πμd³·ω
-//
-// Ganser's (1993) two factors scale that for a shape that is not round.
+// has the drag of a sphere of its volume (materials/sphere_laws.cuh), the torque -πμd³·ω, and half
+// of that volume as added mass. Ganser's (1993) two factors scale the drag for a shape that is not
+// round.
 #pragma once
 
-#include "materials/solution.cuh"
+#include "materials/sphere_laws.cuh"
 #include "solids/body.cuh"
 
 // The steps over which a body's head follows that of a compressible liquid. Sound is faster, and
@@ -81,10 +78,8 @@ INLINE f32 drag_by_law(const Body& body, f32 viscosity, f32 slip) {
     const f32 stokes_factor = 3 / (1 + 2 / sqrtf(sphericity));
     const f32 newton_factor = powf(10, 1.8148f * powf(-log10f(sphericity), 0.5743f));
     viscosity = max(viscosity, 1e-12f);
-    const f32 reynolds = max(slip * diameter / viscosity * stokes_factor * newton_factor, 1e-9f);
-    return 3 * PI * viscosity * diameter / stokes_factor *
-           (1 + 0.15f * powf(reynolds, 0.687f) +
-            0.0175f * reynolds / (1 + 42500 * powf(reynolds, -1.16f)));
+    const f32 reynolds = slip * diameter / viscosity * stokes_factor * newton_factor;
+    return 3 * PI * viscosity * diameter / stokes_factor * drag_factor(reynolds);
 }
 
 // The liquid's whole load on a body in one step.
@@ -106,7 +101,9 @@ INLINE LiquidLoad liquid_load(const Settings& settings, const Solution& solution
     if (!body.is_wet || weight == 0) return sum;
     const f32 displaced =
         density * volume_of(body) * body.flooded_share * exact_share(settings, body);
-    sum.force -= bodies.state->buoyant_gravity * displaced;
+    const Vec3 buoyancy = bodies.state->buoyant_gravity * -displaced;
+    sum.force += buoyancy;
+    sum.torque += cross(rotate(body.orientation, body.shape.centroid), buoyancy);
 
     const f32 unresolved = (1 - solidity(settings, body)) * body.flooded_share;
     if (unresolved == 0) return sum;

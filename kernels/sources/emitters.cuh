@@ -8,6 +8,7 @@
 
 #include "core/block.cuh"
 #include "core/particles.cuh"
+#include "layout/materials.h"
 #include "layout/sources.h"
 
 INLINE Vec3 jet_velocity(const Emitter& emitter) {
@@ -29,7 +30,7 @@ INLINE bool is_in_nozzle(const Sources& sources, u32 e, f64 time, Vec3 point) {
 }
 
 // All threads of a block call this. Returns whether there was room.
-INLINE bool emit_layer(u32 e, f32 age, Sources& sources, Particles& particles) {
+INLINE bool emit_layer(u32 e, f32 age, u32 substances, Sources& sources, Particles& particles) {
     const Emitter& emitter = sources.emitters[e];
     const ParticleCounts before = particles.counts[0];
     if (before.particles + before.reserved + emitter.point_count > particles.capacity) return false;
@@ -37,18 +38,22 @@ INLINE bool emit_layer(u32 e, f32 age, Sources& sources, Particles& particles) {
         const Vec3 local = sources.nozzle_points[emitter.first_point + n],
                    velocity = jet_velocity(emitter);
         const Vec3 position = emitter.position + rotate(emitter.rotation, local) + velocity * age;
-        add_particle(particles, before, n, position, velocity, 0, emitter.solute);
+        add_particle(particles, before, n, position, velocity, 0);
+        for (u32 s = 0; s < substances; s++)
+            solute_of(particles, s, before.particles + n) = emitter.mixture[s];
         if (sources.inlets.size() > 0) sources.inlets[before.particles + n] = e + 1;
     });
     in_parallel(1, [&](u32) {
         count_added(particles.counts[0], emitter.point_count);
-        sources.totals->poured += emitter.solute * emitter.point_count;
+        for (u32 s = 0; s < substances; s++)
+            sources.totals->poured[s] += emitter.mixture[s] * emitter.point_count;
         if (sources.inlets.size() > 0) sources.totals->resident += emitter.point_count;
     });
     return true;
 }
 
-STAGE(OneBlock) emit_particles(u32, const Clock& clock, Sources& sources, Particles& particles) {
+STAGE(OneBlock) emit_particles(u32, const Solution& solution, const Clock& clock, Sources& sources,
+                               Particles& particles) {
     for (u32 e = 0; e < sources.emitters.size(); e++) {
         const Emitter& emitter = sources.emitters[e];
         Outflow outflow = sources.outflows[e];
@@ -56,7 +61,8 @@ STAGE(OneBlock) emit_particles(u32, const Clock& clock, Sources& sources, Partic
         for (; !outflow.is_choked; outflow.layers++) {
             const f64 due = emitter.start + (outflow.layers + 0.5) * emitter.pitch / emitter.speed;
             if (due > min(clock.time, emitter.stop)) break;
-            outflow.is_choked = !emit_layer(e, f32(clock.time - due), sources, particles);
+            outflow.is_choked = !emit_layer(e, f32(clock.time - due), solution.substances.size(),
+                                            sources, particles);
         }
         in_parallel(1, [&](u32) { sources.outflows[e] = outflow; });
     }

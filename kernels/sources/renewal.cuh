@@ -23,13 +23,17 @@ STAGE(Once) begin_renewal(u32, const Clock& clock, Sources& sources) {
     totals.renewal_time = clock.time;
 }
 
-STAGE(EachParticle) renew_liquid(u32 i, Sources& sources, Particles& particles) {
+STAGE(EachParticle) renew_liquid(u32 i, const Solution& solution, Sources& sources,
+                                 Particles& particles) {
     SourceTotals& totals = sources.totals[0];
     if (sources.inlets[i] == 0 || totals.renewal == 0) return;
-    const i64 fresh = sources.emitters[sources.inlets[i] - 1].solute, own = particles.solute[i];
-    if (own == fresh) return;
-    const i64 change =
-        clamp(i64(totals.renewal * f32(fresh - own)), min(fresh - own, 0ll), max(fresh - own, 0ll));
-    particles.solute[i] = own + change;
-    atomic_add(change > 0 ? totals.poured : totals.drained, change > 0 ? change : -change);
+    for (u32 s = 0; s < solution.substances.size(); s++) {
+        i64& own = solute_of(particles, s, i);
+        const i64 lack = sources.emitters[sources.inlets[i] - 1].mixture[s] - own;
+        if (lack == 0) continue;
+        const i64 change = clamp(i64(totals.renewal * f32(lack)), min(lack, 0ll), max(lack, 0ll));
+        own += change;
+        atomic_add(change > 0 ? totals.poured[s] : totals.drained[s],
+                   change > 0 ? change : -change);
+    }
 }

@@ -8,8 +8,9 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let sprite = sprites[list_index(id)];
     let radius = deposit_radius();
     let peak = DEPOSIT_PEAK * pow(view.spacing / view.voxel / radius, 3) * DEPOSIT_STEPS;
-    let tint = min(sprite.concentration / view.tint_concentration, 8);
-    let amounts = peak * vec2f(1, tint);
+    let by_channel = vec3f((vec3u(sprite.tint) >> vec3u(0, 10, 20)) & vec3u(1023)) / TINT_STEPS;
+    let tint = vec3f(min(sprite.concentration / view.tint_concentration, 8), 0, 0);
+    let amounts = peak * vec4f(1, select(tint, by_channel, view.is_tinted_by_sprite != 0));
 
     let at = (position_of(sprite) - view.low) / view.voxel - 0.5;
     let low = vec3u(max(ceil(at - radius), vec3f(0)));
@@ -20,8 +21,12 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
                 let offset = (vec3f(vec3u(x, y, z)) - at) / radius;
                 let rest = 1 - dot(offset, offset);
                 if rest > 0 {
-                    let steps = vec2u(amounts * rest * rest * rest + 0.5);
-                    atomicAdd(&deposits[voxel_index(vec3u(x, y, z))], steps.x | (steps.y << 16));
+                    let steps = vec4u(amounts * rest * rest * rest + 0.5);
+                    let first = view.deposit_words * voxel_index(vec3u(x, y, z));
+                    atomicAdd(&deposits[first], steps.x | (steps.y << 16));
+                    if steps.z + steps.w > 0 {
+                        atomicAdd(&deposits[first + 1], steps.z | (steps.w << 16));
+                    }
                 }
             }
         }

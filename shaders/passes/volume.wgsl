@@ -3,9 +3,14 @@
 // The liquid's share is taken of the room that walls and bodies leave, so it stays near one right
 // up to them, and its surface meets them cleanly.
 
-fn deposit_at(index: u32) -> vec2f {
-    let word = atomicLoad(&deposits[index]);
-    return vec2f(vec2u(word & 0xffff, word >> 16)) / DEPOSIT_STEPS;
+fn deposit_at(index: u32) -> vec4f {
+    let word = atomicLoad(&deposits[view.deposit_words * index]);
+    // One substance is the same in each channel.
+    var others = (word >> 16) * 0x10001;
+    if view.is_tinted_by_sprite != 0 {
+        others = atomicLoad(&deposits[view.deposit_words * index + 1]);
+    }
+    return vec4f(vec4u(word & 0xffff, word >> 16, others & 0xffff, others >> 16)) / DEPOSIT_STEPS;
 }
 
 fn voxel_of(index: u32) -> vec3u {
@@ -81,5 +86,5 @@ fn resolve(@builtin(global_invocation_id) id: vec3u) {
     }
     let liquid = deposit_at(index);
     let share = min(sum.x / sum.y, 1.2);
-    textureStore(volume_target, voxel, vec4f(share, liquid.y / max(liquid.x, 0.02), 0, 0));
+    textureStore(volume_target, voxel, vec4f(share, liquid.yzw / max(liquid.x, 0.02)));
 }

@@ -50,7 +50,7 @@ fn through_film(pixel: vec2i, point: vec3f, bent: vec3f, thickness: f32) -> vec3
     let behind = backdrop[select(index, other, backdrop[other].w > surfaces[index].depth)].rgb;
     // Its rim turns rays far aside, to the darker sky overhead.
     let rim = pow(1 - abs(dot(surfaces[index].normal, normalize(sight(pixel)))), 1.5);
-    return mix(behind * vec3f(0.86, 0.94, 0.97), ZENITH * ambience(), saturate(1.3 * rim)) * transmittance(thickness, volume_at(point + bent * thickness / 2).y * thickness);
+    return mix(behind * vec3f(0.86, 0.94, 0.97), ZENITH * ambience(), saturate(1.3 * rim)) * transmittance(thickness, volume_at(point + bent * thickness / 2).yzw * thickness);
 }
 
 fn water(pixel: vec2i) -> vec3f {
@@ -75,7 +75,7 @@ fn water(pixel: vec2i) -> vec3f {
             let found = follow(Ray(start, select(reflect(sighted.direction, surface.normal), bent, entering)), entering);
             // Liquid further along the line of sight, which the ray did not enter, absorbs too.
             let unvisited = select(0, max(thickness - 1.5 * found.w - 2 * grain(), 0), entering && depths[index].x > 0);
-            colour += share * found.rgb * transmittance(unvisited / 2, 0);
+            colour += share * found.rgb * transmittance(unvisited / 2, vec3f(0));
         }
     }
     return colour + (1 - reflected) * (1 - bulk) * through_film(pixel, point, bent, thickness);

@@ -27,6 +27,7 @@ struct Report {
     speedup: f64,
     device_bytes: u64,
     bodies: Vec<BodyReport>,
+    powders: Vec<PowderReport>,
     warnings: Vec<String>,
 }
 
@@ -38,6 +39,14 @@ struct BodyReport {
     volume_m3: f64,
     area_m2: f64,
     mass_kg: f64,
+}
+
+#[derive(Serialize)]
+struct PowderReport {
+    name: String,
+    parcels: u32,
+    mass_kg: f64,
+    d50_m: f64,
 }
 
 pub fn check(options: &CheckOptions) -> Result<()> {
@@ -56,6 +65,12 @@ pub fn check(options: &CheckOptions) -> Result<()> {
         area_m2: areas[body.field],
         mass_kg: body.mass(),
     });
+    let powders = model.powders.iter().map(|powder| PowderReport {
+        name: powder.name.clone(),
+        parcels: powder.parcels,
+        mass_kg: powder.part.mass(),
+        d50_m: powder.sizes.d50.0,
+    });
     let report = Report {
         solver: settings.solver().name(),
         liquid_particles: model.liquid_particles(),
@@ -69,6 +84,7 @@ pub fn check(options: &CheckOptions) -> Result<()> {
         speedup: model.scene.dissolution.speedup,
         device_bytes: cost.device_bytes,
         bodies: bodies.collect(),
+        powders: powders.collect(),
         warnings: warnings::foreseen(model),
     };
     report.warnings.iter().for_each(|warning| say!("warning: {warning}"));
@@ -95,6 +111,12 @@ pub fn check(options: &CheckOptions) -> Result<()> {
         report.time_step_s,
         HumanBytes(report.device_bytes),
     ))?;
+    for PowderReport { name, parcels, mass_kg, d50_m } in &report.powders {
+        let (parcels, grams, size) = (HumanCount((*parcels).into()), mass_kg * 1e3, d50_m * 1e3);
+        print(format_args!(
+            "powder     {name}: {parcels} parcels, {grams:.4} g, grains of {size:.4} mm"
+        ))?;
+    }
     report.bodies.iter().try_for_each(|BodyReport { name, particles, spacing_m, volume_m3, area_m2, mass_kg }| {
         print(format_args!(
             "body       {name}: {particles} particles {:.3} mm apart, {:.4} cm³, {:.4} cm², {:.4} g",

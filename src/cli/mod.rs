@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod doctor;
+mod materials;
 mod options;
 mod report;
 mod resources;
@@ -37,6 +38,7 @@ fn dispatch(cli: Cli) -> Result<()> {
         Some(Command::Check(options)) => check::check(&options),
         Some(Command::Bench(options)) => bench::bench(&options),
         Some(Command::Validate(options)) => validate::validate(&options),
+        Some(Command::Materials(options)) => materials::materials(&options),
         Some(Command::Doctor { json }) => doctor::doctor(json),
         Some(Command::Schema) => print(serde_json::to_string_pretty(&crate::scene::schema())?),
         Some(Command::Completions { shell }) => {

@@ -7,8 +7,8 @@ use glam::UVec2;
 
 use crate::io::{Colour, MAX_PICTURE_SIDE, Outputs, Pass, Picture, Style};
 use crate::run::Overrides;
-use crate::scene::FlowSolver;
 use crate::scene::units::Time;
+use crate::scene::{FlowSolver, Temperature};
 use crate::validate::Resolution;
 
 const ADAPTER_HELP: &str =
@@ -53,6 +53,9 @@ pub enum Command {
     /// Compare with experiments and exact answers
     #[command(after_help = "Example:\n  noyes validate sloshing sphere")]
     Validate(ValidateOptions),
+    /// Print the built-in materials, with the values that a run would use
+    #[command(after_help = "Example:\n  noyes materials benzoic-acid --temperature 37C")]
+    Materials(MaterialsOptions),
     /// Check the GPU, driver, Vulkan, interop and haptic devices, and say how to mend what is missing
     Doctor {
         /// Print JSON
@@ -64,6 +67,18 @@ pub enum Command {
     /// Print a shell's completions
     #[command(after_help = "Example:\n  source <(noyes completions bash)")]
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct MaterialsOptions {
+    /// One material, in place of all
+    pub name: Option<String>,
+    /// As a scene's `liquid.temperature`, such as "37 °C"
+    #[arg(long, value_name = "T")]
+    pub temperature: Option<Temperature>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args, Clone, Default)]

@@ -117,7 +117,7 @@ impl Grasp {
         Ok(Some(Feel {
             mass: body.mass,
             inertia: body.mass * body.shape.gyration.diagonal().element_sum() / 3.0,
-            mass_ratio: (model.scene.liquid.density.f32() / body.density).max(1.0),
+            mass_ratio: (model.scene.liquid.density() as f32 / body.density).max(1.0),
             weight: model.gravity() * body.mass,
             rod: self.placed * (body.shape.centre - body.grip),
             pose: Pose {

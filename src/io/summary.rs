@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::plot::{Line, Plot, Stroke};
+use crate::model::Model;
 use crate::sim::{Cost, Sample, Simulation};
 
 pub const SUMMARY: &str = "summary.json";
@@ -23,23 +24,27 @@ pub struct History {
     pub masses: Vec<[f64; 3]>,
     /// Seconds spent stepping.
     pub wall_time: f64,
-    starting_solute: f64,
-    /// The greatest relative change in the total of solute.
+    /// Of each substance.
+    #[serde(default)]
+    starting_solutes: Vec<f64>,
+    /// The greatest relative change in the total of any substance.
     pub solute_drift: f64,
     pub escaped_particles: u64,
 }
 
 impl History {
     pub fn record(&mut self, sample: &Sample) {
-        if self.masses.is_empty() {
-            self.starting_solute = sample.starting_solute();
+        if self.starting_solutes.is_empty() {
+            self.starting_solutes =
+                sample.substances.iter().map(|it| it.starting_solute()).collect();
         }
-        self.masses.push([sample.time, sample.undissolved, sample.dissolved]);
-        let handled = self.starting_solute + sample.poured;
-        if handled > 0.0 {
-            self.solute_drift = self
-                .solute_drift
-                .max((sample.starting_solute() - self.starting_solute).abs() / handled);
+        self.masses.push([sample.time, sample.undissolved + sample.washed_out, sample.dissolved]);
+        for (now, start) in sample.substances.iter().zip(&self.starting_solutes) {
+            let handled = start + now.poured;
+            if handled > 0.0 {
+                self.solute_drift =
+                    self.solute_drift.max((now.starting_solute() - start).abs() / handled);
+            }
         }
         self.escaped_particles = self.escaped_particles.max(sample.escaped_particles);
     }
@@ -69,6 +74,7 @@ impl History {
             "real_time_factor": if self.wall_time > 0.0 { simulation.time() / self.wall_time } else { 0.0 },
             "liquid_particles": model.liquid_particles(),
             "solid_particles": model.solid_particles(),
+            "parcels": model.parcels(),
             "escaped_particles": self.escaped_particles,
             "solute_drift": self.solute_drift,
             "device_bytes": Cost::of(model)?.device_bytes,
@@ -82,7 +88,9 @@ impl History {
         }))
     }
 
-    pub fn curve(&self, solute: Option<&str>, speedup: f64) -> Result<String> {
+    pub fn curve(&self, model: &Model) -> Result<String> {
+        let speedup = model.scene.dissolution.speedup;
+        let names: Vec<&str> = model.substances.iter().map(|it| it.name.as_str()).collect();
         let heaviest = self.masses.iter().map(|row| row[1].max(row[2])).fold(0.0, f64::max);
         let (unit, per_kg) = match heaviest {
             1.0.. => ("kg", 1.0),
@@ -97,9 +105,10 @@ impl History {
             )
         };
         Plot {
-            title: solute.map_or("Nothing in this scene dissolves".into(), |name| {
-                format!("Dissolution of {name}")
-            }),
+            title: match names[..] {
+                [] => "Nothing in this scene dissolves".into(),
+                _ => format!("Dissolution of {}", names.join(", ")),
+            },
             x_label: format!("lab time, s (simulated time × speedup {speedup})"),
             y_label: format!("mass, {unit}"),
             lines: vec![line("undissolved", 1), line("dissolved", 2)],

@@ -13,7 +13,7 @@ use crate::haptics::{HandPath, Tick};
 use crate::lightning::{Bolt, Segment};
 use crate::model::Model;
 use crate::scene::Scene;
-use crate::sim::{BodySample, MeanLoad, Sample, WallSample};
+use crate::sim::{BodySample, MeanLoad, PowderSample, Sample, SubstanceSample, WallSample};
 
 type Column = (&'static str, fn(&Sample, &Scene) -> f64);
 
@@ -38,6 +38,11 @@ const SERIES: &[Column] = &[
 const BODIES: &str = "time_s,body,mass_kg,x_m,y_m,z_m,vx_m_s,vy_m_s,vz_m_s,qw,qx,qy,qz,\
     fx_n,fy_n,fz_n,tx_n_m,ty_n_m,tz_n_m,wx_rad_s,wy_rad_s,wz_rad_s,wetted_area_m2,transfer_coefficient_m_s";
 
+const SUBSTANCES: &str = "time_s,dissolution_time_s,substance,undissolved_kg,dissolved_kg,dissolved_percent,poured_kg,drained_kg";
+
+const POWDERS: &str = "time_s,powder,mass_kg,suspended_kg,washed_out_kg,x_m,y_m,z_m,vx_m_s,vy_m_s,vz_m_s,\
+    diameter_m,wetted_area_m2,transfer_coefficient_m_s";
+
 const WRENCH: &str = "fx_n,fy_n,fz_n,tx_n_m,ty_n_m,tz_n_m";
 
 const LIGHTNING: &str = "bolt,x0_m,y0_m,z0_m,x1_m,y1_m,z1_m,main,brightness";
@@ -59,6 +64,7 @@ pub struct Tables {
     ledger: Ledger,
     /// What the model's positions are measured from.
     origin: DVec3,
+    substance_names: Vec<String>,
 }
 
 fn headers(model: &Model) -> Vec<(&'static str, Vec<String>)> {
@@ -73,6 +79,8 @@ fn headers(model: &Model) -> Vec<(&'static str, Vec<String>)> {
         (!scene.probe.is_empty()).then(|| probes.collect()),
         model.held_body().map(|_| split(&format!("{},{WRENCH}", HandPath::COLUMNS.join(",")))),
         (!scene.lightning.is_empty()).then(|| split(LIGHTNING)),
+        (model.substances.len() > 1).then(|| split(SUBSTANCES)),
+        (!model.powders.is_empty()).then(|| split(POWDERS)),
     ];
     Tables::NAMES.into_iter().zip(all).filter_map(|(name, header)| Some((name, header?))).collect()
 }
@@ -82,8 +90,16 @@ fn numbers(values: impl IntoIterator<Item = f64>) -> Vec<String> {
 }
 
 impl Tables {
-    pub const NAMES: [&str; 6] =
-        ["series.csv", "bodies.csv", "walls.csv", "probes.csv", "hand.csv", "lightning.csv"];
+    pub const NAMES: [&str; 8] = [
+        "series.csv",
+        "bodies.csv",
+        "walls.csv",
+        "probes.csv",
+        "hand.csv",
+        "lightning.csv",
+        "substances.csv",
+        "powders.csv",
+    ];
 
     /// Starts the tables, or goes on with them from where the ledger says. Later rows are dropped.
     pub fn open(folder: &Folder, model: &Model, ledger: Ledger) -> Result<Self> {
@@ -102,7 +118,8 @@ impl Tables {
             file.rewind()?;
             files.insert(name, file);
         }
-        Ok(Self { files, ledger, origin: model.origin })
+        let substance_names = model.substances.iter().map(|it| it.name.clone()).collect();
+        Ok(Self { files, ledger, origin: model.origin, substance_names })
     }
 
     pub fn ledger(&self) -> Result<Ledger> {
@@ -136,7 +153,23 @@ impl Tables {
                 .map(|(body, before)| body_row(sample.time, body, before, interval, origin)),
         )?;
         self.add_wall_loads(scene, sample)?;
+        self.add_substances(scene, sample)?;
+        self.append(
+            "powders.csv",
+            sample.powders.iter().map(|it| powder_row(sample.time, it, origin)),
+        )?;
         self.append("probes.csv", [numbers([sample.time].iter().chain(&sample.probes).copied())])
+    }
+
+    fn add_substances(&mut self, scene: &Scene, sample: &Sample) -> Result<()> {
+        let row = |(name, it): (&String, &SubstanceSample)| {
+            let times = numbers([sample.time, sample.time * scene.dissolution.speedup]);
+            let values =
+                [it.undissolved, it.dissolved, it.dissolved_percent(), it.poured, it.drained];
+            [times, vec![text_cell(name)], numbers(values)].concat()
+        };
+        let rows: Vec<_> = self.substance_names.iter().zip(&sample.substances).map(row).collect();
+        self.append("substances.csv", rows)
     }
 
     /// A row that comes before the next measurement repeats the last.
@@ -174,6 +207,17 @@ impl Tables {
         };
         self.append("hand.csv", ticks.iter().map(row))
     }
+}
+
+fn powder_row(time: f64, powder: &PowderSample, origin: DVec3) -> Vec<String> {
+    [
+        vec![number_cell(time), text_cell(&powder.name)],
+        numbers([powder.mass, powder.suspended, powder.washed_out]),
+        point_cells(powder.centre, origin).into(),
+        numbers(powder.velocity.to_array()),
+        numbers([powder.diameter, powder.wetted_area, powder.transfer_coefficient]),
+    ]
+    .concat()
 }
 
 fn body_row(

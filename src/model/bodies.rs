@@ -6,11 +6,14 @@ use glam::{Quat, Vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::inlays::in_own_frame;
 use super::lattices::{self, MAX_SITES};
+use super::makeup::{Core, Makeup, materials_of};
 use super::millimetres;
 use super::shapes::{BodyShape, Geometry};
+use super::substances::Substance;
 use super::trajectory::Trajectory;
-use crate::geometry::{Bounds, DistanceField, Placement, Shape};
+use crate::geometry::{Bounds, DistanceField, Placement};
 use crate::scene::units::vector;
 use crate::scene::{self, Motion, Scene, SceneError, require};
 
@@ -23,12 +26,16 @@ const TRIED_POINTS: usize = 1000;
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Body {
     pub name: String,
+    /// The mean over its parts.
     pub density: f32,
     pub friction: f32,
+    /// Whether any part of it is.
     pub is_soluble: bool,
+    /// The lab time that it takes to crumble, if it does.
+    pub crumbling_time: Option<f64>,
     /// A fixed body is a driven one here.
     pub motion: Motion,
-    /// Its index in the model's `fields`. Copies share one.
+    /// Its index in the model's `fields` and `makeups`. Copies share one.
     pub field: usize,
     /// That of its true shape.
     pub volume: f64,
@@ -44,6 +51,11 @@ pub struct Body {
 impl Body {
     pub fn mass(&self) -> f64 {
         self.volume * f64::from(self.density)
+    }
+
+    /// Whether its shape can change.
+    pub fn wears(&self) -> bool {
+        self.is_soluble || self.crumbling_time.is_some()
     }
 
     /// From its field's frame to the model's.
@@ -85,21 +97,26 @@ impl<'model> Footprint<'model> {
 pub fn sample(
     scene: &Scene,
     geometry: &Geometry,
-) -> Result<(Vec<Body>, Vec<DistanceField>), SceneError> {
+    substances: &[Substance],
+) -> Result<(Vec<Body>, Vec<DistanceField>, Vec<Makeup>), SceneError> {
     let spacing = scene.simulation.spacing;
     // Copies share a lattice until they dissolve.
     let lattices_of = |given: &scene::Body, placed: &BodyShape| {
-        if scene.materials[&given.material].solubility.is_some() { placed.offsets.len() } else { 1 }
+        let mut materials = materials_of(given).chain(given.coat.iter().map(|coat| &coat.material));
+        let wears = given.disintegrate.is_some()
+            || materials.any(|name| scene.materials[name].solubility.is_some());
+        if wears { placed.offsets.len() } else { 1 }
     };
     let all = || scene.body.iter().zip(&geometry.bodies);
     let sharers = all().map(|(given, placed)| lattices_of(given, placed)).sum();
-    let (mut bodies, mut fields, mut names, mut sites) =
-        (Vec::new(), Vec::new(), HashSet::new(), 0);
+    let (mut bodies, mut fields, mut makeups) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut names, mut sites) = (HashSet::new(), 0);
     for (index, (given, placed)) in all().enumerate() {
         let name = given.name.clone().unwrap_or(format!("body-{index}"));
-        let placement = Placement { scale: placed.shape.placement.scale, ..Placement::IDENTITY };
-        let own = Shape { form: placed.shape.form.clone(), placement };
-        let (field, volume) = lattices::sample(&own, given.spacing, spacing.f32(), sharers, index)?;
+        let own = in_own_frame(&placed.shape);
+        let shares = placed.inlays.shares_of(&own);
+        let (field, volume) =
+            lattices::sample(&own, &shares, given.spacing, spacing.f32(), sharers, index)?;
         require!(volume > 0.0, "body.{index}.shape", "the body `{name}` encloses no volume");
         require!(
             volume >= MIN_VOLUME * spacing.0.powi(3),
@@ -113,6 +130,9 @@ pub fn sample(
             "the body `{name}` is too thin for a lattice of {}; give it a finer `spacing`",
             millimetres(field.lattice.cell.max_element())
         );
+        let core = Core { shape: &own, field, volume };
+        let (makeup, field) = Makeup::new(scene, substances, index, &placed.inlays, core)?;
+        let outermost = given.coat.as_ref().map_or(&given.material, |coat| &coat.material);
         sites += field.distances.len() * lattices_of(given, placed);
         require!(
             sites <= MAX_SITES,
@@ -128,18 +148,18 @@ pub fn sample(
                 "body.{index}.name",
                 "another body is already named `{name}`"
             );
-            let material = &scene.materials[&given.material];
             let mut trajectory = placed.trajectory.clone();
             trajectory.position += offset;
             trajectory.path.iter_mut().for_each(|point| point.position += offset);
             bodies.push(Body {
                 name,
-                density: material.density.f32(),
-                friction: material.friction as f32,
-                is_soluble: material.solubility.is_some(),
+                density: (makeup.mass() / makeup.volume()) as f32,
+                friction: scene.materials[outermost].friction as f32,
+                is_soluble: makeup.parts.iter().any(|part| part.substance.is_some()),
+                crumbling_time: given.disintegrate.as_ref().map(|crumbling| crumbling.time.0),
                 motion: if given.motion == Motion::Fixed { Motion::Driven } else { given.motion },
                 field: index,
-                volume: given.mass.map_or(volume, |mass| mass.0 / material.density.0),
+                volume: makeup.volume(),
                 orientation: placed.shape.placement.rotation,
                 grip: geometry.local(given.position) + vector(given.grip),
                 velocity: vector(given.velocity),
@@ -147,9 +167,10 @@ pub fn sample(
             });
         }
         fields.push(field);
+        makeups.push(makeup);
     }
     check_places(&bodies, &fields, geometry, spacing.f32())?;
-    Ok((bodies, fields))
+    Ok((bodies, fields, makeups))
 }
 
 fn check_hold(

@@ -13,6 +13,7 @@ pub fn check_counts(scene: &Scene) -> Result<(), SceneError> {
         ("obstacle", scene.obstacle.len(), 500),
         ("drain", scene.drain.len(), 100),
         ("fill", scene.fill.len(), 100),
+        ("powder", scene.powder.len(), 100),
         ("emitter", scene.emitter.len(), 1000),
         ("probe", scene.probe.len(), 1000),
         ("lightning", scene.lightning.len(), 256),
@@ -32,8 +33,8 @@ pub fn check_settings(scene: &Scene) -> Result<(), SceneError> {
     for (key, value) in [
         ("simulation.sample_interval", settings.sample_interval.0),
         ("simulation.sound_speed", settings.sound_speed.map_or(1.0, f64::from)),
-        ("liquid.density", scene.liquid.density.0),
-        ("liquid.viscosity", scene.liquid.viscosity.0),
+        ("liquid.density", scene.liquid.density()),
+        ("liquid.viscosity", scene.liquid.viscosity()),
         ("dissolution.speedup", dissolution.speedup),
     ] {
         require!(value > 0.0 && value.is_finite(), "{key}", "it must be more than zero");

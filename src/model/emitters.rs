@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::millimetres;
 use super::shapes::Geometry;
-use super::substances::{self, Solute};
+use super::substances::{self, Mixture, Substance};
 use crate::columns::as_column;
 use crate::scene::{Scene, SceneError, require};
 
@@ -21,7 +21,7 @@ pub struct Emitter {
     pub start: f64,
     pub stop: f64,
     /// In each particle.
-    pub solute: i64,
+    pub mixture: Mixture,
     /// Of its mouth.
     pub half_size: Vec2,
     pub is_round: bool,
@@ -44,7 +44,7 @@ impl Emitter {
         scene: &Scene,
         index: usize,
         geometry: &Geometry,
-        solute: Option<&Solute>,
+        substances: &[Substance],
     ) -> Result<Self, SceneError> {
         let (emitter, spacing) = (&scene.emitter[index], scene.simulation.spacing.f32());
         let half_size = match (emitter.radius, emitter.size) {
@@ -108,7 +108,7 @@ impl Emitter {
             speed: velocity.length(),
             start: emitter.start.0,
             stop: emitter.stop.map_or(f64::INFINITY, f64::from),
-            solute: substances::amount(solute, emitter.concentration.0),
+            mixture: substances::mixture(scene, substances, &emitter.concentration),
             half_size,
             is_round,
             pitch: (points.len() as f64 * f64::from(spacing).powi(3) / emitter.mouth_area()) as f32,

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::bodies::Footprint;
 use super::shapes::Geometry;
-use super::substances::{self, Solute};
+use super::substances::{self, Mixture, Substance};
 use super::{levels, millimetres};
 use crate::geometry::{Bounds, Lattice, spread_points};
 use crate::scene::units::vector;
@@ -34,7 +34,8 @@ pub struct LiquidParticle {
     pub velocity: Vec3,
     /// Over the solvent's density.
     pub kinematic_pressure: f32,
-    pub solute: i64,
+    /// The index of the fill that it is from, and so of its mixture.
+    pub fill: u32,
 }
 
 /// The liquid at the start.
@@ -80,7 +81,8 @@ pub fn pour(
     scene: &Scene,
     geometry: &Geometry,
     footprints: &[Footprint],
-    solute: Option<&Solute>,
+    substances: &[Substance],
+    mixtures: &[Mixture],
 ) -> Result<Filled, SceneError> {
     let (gravity, spacing) = (vector(scene.simulation.gravity), scene.simulation.spacing.f32());
     let up = -gravity.normalize_or_zero();
@@ -123,14 +125,14 @@ pub fn pour(
         keep_first(&mut drops, count);
         for Drop { position, fill, .. } in drops {
             let source = &scene.fill[fill as usize];
-            let density = substances::relative_density(scene, solute, source.concentration.f32());
+            let density = substances::relative_density(scene, substances, &mixtures[fill as usize]);
             let head = (tops[fill as usize] - position.dot(up)).max(0.0);
             let target = if is_pool { &mut filled.particles } else { &mut moving };
             target.push(LiquidParticle {
                 position,
                 velocity: vector(source.velocity),
                 kinematic_pressure: density * gravity.length() * head,
-                solute: substances::amount(solute, source.concentration.0),
+                fill,
             });
         }
         if is_pool {

@@ -20,9 +20,11 @@ const MIN_CELLS: f32 = 6.0;
 const SCENE_SITES: f32 = 1.2e6;
 const BODY_SITES: f32 = 4e5;
 
-/// `sharers` is the number of lattices that the scene needs. Returns the shape's volume too.
+/// `shares` are the shape's parts that are of one material each, and `sharers` is the number of
+/// lattices that the scene needs. Returns the shape's volume too.
 pub fn sample(
     shape: &Shape,
+    shares: &[Shape],
     given: Option<BodySpacing>,
     liquid_spacing: f32,
     sharers: usize,
@@ -32,7 +34,7 @@ pub fn sample(
     let spacing = match given {
         Some(BodySpacing::Of(length)) => length.f32(),
         Some(BodySpacing::Liquid) => liquid_spacing,
-        None => chosen_spacing(shape, sharers).min(liquid_spacing),
+        None => chosen_spacing(shape, shares, sharers).min(liquid_spacing),
     };
     require!(spacing > 0.0, "body.{index}.spacing", "it must be more than zero");
     require!(
@@ -70,10 +72,12 @@ fn sites(size: Vec3, spacing: f32) -> f32 {
     (cells(size, spacing) + 2.0 * MARGIN as f32).element_product()
 }
 
-fn chosen_spacing(shape: &Shape, sharers: usize) -> f32 {
+fn chosen_spacing(shape: &Shape, shares: &[Shape], sharers: usize) -> f32 {
     let (size, budget) = (shape.bounds().size(), (SCENE_SITES / sharers as f32).min(BODY_SITES));
     let coarsest = size.max_element() / MIN_CELLS_ALONG;
-    let mut spacing = (size.max_element() / CELLS_ALONG).min(thickness(shape) / CELLS_THROUGH);
+    let solid = shares.iter().filter(|share| !share.bounds().is_empty());
+    let thinnest = solid.map(thickness).fold(f32::INFINITY, f32::min);
+    let mut spacing = (size.max_element() / CELLS_ALONG).min(thinnest / CELLS_THROUGH);
     spacing = spacing.max(coarsest / 1000.0);
     while sites(size, spacing) > budget && spacing < coarsest {
         spacing = (1.05 * spacing).min(coarsest);

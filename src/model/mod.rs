@@ -3,11 +3,16 @@
 
 mod bodies;
 mod checks;
+mod colours;
 mod emitters;
 mod fills;
+mod inlays;
 mod lattices;
 mod levels;
+mod makeup;
+mod materials;
 mod plan;
+mod powders;
 mod probes;
 mod shapes;
 mod soundness;
@@ -22,11 +27,14 @@ use serde::{Deserialize, Serialize};
 pub use bodies::Body;
 pub use emitters::Emitter;
 pub use fills::{LiquidParticle, Pool};
+pub use makeup::{Coat, MAX_PARTS, Makeup, Part};
+pub(crate) use materials::at_temperature;
 pub use plan::Plan;
+pub use powders::{Powder, PowderSource};
 pub use probes::Probe;
 pub use shapes::Geometry;
 pub(crate) use shapes::MAX_NESTING;
-pub use substances::{Solute, WHOLE};
+pub use substances::{MAX_SUBSTANCES, Mixture, Substance, WHOLE};
 pub use trajectory::{Trajectory, Waypoint};
 pub use walls::{DistanceGrid, Node, Primitive, Wall};
 
@@ -46,7 +54,7 @@ pub struct Model {
     pub scene: Scene,
     /// In the scene's coordinates.
     pub origin: DVec3,
-    pub solute: Option<Solute>,
+    pub substances: Vec<Substance>,
     /// The container's, wherever it moves.
     pub bounds: Bounds,
     /// The container, then the obstacles.
@@ -55,6 +63,9 @@ pub struct Model {
     pub bodies: Vec<Body>,
     /// The shapes that the bodies start with.
     pub fields: Vec<DistanceField>,
+    pub makeups: Vec<Makeup>,
+    /// The scene's, and then those that its bodies crumble into.
+    pub powders: Vec<Powder>,
     pub emitters: Vec<Emitter>,
     pub probes: Vec<Probe>,
     pub is_container_convex: bool,
@@ -66,9 +77,8 @@ pub struct Model {
     pub pool_pressure: f32,
     /// The liquid's particles at the start.
     pub(crate) liquid_particles: usize,
-    /// Those, and as many more as would fill the bodies; and the mean solute in one.
+    /// Those, and as many more as would fill the bodies and the grains.
     pub starting_particles: usize,
-    pub mean_solute: i64,
     /// The most particles that there will be by the scene's end.
     pub particle_capacity: u32,
     /// The liquid of the pools, then any other liquid. A checkpoint has neither.
@@ -76,6 +86,14 @@ pub struct Model {
     pub liquid: Vec<LiquidParticle>,
     #[serde(skip)]
     pub pools: Vec<Pool>,
+    /// Nor has it the mixture in each fill, or the places of the parcels of the scene's powders.
+    #[serde(skip)]
+    pub mixtures: Vec<Mixture>,
+    #[serde(skip)]
+    pub parcel_places: Vec<Vec3>,
+    /// What the user should know about the scene, though it does not stop a run.
+    #[serde(skip)]
+    pub notes: Vec<String>,
 }
 
 impl Model {
@@ -147,56 +165,60 @@ impl Model {
         (point - self.origin).as_vec3()
     }
 
-    /// The solute in a saturated liquid particle; zero with no solute.
-    pub(crate) fn saturation(&self) -> i64 {
-        self.solute.as_ref().map_or(0, Solute::saturation)
+    pub fn parcels(&self) -> usize {
+        self.powders.iter().map(|powder| powder.parcels as usize).sum()
+    }
+
+    /// The most that a picture can have: one for each particle and each parcel.
+    pub fn sprite_capacity(&self) -> usize {
+        self.particle_capacity as usize + self.parcels()
+    }
+
+    /// Whether it has any solid that can dissolve.
+    pub fn is_dissolving(&self) -> bool {
+        self.bodies.iter().any(|body| body.is_soluble)
+            || self.powders.iter().any(|powder| powder.part.substance.is_some())
     }
 
     /// Of the thickest solution, over the solvent's density.
     pub(crate) fn max_viscosity(&self) -> f64 {
-        let logs = self.solute.iter().flat_map(|solute| &solute.log_viscosities);
-        let thickening = logs.fold(0.0, |most: f32, &log| most.max(log)).exp();
-        self.scene.liquid.viscosity.0 / self.scene.liquid.density.0 * f64::from(thickening)
+        let most = |it: &Substance| it.log_viscosities.iter().copied().fold(0.0, f32::max);
+        let thickening = self.substances.iter().map(most).sum::<f32>().exp();
+        self.scene.liquid.kinematic_viscosity() * f64::from(thickening)
     }
 
-    /// With no solute, the solvent's.
-    pub(crate) fn solute_density(&self) -> f32 {
-        self.solute.as_ref().map_or(self.scene.liquid.density.0, |solute| solute.density) as f32
+    /// Of any substance, in dilute solution.
+    pub(crate) fn max_diffusivity(&self) -> f64 {
+        self.substances.iter().map(|substance| substance.diffusivity).fold(0.0, f64::max)
     }
 
-    pub(crate) fn relative_density(&self, concentration: f32) -> f32 {
-        substances::relative_density(&self.scene, self.solute.as_ref(), concentration)
+    pub(crate) fn relative_density(&self, mixture: &Mixture) -> f32 {
+        substances::relative_density(&self.scene, &self.substances, mixture)
     }
 
-    /// The solute that takes up a particle's volume once it has dissolved. It never takes up more
-    /// than it did as a solid.
-    pub(crate) fn solute_per_birth(&self) -> i64 {
-        let solvent = self.scene.liquid.density.0;
-        let shrinkage = self.solute.as_ref().map_or(1.0, |solute| {
-            (1.0 - (solute.saturated_density - solvent) / solute.solubility) * solute.density
-                / solvent
-        });
-        (WHOLE as f64 / shrinkage.clamp(1e-3, 1.0)).round() as i64
+    /// The particles of its pools, which come first in `liquid`.
+    pub(crate) fn pooled_particles(&self) -> usize {
+        self.pools.iter().map(|pool| pool.particles).fold(0, usize::saturating_add)
     }
 
-    /// The mass of an amount of solute, in kg.
-    pub(crate) fn solute_mass(&self, amount: i64) -> f64 {
-        self.concentration(amount) * self.scene.simulation.spacing.0.powi(3)
+    /// Of a liquid particle, in m³.
+    pub fn particle_volume(&self) -> f64 {
+        self.scene.simulation.spacing.0.powi(3)
     }
 
-    /// The concentration of a particle that holds an amount of solute, in kg/m³.
-    pub(crate) fn concentration(&self, amount: i64) -> f64 {
-        amount as f64 / WHOLE as f64 * f64::from(self.solute_density())
+    /// The mass of an amount of a substance, in kg.
+    pub(crate) fn solute_mass(&self, substance: usize, amount: i64) -> f64 {
+        self.substances[substance].concentration(amount) * self.particle_volume()
     }
 
-    /// The solute in a volume of solid.
-    pub(crate) fn amount_in(&self, volume: f64) -> i64 {
-        (volume / self.scene.simulation.spacing.0.powi(3) * WHOLE as f64).round() as i64
+    /// The volume of one unit of a part's amount, in m³.
+    pub(crate) fn unit_of(&self, part: &Part) -> f64 {
+        self.particle_volume() / part.whole(&self.substances) as f64
     }
 
-    /// The reverse of `concentration`.
-    pub(crate) fn nearest_amount(&self, concentration: f64) -> i64 {
-        (concentration / f64::from(self.solute_density()) * WHOLE as f64).round() as i64
+    /// At the start.
+    pub(crate) fn amount_of(&self, part: &Part) -> i64 {
+        (part.volume / self.unit_of(part)).round() as i64
     }
 }
 

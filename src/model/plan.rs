@@ -4,11 +4,15 @@ use std::path::Path;
 
 use super::bodies::{Body, Footprint};
 use super::emitters::Emitter;
+use super::makeup::Makeup;
 use super::shapes::Geometry;
-use super::substances::{self, Solute, WHOLE};
-use super::{MAX_PARTICLES, Model, bodies, checks, fills, millimetres, probes, speeds, walls};
+use super::substances::{self, Mixture, Substance};
+use super::{
+    MAX_PARTICLES, Model, bodies, checks, fills, materials, millimetres, powders, probes, speeds,
+    walls,
+};
 use crate::scene::units::{Length, Speed};
-use crate::scene::{FlowSolver, Scene, SceneError, Settings, require};
+use crate::scene::{Fill, FlowSolver, Scene, SceneError, Settings, require};
 
 /// The default sound speed over the fastest speed that the scene is likely to reach.
 pub const MACH_FACTOR: f64 = 10.0;
@@ -19,7 +23,7 @@ const DEFAULT_CFL: f64 = 0.35;
 pub struct Plan {
     pub scene: Scene,
     pub geometry: Geometry,
-    pub solute: Option<Solute>,
+    pub substances: Vec<Substance>,
 }
 
 /// Returns a note on the keys that the solver has no use for, which are cleared.
@@ -40,16 +44,33 @@ fn choose_solver(settings: &mut Settings) -> Option<String> {
     Some(format!("the projection solver does not use `{}`, which only SPH has", keys.join("`, `")))
 }
 
+/// The volume of each substance that starts as solid.
+fn solid_volumes(
+    scene: &Scene,
+    substances: &[Substance],
+    bodies: &[Body],
+    makeups: &[Makeup],
+) -> Vec<f64> {
+    let volume = |Substance { name, density, .. }: &Substance| {
+        let parts = bodies.iter().flat_map(|body| &makeups[body.field].parts);
+        let in_bodies = parts.filter(|part| part.material == *name).map(|part| part.volume);
+        let powders = scene.powder.iter().filter(|powder| powder.material == *name);
+        in_bodies.chain(powders.map(|powder| powder.mass.0 / density)).sum()
+    };
+    substances.iter().map(volume).collect()
+}
+
 impl Plan {
     /// Mesh files are found relative to `folder`.
     pub fn new(mut scene: Scene, folder: &Path) -> Result<Self, SceneError> {
         checks::check_counts(&scene)?;
         checks::check_settings(&scene)?;
         let unused = choose_solver(&mut scene.simulation);
-        let solute = substances::resolve(&mut scene)?;
+        let mentions = materials::resolve(&mut scene)?;
+        let substances = substances::find(&mut scene, &mentions)?;
         let mut geometry = Geometry::new(&scene, folder)?;
         geometry.notes.extend(unused);
-        Ok(Self { scene, geometry, solute })
+        Ok(Self { scene, geometry, substances })
     }
 
     /// About how many particles, liquid and solid, the run will hold at most.
@@ -65,39 +86,55 @@ impl Plan {
     /// Fills the scene with particles.
     pub fn build(&self) -> Result<Model, SceneError> {
         self.check_size()?;
-        let (mut scene, geometry, solute) =
-            (self.scene.clone(), &self.geometry, self.solute.as_ref());
+        let (mut scene, geometry, mut substances) =
+            (self.scene.clone(), &self.geometry, self.substances.clone());
         let wall_speed = speeds::wall_speed(geometry);
-        let fastest = speeds::flow_speed(&scene, geometry, solute).max(wall_speed);
+        let fastest = speeds::flow_speed(&scene, geometry, &substances).max(wall_speed);
         scene.simulation.sound_speed.get_or_insert(Speed(MACH_FACTOR * fastest));
         scene.simulation.cfl.get_or_insert(DEFAULT_CFL);
 
-        let (bodies, fields) = bodies::sample(&scene, geometry)?;
+        let (bodies, fields, makeups) = bodies::sample(&scene, geometry, &substances)?;
+        let particle = scene.simulation.spacing.0.powi(3);
+        let solids = solid_volumes(&scene, &substances, &bodies, &makeups);
+        for (substance, volume) in substances.iter_mut().zip(&solids) {
+            substance.choose_unit(volume / particle);
+        }
         let present = bodies.iter().filter(|body| body.is_present());
         let footprints: Vec<_> = present.map(|body| Footprint::new(body, &fields)).collect();
         let measure = |trial: &Geometry| fills::volume(&scene, trial, &footprints);
         let geometry = &geometry.with_exact_levels(&scene, measure)?;
-        let filled = fills::pour(&scene, geometry, &footprints, solute)?;
-        let emitter = |index| Emitter::new(&scene, index, geometry, solute);
+        let mixture = |fill: &Fill| substances::mixture(&scene, &substances, &fill.concentration);
+        let mixtures: Vec<Mixture> = scene.fill.iter().map(mixture).collect();
+        let filled = fills::pour(&scene, geometry, &footprints, &substances, &mixtures)?;
+        let emitter = |index| Emitter::new(&scene, index, geometry, &substances);
         let emitters = (0..scene.emitter.len()).map(emitter).collect::<Result<_, _>>()?;
-        let probes = probes::place(&scene, geometry)?;
+        let probes = probes::place(&scene, geometry, &substances)?;
         let walls = walls::compile_walls(&scene, geometry)?;
         let bounds = walls[0].trajectory.swept_bounds(&geometry.container);
 
-        let in_particles = |body: &Body| body.volume / scene.simulation.spacing.0.powi(3);
-        let particles =
-            filled.particles.len() + bodies.iter().map(in_particles).sum::<f64>().ceil() as usize;
-        let soluble: f64 = bodies.iter().filter(|body| body.is_soluble).map(in_particles).sum();
-        let dissolved: i64 = filled.particles.iter().map(|particle| particle.solute).sum();
-        let all_solute = dissolved + (soluble * WHOLE as f64) as i64;
+        let powders =
+            powders::gather(&scene, &substances, &bodies, &makeups, self.particle_estimate())?;
+        let mut notes = geometry.notes.clone();
+        let parcel_places = powders::place(&powders, geometry, &footprints, &mut notes)?;
+
+        let poured = powders[..scene.powder.len()].iter().map(|powder| powder.part.volume);
+        let solid: f64 = bodies.iter().map(|body| body.volume).chain(poured).sum();
+        let particles = filled.particles.len() + (solid / particle).ceil() as usize;
+        for (index, (substance, solid)) in substances.iter_mut().zip(solids).enumerate() {
+            let amounts = filled.particles.iter().map(|drop| mixtures[drop.fill as usize][index]);
+            let all = amounts.sum::<i64>() as f64 + solid / particle * substance.whole as f64;
+            substance.mean_amount = (all / particles.max(1) as f64) as i64;
+        }
         let mut model = Model {
             origin: geometry.origin,
-            solute: self.solute.clone(),
+            substances,
             bounds,
             walls,
             drains: walls::compile_drains(&scene, geometry, bounds)?,
             bodies,
             fields,
+            makeups,
+            powders,
             emitters,
             probes,
             is_container_convex: geometry.container.form.is_convex(),
@@ -106,10 +143,12 @@ impl Plan {
             pool_pressure: filled.pool_pressure,
             liquid_particles: filled.particles.len(),
             starting_particles: particles,
-            mean_solute: all_solute / particles.max(1) as i64,
             particle_capacity: 0,
             liquid: filled.particles,
             pools: filled.pools,
+            mixtures,
+            parcel_places,
+            notes,
             scene,
         };
         model.set_duration(self.scene.simulation.duration);

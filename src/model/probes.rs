@@ -4,6 +4,7 @@ use glam::{IVec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::shapes::Geometry;
+use super::substances::Substance;
 use crate::scene::{self, Measure, Scene, SceneError, Settings, require};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -12,9 +13,15 @@ pub struct Probe {
     pub measure: Measure,
     /// For height: the kernel-weighted open area just above it, in square spacings.
     pub column_area: f32,
+    /// For concentration: the one substance that it reads.
+    pub substance: Option<usize>,
 }
 
-pub fn place(scene: &Scene, geometry: &Geometry) -> Result<Vec<Probe>, SceneError> {
+pub fn place(
+    scene: &Scene,
+    geometry: &Geometry,
+    substances: &[Substance],
+) -> Result<Vec<Probe>, SceneError> {
     let make = |(index, probe): (usize, &scene::Probe)| {
         let (position, name) = (geometry.local(probe.position), &probe.name);
         require!(
@@ -34,7 +41,13 @@ pub fn place(scene: &Scene, geometry: &Geometry) -> Result<Vec<Probe>, SceneErro
             "probe.{index}.position",
             "the probe `{name}` is inside a wall"
         );
-        Ok(Probe { position, measure: probe.measure, column_area })
+        require!(
+            probe.solute.is_none() || probe.measure == Measure::Concentration,
+            "probe.{index}.solute",
+            "it is for a probe with `measure = \"concentration\"`"
+        );
+        let substance = substances.iter().position(|it| Some(&it.name) == probe.solute.as_ref());
+        Ok(Probe { position, measure: probe.measure, column_area, substance })
     };
     scene.probe.iter().enumerate().map(make).collect()
 }

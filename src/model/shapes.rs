@@ -8,8 +8,9 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3, Quat, UVec3, Vec3};
 
 use super::levels::{self, Profile};
+use super::makeup::Inlays;
 use super::trajectory::{Trajectory, euler_rotation};
-use super::{lattices, millimetres};
+use super::{inlays, millimetres};
 use crate::geometry::{Bounds, Form, Mesh, MeshFormat, Placement, Shape, read_mesh, volume_within};
 use crate::scene::units::{Length, exact_vector, vector};
 use crate::scene::{self, Axis, MeshFile, Origin, Placed, Scene, SceneError, require};
@@ -32,6 +33,7 @@ pub struct Geometry {
     /// One that is given as a volume is all that lies below its level.
     pub fills: Vec<Shape>,
     pub bodies: Vec<BodyShape>,
+    pub powders: Vec<Shape>,
     pub drains: Vec<Shape>,
     /// The volume of the liquid and the bodies, with what the emitters add.
     pub particle_volume: f64,
@@ -43,7 +45,9 @@ pub struct Geometry {
 
 #[derive(Clone)]
 pub struct BodyShape {
+    /// Without its coat.
     pub shape: Shape,
+    pub inlays: Inlays,
     /// Where each copy is, relative to the shape.
     pub offsets: Vec<Vec3>,
     pub trajectory: Trajectory,
@@ -73,16 +77,11 @@ impl Geometry {
         let shapes = [&container].into_iter().chain(&obstacles);
         let trajectories = scene.walls().zip(shapes).map(trajectory).collect();
         let drains = reader.shapes(scene.drain.iter().map(scene::Part::placed), "drain", origin)?;
+        let powders =
+            reader.shapes(scene.powder.iter().map(scene::Powder::placed), "powder", origin)?;
         let mut bodies: Vec<BodyShape> = Vec::new();
         for (index, body) in scene.body.iter().enumerate() {
-            let mut shape = reader.shape(body.pivoted(), &format!("body.{index}"), origin)?;
-            if let Some(mass) = body.mass {
-                let placement = Placement { scale: shape.placement.scale, ..Placement::IDENTITY };
-                let volume = lattices::volume(&Shape { placement, ..shape.clone() });
-                require!(volume > 0.0, "body.{index}.shape", "it encloses no volume");
-                let density = scene.materials[&body.material].density.0;
-                shape.placement.scale *= (mass.0 / density / volume).cbrt() as f32;
-            }
+            let (shape, inlays) = inlays::read(&mut reader, scene, index, origin)?;
             let [size, room] =
                 [&shape, &container].map(|shape| shape.bounds().size().max_element());
             require!(
@@ -110,6 +109,7 @@ impl Geometry {
             let trajectory = Trajectory::new(body.drive(), shape.placement.position, origin);
             bodies.push(BodyShape {
                 shape,
+                inlays,
                 trajectory,
                 offsets: (0..copies as u32).map(offset).collect(),
             });
@@ -121,6 +121,7 @@ impl Geometry {
             trajectories,
             fills: Vec::new(),
             bodies,
+            powders,
             drains,
             particle_volume: 0.0,
             open_volume: 0.0,
@@ -142,12 +143,14 @@ impl Geometry {
             .iter()
             .map(|emitter| emitter.volume_by(scene.simulation.duration.0))
             .sum();
-        let starting = geometry.starting_volume();
+        let grains =
+            scene.powder.iter().map(|it| it.mass.0 / scene.materials[&it.material].density.0);
+        let starting = geometry.starting_volume() + grains.sum::<f64>().max(0.0);
         geometry.particle_volume = (starting + poured).min(geometry.open_volume).max(starting);
         require!(
             geometry.particle_volume > 0.0,
             "container",
-            "there is nothing in the container; it needs a [[fill]], a [[body]] or an [[emitter]] inside it"
+            "there is nothing in the container; it needs a [[fill]], a [[body]], a [[powder]] or an [[emitter]] inside it"
         );
         Ok(geometry)
     }
@@ -232,7 +235,7 @@ impl Geometry {
             })
         });
         // The fills have counted the sunk part of each body. Copies are taken to be like the first.
-        let dry = self.bodies.iter().map(|BodyShape { shape, offsets, trajectory }| {
+        let dry = self.bodies.iter().map(|BodyShape { shape, offsets, trajectory, .. }| {
             let is_dry = |point| {
                 shape.contains(point)
                     && (trajectory.start > 0.0 || !is_filled(&self.fills, point + offsets[0]))
@@ -268,7 +271,7 @@ fn split_scale(placed: &Placed) -> (f64, Option<DVec3>) {
     placed.scale.uniform().map_or((1.0, Some(placed.scale.0)), |factor| (factor, None))
 }
 
-struct Reader<'a> {
+pub struct Reader<'a> {
     folder: &'a Path,
     meshes: HashMap<PathBuf, Arc<Mesh>>,
     shape_count: usize,
@@ -288,7 +291,7 @@ impl Reader<'_> {
     }
 
     /// Its position is measured from `origin`, a point of the frame that it is given in.
-    fn shape(&mut self, placed: Placed, key: &str, origin: DVec3) -> Result<Shape, SceneError> {
+    pub fn shape(&mut self, placed: Placed, key: &str, origin: DVec3) -> Result<Shape, SceneError> {
         let is_in_range =
             placed.scale.0.to_array().iter().all(|factor| (1e-6..1e6).contains(factor));
         require!(is_in_range, "{key}.scale", "it must be from 1e-6 to 1e6");

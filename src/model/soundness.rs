@@ -2,11 +2,13 @@
 //! come from a checkpoint, or have been changed by a program.
 
 use super::bodies::Body;
+use super::powders::{MAX_PARCELS, PowderSource};
 use super::shapes::{MAX_BODIES, MAX_NESTING};
 use super::walls::{Node, Primitive, Wall};
-use super::{MAX_PARTICLES, Model, checks};
+use super::{MAX_PARTICLES, MAX_SUBSTANCES, Model, Substance, checks};
 use crate::error::{BadInput, check};
 use crate::geometry::{Bounds, DistanceField};
+use crate::scene::FlowSolver;
 
 impl Model {
     pub(crate) fn check(&self) -> Result<(), BadInput> {
@@ -31,6 +33,17 @@ impl Model {
             self.fields.iter().all(DistanceField::is_sound),
             "a body's distance field is malformed"
         );
+        let substances = self.substances.len();
+        check!(
+            substances <= MAX_SUBSTANCES && self.substances.iter().all(Substance::is_sound),
+            "a substance's solubility is out of range"
+        );
+        check!(
+            self.makeups.len() == self.fields.len()
+                && self.makeups.iter().all(|makeup| makeup.is_sound(substances))
+                && self.probes.iter().all(|probe| probe.substance.is_none_or(|n| n < substances)),
+            "a body's materials or a probe's substance are malformed"
+        );
         self.bodies.iter().try_for_each(|body| self.check_body(body))?;
         check!(self.bodies.len() <= MAX_BODIES, "there are too many bodies");
         let capacity = self.particle_capacity as usize;
@@ -43,16 +56,29 @@ impl Model {
         for emitter in &self.emitters {
             let is_pouring =
                 emitter.speed > 0.0 && emitter.pitch > 0.0 && !emitter.points.is_empty();
+            let mut amounts = self.substances.iter().zip(emitter.mixture);
+            let is_held = amounts.all(|(it, amount)| (0..=it.saturation()).contains(&amount));
+            check!(is_pouring && is_held, "an emitter's values are out of range");
+        }
+        for powder in &self.powders {
+            let has_source = match powder.source {
+                PowderSource::Poured(start) => start >= 0.0,
+                PowderSource::Crumbs { body, part } => self
+                    .bodies
+                    .get(body)
+                    .is_some_and(|body| part < self.makeups[body.field].parts.len()),
+            };
             check!(
-                is_pouring && (0..=self.saturation()).contains(&emitter.solute),
-                "an emitter's values are out of range"
+                has_source && powder.parcels > 0 && powder.part.is_sound(self.substances.len()),
+                "the powder `{}` is malformed",
+                powder.name
             );
         }
-        let is_soluble = self
-            .solute
-            .as_ref()
-            .is_none_or(|solute| solute.solubility > 0.0 && solute.solubility < solute.density);
-        check!(is_soluble, "the solute's solubility is out of range");
+        check!(
+            self.parcels() <= MAX_PARCELS
+                && (self.powders.is_empty() || scene.simulation.solver() == FlowSolver::Projection),
+            "its powders cannot be carried"
+        );
         Ok(())
     }
 
@@ -72,9 +98,13 @@ impl Model {
     /// Also that it has the particles to start from.
     pub(crate) fn check_start(&self) -> Result<(), BadInput> {
         self.check()?;
-        let pooled = self.pools.iter().map(|pool| pool.particles).fold(0, usize::saturating_add);
+        let poured = self.powders.iter().filter(|it| matches!(it.source, PowderSource::Poured(_)));
+        let parcels: usize = poured.map(|powder| powder.parcels as usize).sum();
         check!(
-            self.liquid.len() == self.liquid_particles() && pooled <= self.liquid.len(),
+            self.liquid.len() == self.liquid_particles()
+                && self.pooled_particles() <= self.liquid.len()
+                && self.liquid.iter().all(|drop| (drop.fill as usize) < self.mixtures.len())
+                && self.parcel_places.len() == parcels,
             "this model lacks the particles to start from, as a checkpoint's does; restore its state instead"
         );
         Ok(())

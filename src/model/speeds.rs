@@ -1,7 +1,7 @@
 //! How fast things in a scene are likely to move.
 
 use super::shapes::Geometry;
-use super::substances::Solute;
+use super::substances::Substance;
 use crate::scene::units::vector;
 use crate::scene::{Motion, Scene};
 
@@ -14,15 +14,14 @@ pub fn wall_speed(geometry: &Geometry) -> f64 {
 }
 
 /// The fastest that liquid or a body is likely to move, given how it starts and how far it can fall.
-pub fn flow_speed(scene: &Scene, geometry: &Geometry, solute: Option<&Solute>) -> f64 {
+pub fn flow_speed(scene: &Scene, geometry: &Geometry, substances: &[Substance]) -> f64 {
     let gravity = vector(scene.simulation.gravity);
     let (g, up) = (gravity.length(), -gravity.normalize_or_zero());
     let floor = geometry.container.bounds().extent_along(up).0;
     let after_fall =
         |speed: f32, height: f32| (speed * speed + 2.0 * g * (height - floor).max(0.0)).sqrt();
-    let brine = solute
-        .map_or(1.0, |solute| solute.saturated_density / scene.liquid.density.0)
-        .max(1.0) as f32;
+    let gain = |substance: &Substance| substance.saturated_density / scene.liquid.density() - 1.0;
+    let brine = 1.0 + substances.iter().map(gain).map(|gain| gain.max(0.0)).sum::<f64>() as f32;
 
     // An obstacle may carry liquid up before it falls, and a container that tilts may stand it on end.
     let (container, obstacles) = (&geometry.trajectories[0], &geometry.trajectories[1..]);
@@ -56,7 +55,7 @@ pub fn flow_speed(scene: &Scene, geometry: &Geometry, solute: Option<&Solute>) -
             .map(|index| geometry.fill_bounds(index).extent_along(up).1)
             .fold(floor, f32::max);
         let buoyed =
-            (scene.liquid.density.0 / scene.materials[&body.material].density.0).min(1.0) as f32;
+            (scene.liquid.density() / scene.materials[&body.material].density.0).min(1.0) as f32;
         let fallen = after_fall(speed, bottom - buoyed * (surface.min(bottom) - floor));
         match body.motion {
             Motion::Free => fallen,

@@ -90,7 +90,8 @@ impl SceneBuffers {
         let blockers = zeroed(MAX_BLOCKERS as usize * size_of::<Blocker>())?;
         let bolts = zeroed((MAX_BOLTS * BOLT_POINTS) as usize * size_of::<Vec4>())?;
         let strokes = zeroed(MAX_STROKES as usize * size_of::<Stroke>())?;
-        let (deposits, photons) = (zeroed(4 * voxels)?, zeroed(12 * texels)?);
+        let (deposits, photons) =
+            (zeroed(4 * constants.deposit_words as usize * voxels)?, zeroed(12 * texels)?);
         let distances = filled(graphics, &setting.distances)?;
         let shadow_tables = filled(graphics, &harmonics::shadow_tables())?;
         let (occupancy, floor_light) = (zeroed(8 * voxels)?, zeroed(16 * texels)?);

@@ -23,7 +23,7 @@ pub struct Capture {
 
 impl Capture {
     pub fn blank_frame(graphics: &Arc<Graphics>, model: &Model) -> Result<Frame> {
-        let sprites = SpriteBuffer::new(graphics, model.particle_capacity as usize)?;
+        let sprites = SpriteBuffer::new(graphics, model.sprite_capacity())?;
         Ok(Frame {
             sprites,
             bodies: Vec::new(),

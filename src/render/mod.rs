@@ -134,6 +134,7 @@ impl Renderer {
             for step in passes::sequence(look)
                 .into_iter()
                 .filter(|step| step.over != Over::Strokes || stroke_count > 0)
+                .filter(|step| step.over != Over::Grains || view.grain_count > 0)
             {
                 let volume = if step.over == Over::Voxels {
                     &self.scene.write_volume
@@ -185,6 +186,8 @@ impl Renderer {
             } else {
                 frame.sprites.count() as u32
             },
+            first_grain: frame.sprites.count() as u32,
+            grain_count: self.constants.grain_count.min(frame.sprites.parcels() as u32),
             body_count: frame.bodies.len() as u32,
             cut_normal,
             cut_offset: if look.cut_away { cut_normal.dot(camera.target) } else { 1e20 },
@@ -228,6 +231,7 @@ fn workgroups(over: Over, view: &View) -> UVec2 {
         Over::FloorTexels => UVec2::splat(view.floor_texels / 8),
         Over::Strokes => UVec2::new(view.stroke_count, 1),
         Over::Sprites => list(view.count),
+        Over::Grains => list(view.grain_count),
         Over::Discs => list(view.count * SPLAT_LANES),
         Over::Voxels => list(view.voxels.element_product()),
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::view::{self, Blocker, Body, BodyNode, Stroke, View};
 use super::{Look, Pass, Style, harmonics, legend};
 use crate::device::Shared;
-use crate::sim::diagnostics::layout::Sprite;
+use crate::sim::diagnostics::layout::{self as diagnostics, Sprite};
 use crate::sim::geometry::layout::Wall;
 
 /// What a pass has a thread for.
@@ -13,6 +13,7 @@ use crate::sim::geometry::layout::Wall;
 pub enum Over {
     Pixels,
     Sprites,
+    Grains,
     /// Several threads for each sprite.
     Discs,
     /// A workgroup for each.
@@ -43,6 +44,7 @@ macro_rules! steps {
 steps! {
     CLEAR: "clear" "main" Pixels,
     DEPOSIT: "deposit" "main" Sprites,
+    GRAINS: "grains" "main" Grains,
     MEASURE_ROOM: "volume" "measure_room" Voxels,
     RESOLVE_VOLUME: "volume" "resolve" Voxels,
     CAUSTICS: "caustics" "main" FloorTexels,
@@ -64,7 +66,7 @@ steps! {
 
 /// The passes of one sample of a picture.
 pub fn sequence(look: &Look) -> Vec<Step> {
-    let volume = [CLEAR, DEPOSIT, MEASURE_ROOM, RESOLVE_VOLUME];
+    let volume = [CLEAR, DEPOSIT, GRAINS, MEASURE_ROOM, RESOLVE_VOLUME];
     let smooth = [SMOOTH_ACROSS, SMOOTH_DOWN, SMOOTH_ACROSS, SMOOTH_DOWN, CLEAN_ACROSS, CLEAN_DOWN];
     let shade = if look.pass == Pass::Picture { WATER } else { SHOW_PASS };
     match look.style {
@@ -93,6 +95,7 @@ fn library(wall_code: &str) -> String {
         Blocker::WGSL,
         Wall::WGSL,
         Sprite::WGSL,
+        diagnostics::WGSL_CONSTANTS,
         &harmonics::product_wgsl(),
         &legend::scale_wgsl(),
         include_str!("../../shaders/common.wgsl"),
@@ -100,6 +103,7 @@ fn library(wall_code: &str) -> String {
         include_str!("../../shaders/bodies.wgsl"),
         include_str!("../../shaders/paint.wgsl"),
         include_str!("../../shaders/fields.wgsl"),
+        include_str!("../../shaders/grains.wgsl"),
         include_str!("../../shaders/lightning.wgsl"),
         include_str!("../../shaders/optics.wgsl"),
         include_str!("../../shaders/shadows.wgsl"),

@@ -20,7 +20,6 @@ const FINEST_VOXEL: f32 = 0.6;
 /// The optical depth across a cube of all the liquid, by channel. Real water and most solutes are
 /// all but clear at the size of a glass, so both are tinted to be seen.
 const WATER_DEPTH: Vec3 = vec3(0.8, 0.21, 0.1);
-const SOLUTE_DEPTH: Vec3 = vec3(0.0, 0.75, 1.9);
 
 #[derive(Clone)]
 pub struct Setting {
@@ -31,6 +30,10 @@ pub struct Setting {
     pub water_absorption: Vec3,
     pub solute_absorption: Vec3,
     pub tint_concentration: f32,
+    has_several_substances: bool,
+    parcels: u32,
+    /// The diameter of the coarsest powder.
+    grain_size: f32,
     /// The walls' shapes as WGSL, and the baked meshes that they read.
     pub(super) wall_code: String,
     pub(super) distances: Vec<f32>,
@@ -48,11 +51,14 @@ impl Setting {
     pub fn of(model: &Model) -> Self {
         let (spacing, tables) = (model.spacing(), WallTables::of(model));
         let size = (model.particle_capacity.max(1) as f32).cbrt() * spacing;
-        // The concentration when all has dissolved and mixed.
-        let poured = model.emitters.iter().map(|emitter| emitter.solute).max().unwrap_or(0);
-        let mean = model.mean_solute.max(poured);
-        let tint_concentration =
-            model.concentration(mean.min(model.saturation() / 2)).max(1e-9) as f32;
+        let tints = model.substances.iter().enumerate();
+        let tint: f64 = tints.map(|(index, it)| it.concentration(model.tint_amount(index))).sum();
+        let tint_concentration = tint.max(1e-9) as f32;
+        // Several substances each add to the colour, and together they are no darker than two.
+        let solute_depth = match model.substances.len() {
+            1 => model.solution_depth(0),
+            count => Vec3::splat(2.0 / count.max(2) as f32),
+        };
         let speed = model.typical_speed();
         let local = |point| model.to_local(exact_vector(point));
         let bolts = model
@@ -64,15 +70,22 @@ impl Setting {
             bounds: model.bounds,
             spacing,
             water_absorption: WATER_DEPTH / size,
-            solute_absorption: SOLUTE_DEPTH / size,
+            solute_absorption: solute_depth / size,
             tint_concentration,
+            has_several_substances: model.substances.len() > 1,
+            parcels: model.parcels() as u32,
+            grain_size: model
+                .powders
+                .iter()
+                .map(|powder| powder.sizes.d50.f32())
+                .fold(0.0, f32::max),
             wall_code: wall_functions(&tables.walls[..model.walls.len()], &tables.nodes),
             distances: tables.distances,
             wall_count: model.walls.len(),
             colour_ranges: [
-                if mean > 0 { 1.5 * tint_concentration } else { 1.0 },
+                if tint > 0.0 { 1.5 * tint_concentration } else { 1.0 },
                 speed / 2.0,
-                model.scene.liquid.density.f32() * speed * speed / 2.0,
+                model.scene.liquid.density() as f32 * speed * speed / 2.0,
                 (2.5e6 * likely_coefficient(model) as f32).max(1e-3),
                 100.0,
             ]
@@ -128,6 +141,14 @@ impl Setting {
             water_absorption: self.water_absorption,
             solute_absorption: self.solute_absorption,
             tint_concentration: self.tint_concentration,
+            is_tinted_by_sprite: self.has_several_substances.into(),
+            grain_count: self.parcels,
+            grain_size: self.grain_size,
+            deposit_words: if self.parcels > 0 {
+                4
+            } else {
+                1 + u32::from(self.has_several_substances)
+            },
             sun,
             daylight: f32::from(self.camera.sky == Sky::Studio),
             ..Zeroable::zeroed()

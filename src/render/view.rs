@@ -53,7 +53,7 @@ crate::device::shared! {
         up: Vec3,
         height: u32,
         forward: Vec3,
-        /// The number of sprites.
+        /// The number of the liquid's sprites that are drawn.
         count: u32,
         /// The volume's low corner, and the width of a voxel.
         low: Vec3,
@@ -93,8 +93,17 @@ crate::device::shared! {
         bolt_count: u32,
         /// How brightly the studio is lit, up to 1. At 0 the sky is a storm's.
         daylight: f32,
-        padding: UVec3,
+        /// The sprites of parcels, and the diameter of their grains.
+        first_grain: u32,
+        grain_count: u32,
+        grain_size: f32,
         body_count: u32,
+        /// Whether each sprite has its own colour, as there are several substances.
+        is_tinted_by_sprite: u32,
+        /// For each voxel in `deposits`.
+        deposit_words: u32,
+        padding: f32,
+        more_padding: f32,
     }
 
     struct Body {
@@ -119,9 +128,11 @@ crate::device::shared! {
         first_block: Vec3,
         first_value: u32,
         block: Vec3,
-        padding: f32,
+        /// In sRGB, with red in the lowest byte.
+        colour: u32,
         blocks: UVec3,
-        more_padding: f32,
+        /// Where the colours of its sites start among the values of all bodies, or `NONE`.
+        first_colour: u32,
     }
 
     /// A box in the tree of bodies.

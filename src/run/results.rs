@@ -152,11 +152,7 @@ impl Results {
         self.vtk.as_mut().map_or(Ok(()), |(_, series)| series.flush())?;
         let summary = history.summary(simulation, warnings)?;
         self.folder.write(SUMMARY, serde_json::to_string_pretty(&summary)? + "\n")?;
-        let scene = &simulation.model().scene;
-        self.folder.write(
-            CURVE,
-            history.curve(scene.liquid.solute.as_deref(), scene.dissolution.speedup)?,
-        )?;
+        self.folder.write(CURVE, history.curve(simulation.model())?)?;
         self.filming
             .as_mut()
             .map_or(Ok(()), |filming| filming.take_last(simulation, storm, &self.folder))

@@ -62,7 +62,7 @@ impl Setup {
         let storm = Storm::of(&model)?.map_err(explain)?;
 
         let mut notes: Vec<String> =
-            self.plan.geometry.notes.iter().map(|note| format!("note: {note}")).collect();
+            model.notes.iter().map(|note| format!("note: {note}")).collect();
         let duration = model.scene.simulation.duration.0;
         if let Some(late) = model.scene.lightning.iter().position(|bolt| bolt.at.0 > duration) {
             notes.push(format!("note: lightning.{late} is due after the run ends"));

@@ -26,7 +26,7 @@ pub fn found(simulation: &Simulation) -> Result<Vec<String>> {
 }
 
 fn with_pace(model: &Model, pace: Pace) -> Vec<String> {
-    if !model.bodies.iter().any(|body| body.is_soluble) {
+    if !model.is_dissolving() {
         return Vec::new();
     }
     [too_fast(model, pace), too_slow_a_flow(model), too_coarse(model)]

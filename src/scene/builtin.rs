@@ -13,10 +13,11 @@ macro_rules! scenes {
 /// Names and texts.
 pub const BUILT_IN_SCENES: &[(&str, &str)] = scenes! {
     "": "default", "dam-break", "paper", "tablet", "plume", "sugar-cubes", "pillar", "grains", "stir", "storm", "pour",
-        "candy", "pinnacle";
+        "candy", "pinnacle", "two-layer", "disintegrating", "stirred-tank";
     "validation/": "still-water", "floating", "sloshing", "spin-up", "diffusion", "sphere", "cube", "saturation",
         "column", "kleefsman", "heave", "drop", "stream", "beaker", "settling", "couette", "orifice", "pipe", "lock",
-        "layers", "vessel", "small-tank", "stirred-box", "inlet", "cup", "disc", "still-tank", "ceiling", "towed-candy";
+        "layers", "vessel", "small-tank", "stirred-box", "inlet", "cup", "disc", "still-tank", "ceiling", "towed-candy",
+        "excess", "dilute-powder", "coated", "rushton";
 };
 
 /// Those that are there to be looked at, and not for `validate`.
@@ -28,11 +29,12 @@ pub fn example_scenes() -> impl Iterator<Item = &'static str> {
 /// `dam-break` stand for published sizes, and keep theirs.
 pub fn spacing_on_cpu(name: &str) -> Option<&'static str> {
     Some(match name {
-        "default" | "tablet" | "stir" => "4.5 mm",
+        "default" | "tablet" | "stir" | "two-layer" | "disintegrating" => "4.5 mm",
         "plume" | "pinnacle" => "5 mm",
         "candy" => "4 mm",
         "sugar-cubes" | "pillar" | "grains" => "3 mm",
         "pour" => "2.5 mm",
+        "stirred-tank" => "9 mm",
         "storm" => "42 mm",
         _ => return None,
     })

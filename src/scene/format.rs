@@ -8,12 +8,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::body::{BodySpacing, Copies, Motion};
+use super::formulation::{Coat, Disintegration, Powder, Region};
+use super::material::{Concentration, Liquid, Material};
 use super::motion::{Drive, Oscillation, Waypoint};
 use super::placing::{MeshFile, Scale};
 use super::scenery::{Camera, Lightning};
 use super::units::{
-    Acceleration, Angle, Density, Diffusivity, FlowRate, Length, Mass, Speed, Spin, Time,
-    Viscosity, Volume, vector,
+    Acceleration, Angle, FlowRate, Length, Mass, Speed, Spin, Time, Volume, vector,
 };
 
 /// A scene file. z is up.
@@ -36,6 +37,9 @@ pub struct Scene {
     /// Solids, which may dissolve.
     #[serde(default)]
     pub body: Vec<Body>,
+    /// Loose grains, which may dissolve.
+    #[serde(default)]
+    pub powder: Vec<Powder>,
     /// Walls inside the container.
     #[serde(default)]
     pub obstacle: Vec<Wall>,
@@ -169,24 +173,6 @@ pub enum EquationOfState {
 
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields, default)]
-pub struct Liquid {
-    /// Of the solvent.
-    pub density: Density,
-    /// Dynamic, of the solvent.
-    pub viscosity: Viscosity,
-    /// What a concentration is of. By default, the bodies' soluble material.
-    pub solute: Option<String>,
-}
-
-impl Default for Liquid {
-    /// Water at 20 °C.
-    fn default() -> Self {
-        Self { density: Density(998.2), viscosity: Viscosity(1.002e-3), solute: None }
-    }
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields, default)]
 pub struct Dissolution {
     /// How many times faster than in life solute moves from the solid and diffuses.
     pub speedup: f64,
@@ -260,8 +246,10 @@ macro_rules! shaped {
         }
     };
 }
+pub(super) use shaped;
 
 /// The keys that every table with a shape has.
+#[derive(Clone, Copy)]
 pub struct Placed<'scene> {
     pub shape: &'scene Shape,
     pub position: [Length; 3],
@@ -272,7 +260,7 @@ pub struct Placed<'scene> {
 }
 
 shaped! {
-    /// An operand of a union, an intersection or a difference; also a drain.
+    /// An operand of a union, an intersection or a difference; also a drain, and an opening in a coat.
     Part {}
 }
 
@@ -333,9 +321,9 @@ pub struct Fill {
     /// Enlarges it about its centre.
     #[serde(default)]
     pub scale: Scale,
-    /// Of the solute.
+    /// What is dissolved in it.
     #[serde(default)]
-    pub concentration: Density,
+    pub concentration: Concentration,
     /// At the start.
     #[serde(default)]
     pub velocity: [Speed; 3],
@@ -355,7 +343,14 @@ shaped! {
         pub name: Option<String>,
     /// Built in, or a table under `[materials]`.
         pub material: String,
-        /// Scales the shape to have this mass.
+        /// Its parts that are of other materials.
+        #[serde(default)]
+        pub regions: Vec<Region>,
+        /// It is added outside the shape.
+        pub coat: Option<Coat>,
+        /// Makes it crumble once it is wet. That needs the projection solver.
+        pub disintegrate: Option<Disintegration>,
+        /// Scales the shape to have this mass, without its coat.
         pub mass: Option<Mass>,
         /// Of its own particles. By default it follows from the shape.
         pub spacing: Option<BodySpacing>,
@@ -414,9 +409,9 @@ pub struct Emitter {
     pub radius: Option<Length>,
     /// The level width and the height of an oblong mouth; x and y if it points up or down.
     pub size: Option<[Length; 2]>,
-    /// Of the solute.
+    /// What is dissolved in it.
     #[serde(default)]
-    pub concentration: Density,
+    pub concentration: Concentration,
     /// When it opens.
     #[serde(default)]
     pub start: Time,
@@ -452,6 +447,8 @@ pub struct Probe {
     pub name: String,
     /// A dry probe reads zero.
     pub measure: Measure,
+    /// What a concentration is of. By default, all substances together.
+    pub solute: Option<String>,
     pub position: [Length; 3],
 }
 
@@ -463,33 +460,4 @@ pub enum Measure {
     Speed,
     /// The depth of liquid above the probe, as a wire gauge reads it.
     Height,
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Material {
-    /// Of the solid. It is required, unless the material is built in.
-    #[schemars(with = "Option<Density>")]
-    pub density: Density,
-    /// Mass per volume of saturated solution. Without it, the material does not dissolve.
-    pub solubility: Option<Density>,
-    /// Needed unless `transfer_coefficient` is given; then 1e-9 m²/s.
-    pub diffusivity: Option<Diffusivity>,
-    /// The saturated solution's density less the solvent's. By default, volumes add.
-    pub density_gain: Option<Density>,
-    /// The solution's viscosity over the solvent's, at even steps from no solute to saturation.
-    #[serde(default)]
-    pub relative_viscosity: Vec<f64>,
-    /// The solution's diffusivity over `diffusivity`, at such steps.
-    #[serde(default)]
-    pub relative_diffusivity: Vec<f64>,
-    /// Coulomb's coefficient. A contact takes the lower of its two bodies'.
-    #[serde(default = "Material::friction")]
-    pub friction: f64,
-}
-
-impl Material {
-    fn friction() -> f64 {
-        0.5
-    }
 }

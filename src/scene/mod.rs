@@ -2,12 +2,17 @@
 
 mod body;
 mod builtin;
+mod colour;
 mod format;
+mod formulation;
+mod material;
 mod motion;
 mod placing;
 mod scenery;
 mod source;
+mod temperature;
 pub mod units;
+pub(crate) mod water;
 mod wording;
 
 use std::fs::File;
@@ -16,11 +21,15 @@ use std::path::Path;
 
 pub use body::{BodySpacing, Copies, Motion};
 pub use builtin::{BUILT_IN_SCENES, built_in_materials, example_scenes, spacing_on_cpu};
+pub use colour::Rgb;
 pub use format::*;
+pub use formulation::{Coat, Disintegration, GrainSize, Percentiles, Powder, Region};
+pub use material::{Concentration, Liquid, Material, SolubilityRow};
 pub use motion::{Drive, Oscillation, Waypoint};
 pub use placing::{Axis, MeshFile, Origin, Scale};
 pub use scenery::{Camera, Lightning, Sky, Solver};
 pub use source::Source;
+pub use temperature::Temperature;
 pub use wording::unknown_name;
 
 pub use crate::error::{BadInput, SceneError};

@@ -19,6 +19,13 @@ const MAX_SCENE_BYTES: u64 = 8 << 20;
 const CHOICES: [&str; 7] =
     ["equation_of_state", "motion", "measure", "up", "origin", "solver", "sky"];
 
+/// Where a scene gives the first of these keys for a built-in material, the built-in second does not hold.
+const QUALIFIERS: [(&str, &str); 3] = [
+    ("solubility", "solubility_table"),
+    ("solubility_table", "solubility"),
+    ("diffusivity", "diffusivity_temperature"),
+];
+
 /// A scene's text, with its overrides.
 #[derive(Clone)]
 pub struct Source {
@@ -142,7 +149,7 @@ fn fold_case<'text>(
         }
         DeValue::Table(table) => {
             for (mut key, mut inner) in std::mem::take(table) {
-                if parent != "materials" {
+                if !["materials", "concentration"].contains(&parent) {
                     *key.get_mut() = key.get_ref().to_lowercase().into();
                 }
                 fold_case(inner.get_mut(), key.get_ref())?;
@@ -167,8 +174,14 @@ fn complete_built_in_materials(scene: &mut DeTable) {
         let Some(defaults) = built_in.get(name.get_ref().to_lowercase().as_str()) else { continue };
         let defaults = respan(defaults.get_ref().clone(), &span).into_inner();
         if let (DeValue::Table(given), DeValue::Table(defaults)) = (material.get_mut(), defaults) {
+            let replaced: Vec<&str> = QUALIFIERS
+                .into_iter()
+                .filter_map(|(own, qualifier)| given.contains_key(own).then_some(qualifier))
+                .collect();
             for (key, value) in defaults {
-                given.entry(key).or_insert(value);
+                if !replaced.contains(&&**key.get_ref()) {
+                    given.entry(key).or_insert(value);
+                }
             }
         }
     }

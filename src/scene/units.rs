@@ -133,7 +133,8 @@ quantities! {
     Angle, "turn in degrees": "deg" = 1.0, "°" = 1.0, "rad" = 180.0 / PI;
     Acceleration, "gravity": "m/s²" = 1.0, "cm/s²" = 1e-2, "g" = 9.80665;
     Density, "density or concentration":
-        "kg/m³" = 1.0, "g/cm³" = 1e3, "g/mL" = 1e3, "kg/L" = 1e3, "g/L" = 1.0, "mg/mL" = 1.0, "mg/L" = 1e-3;
+        "kg/m³" = 1.0, "g/cm³" = 1e3, "g/mL" = 1e3, "kg/L" = 1e3, "g/L" = 1.0, "mg/mL" = 1.0, "mg/L" = 1e-3,
+        "µg/mL" = 1e-3;
     Viscosity, "viscosity": "mPa s" = 1e-3, "Pa s" = 1.0, "cP" = 1e-3;
     Diffusivity, "diffusivity": "m²/s" = 1.0, "cm²/s" = 1e-4, "mm²/s" = 1e-6, "µm²/s" = 1e-12;
 }

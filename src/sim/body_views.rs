@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec3};
+use glam::{Quat, U8Vec3, Vec3};
 
 use super::simulation::Simulation;
-use super::solids::Shape;
+use super::solids::layout::Body;
+use super::solids::{IN_OPENING, Shape};
 use crate::error::Result;
 use crate::geometry::DistanceField;
+use crate::model::Part;
+use crate::scene::Rgb;
 
 /// A body that is in the scene now.
 #[derive(Clone)]
@@ -22,6 +25,10 @@ pub struct BodyView {
     pub orientation: Quat,
     pub translation: Vec3,
     pub is_soluble: bool,
+    /// In sRGB, with red in the lowest byte.
+    pub colour: u32,
+    /// The same at each site of its field, if it has several materials.
+    pub site_colours: Vec<u32>,
     /// `None` unless it dissolves.
     pub surface: Option<SurfaceView>,
 }
@@ -43,11 +50,33 @@ impl SurfaceView {
 
     /// At a point of the surface, in the body's own frame.
     pub(crate) fn coefficient_at(&self, point: Vec3, normal: Vec3) -> Option<f32> {
-        self.shape.elements.at(point, normal).map(|index| self.coefficients[index])
+        self.shape.elements.at(point, normal).next().map(|index| self.coefficients[index])
     }
 }
 
 impl Simulation {
+    fn materials_of(&self, body: &Body) -> &[Part] {
+        &self.model.makeups[self.model.bodies[body.origin as usize].field].parts
+    }
+
+    /// A coat fades as the last of it goes.
+    fn site_colours(&self, body: &Body, shape: &Shape) -> Vec<u32> {
+        let colour = |part| U8Vec3::from(self.model.colour_of(part).0).as_vec3();
+        let bare: Vec<Vec3> = self.materials_of(body).iter().map(colour).collect();
+        let left =
+            body.coat().map_or(0.0, |coat| coat.amount as f32 / body.whole_coat.max(1) as f32);
+        let colours = |cover: f32| -> Vec<u32> {
+            let mixed = bare.iter().map(|own| own.lerp(bare[bare.len() - 1], cover));
+            mixed.map(|colour| Rgb(colour.as_u8vec3().into()).packed()).collect()
+        };
+        let (open, coated) = (colours(0.0), colours((2.0 * left).min(1.0)));
+        let colour_of = |&part: &u8| match part & IN_OPENING {
+            0 => coated[usize::from(part)],
+            _ => open[usize::from(part ^ IN_OPENING)],
+        };
+        shape.site_parts.iter().map(colour_of).collect()
+    }
+
     #[doc(hidden)]
     pub fn body_views(&self) -> Result<Vec<BodyView>> {
         let coefficients = self.engine.device.download(self.engine.world.bodies.coefficients)?;
@@ -60,6 +89,8 @@ impl Simulation {
                 orientation: body.orientation,
                 translation: body.centre.as_vec3() - body.orientation * body.shape.centre,
                 is_soluble: body.is_soluble != 0,
+                colour: self.model.colour_of(&self.materials_of(&body)[0]).packed(),
+                site_colours: self.site_colours(&body, shape),
                 surface: (body.is_soluble != 0).then(|| SurfaceView {
                     shape: shape.clone(),
                     coefficients: coefficients[body.shape.first_element as usize..]

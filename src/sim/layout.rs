@@ -5,6 +5,7 @@ use crate::sim::dissolution::layout::Dissolution;
 use crate::sim::geometry::layout::Walls;
 use crate::sim::liquid::layout::Liquid;
 use crate::sim::materials::layout::Solution;
+use crate::sim::powders::layout::Powders;
 use crate::sim::search::layout::Grid;
 use crate::sim::solids::layout::Bodies;
 use crate::sim::sources::layout::Sources;
@@ -20,6 +21,7 @@ shared! {
         grid: Grid,
         solution: Solution,
         bodies: Bodies,
+        powders: Powders,
         dissolution: Dissolution,
         sources: Sources,
         liquid: Liquid,
@@ -28,7 +30,8 @@ shared! {
 }
 
 impl World {
+    /// Whether any body dissolves or crumbles.
     pub fn is_dissolving(&self) -> bool {
-        self.solution.saturation > 0 && self.bodies.any_soluble != 0
+        self.bodies.any_wears != 0
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 
-use super::core::{ID, POSITION, PRESSURE, SOLUTE, VELOCITY};
+use super::core::{ID, POSITION, PRESSURE, VELOCITY, solute_field};
 use super::simulation::Simulation;
 use crate::columns::Element;
 use crate::error::{Result, check};
@@ -20,8 +20,12 @@ pub struct Particles {
     pub velocity: Vec<Vec3>,
     /// In Pa; zero for a solid particle.
     pub pressure: Vec<f32>,
-    /// In kg/m³. For a solid particle, the solute that remains.
+    /// Of all substances together, in kg/m³. For a solid particle, the solute that remains.
     pub concentration: Vec<f64>,
+    /// In a scene that has several substances: the concentration of each, in the liquid's particles alone.
+    pub concentrations: Vec<Vec<f64>>,
+    /// For a solid particle, the share of its cell that soluble solid still fills; else zero.
+    pub residual_solute: Vec<f32>,
     /// In m³. A solid particle has the volume of its cell, however little of that is still solid.
     pub volume: Vec<f64>,
     /// The mass-transfer coefficient k in m/s, for a solid particle on a wet surface; else zero.
@@ -47,19 +51,23 @@ impl Particles {
 
 impl Simulation {
     pub fn particles(&self) -> Result<Particles> {
-        let fields =
-            self.engine.download_fields(|name| [ID, POSITION, VELOCITY, SOLUTE].contains(&name))?;
+        let fields = self.engine.download_fields(|name| name.starts_with("particles."))?;
         let (model, count) = (&self.model, self.particle_count());
+        let mut concentrations = Vec::new();
+        for (index, substance) in model.substances.iter().enumerate() {
+            let amounts = fields.get(&solute_field(index))?.into_iter();
+            concentrations.push(amounts.map(|amount| substance.concentration(amount)).collect());
+        }
+        let total =
+            |i: usize| concentrations.iter().fold(0.0, |sum, each: &Vec<f64>| sum + each[i]);
         let mut particles = Particles {
             id: fields.get(ID)?,
             position: fields.get(POSITION)?.into_iter().map(|at| model.to_scene(at)).collect(),
             velocity: fields.get(VELOCITY)?,
             pressure: self.solver.pressures(&self.engine)?,
-            concentration: fields
-                .get(SOLUTE)?
-                .into_iter()
-                .map(|amount| model.concentration(amount))
-                .collect(),
+            concentration: (0..count).map(total).collect(),
+            concentrations: if concentrations.len() > 1 { concentrations } else { Vec::new() },
+            residual_solute: vec![0.0; count],
             volume: vec![model.scene.simulation.spacing.0.powi(3); count],
             transfer_coefficient: vec![0.0; count],
             body: vec![None; count],
@@ -85,10 +93,20 @@ impl Simulation {
             let Some(shape) = &self.engine.roster.shapes[view.index] else { continue };
             let body = &bodies[view.index];
             let (lattice, origin) = (shape.field.lattice, body.origin as usize);
-            let full = model.solute_mass(body.solute) / shape.volume;
-            for (site, fill) in
-                shape.field.fills().into_iter().enumerate().filter(|site| site.1 > 0.0)
+            let makeup = &model.makeups[model.bodies[origin].field];
+            let fills = makeup.part_fills(&shape.field);
+            for site in
+                (0..lattice.site_count()).filter(|&site| fills.iter().any(|it| it[site] > 0.0))
             {
+                let (mut concentration, mut residual) = (0.0, 0.0);
+                for (index, part) in body.core().iter().enumerate() {
+                    if makeup.parts[index].substance.is_some() && shape.part_volumes[index] > 0.0 {
+                        let share = f64::from(fills[index][site]) * part.amount as f64 * part.unit
+                            / shape.part_volumes[index];
+                        concentration += share * makeup.parts[index].density;
+                        residual += share as f32;
+                    }
+                }
                 let own = lattice.site(site);
                 let lever = body.orientation * (own - body.shape.centre);
                 let number = first_lattice(origin).index_at(own).unwrap_or(site);
@@ -96,7 +114,8 @@ impl Simulation {
                 particles.position.push(model.origin + body.centre + lever.as_dvec3());
                 particles.velocity.push(body.velocity + body.angular_velocity.cross(lever));
                 particles.pressure.push(0.0);
-                particles.concentration.push(full * f64::from(fill));
+                particles.concentration.push(concentration);
+                particles.residual_solute.push(f32::min(residual, 1.0));
                 particles.volume.push(lattice.cell_volume());
                 let coefficient =
                     view.surface.as_ref().zip(shape.surface_near(site)).and_then(
@@ -120,7 +139,8 @@ impl Simulation {
     pub fn edit_particles(&mut self, particles: &Particles) -> Result<()> {
         let mut state = self.state()?;
         let (now, count) = (self.particles()?, self.particle_count());
-        let Particles { id, position, velocity, pressure, concentration, .. } = particles;
+        let Particles { id, position, velocity, pressure, concentration, concentrations, .. } =
+            particles;
         check!(now.id == *id, "these are not the simulation's particles as they are now");
         let lengths = [position.len(), velocity.len(), pressure.len(), concentration.len()];
         check!(lengths == [id.len(); 4], "each field must have a value for each particle");
@@ -130,14 +150,24 @@ impl Simulation {
                 && concentration[count..] == now.concentration[count..],
             "a body's particles follow from its shape, and cannot be edited"
         );
+        check!(
+            self.model.substances.len() == 1 || *concentration == now.concentration,
+            "only a scene with one substance has a `concentration` to edit; with several, edit `concentrations`"
+        );
+        check!(
+            concentrations.iter().map(Vec::len).eq(now.concentrations.iter().map(Vec::len)),
+            "`concentrations` must have a value for each substance and each particle of liquid"
+        );
         let (model, before) = (self.model.clone(), state.clone());
         let local: Vec<Vec3> = position[..count].iter().map(|&at| model.to_local(at)).collect();
-        let solute: Vec<i64> =
-            concentration[..count].iter().map(|&value| model.nearest_amount(value)).collect();
         state.columns.put(POSITION, &local);
         state.columns.put(VELOCITY, &velocity[..count]);
         state.columns.put(PRESSURE, &pressure[..count]);
-        state.columns.put(SOLUTE, &solute);
+        for (index, substance) in model.substances.iter().enumerate() {
+            let values = concentrations.get(index).unwrap_or(concentration)[..count].iter();
+            let amounts: Vec<i64> = values.map(|&value| substance.nearest_amount(value)).collect();
+            state.columns.put(&solute_field(index), &amounts);
+        }
         state.solver = None;
         self.set_state(&state).or_else(|error| self.set_state(&before).and(Err(error)))
     }

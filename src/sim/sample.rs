@@ -5,6 +5,7 @@ use glam::{DVec3, Mat3, Quat, Vec3};
 use super::core::layout::{FIXED_ONE, FixedVec3};
 use super::diagnostics::layout::{POSITION_QUANTUM, PROBE_QUANTUM, Probe};
 use super::geometry::WallSample;
+use super::powders::PowderSample;
 use super::simulation::Simulation;
 use super::solids::layout::Body;
 use crate::device::Stage;
@@ -16,12 +17,19 @@ use crate::model::Model;
 #[non_exhaustive]
 pub struct Sample {
     pub time: f64,
+    /// This and the next are sums over all substances.
     pub undissolved: f64,
     /// In the liquid that is in the scene now.
     pub dissolved: f64,
     /// The solute that emitters have added and drains have removed so far.
     pub poured: f64,
     pub drained: f64,
+    /// Of that, what went as grains.
+    pub washed_out: f64,
+    /// Of the soluble solid that the scene starts with.
+    pub dissolved_percent: f64,
+    /// In the order of the model's.
+    pub substances: Vec<SubstanceSample>,
     pub mean_concentration: f64,
     pub max_concentration: f64,
     pub liquid_particles: u32,
@@ -37,10 +45,51 @@ pub struct Sample {
     /// The emitters that have stopped because the container is full.
     pub choked_emitters: usize,
     pub bodies: Vec<BodySample>,
+    pub powders: Vec<PowderSample>,
     /// The container, then the obstacles.
     pub walls: Vec<WallSample>,
     /// In the scene's order. A dry probe reads zero.
     pub probes: Vec<f64>,
+}
+
+/// One substance at one time, in kg.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct SubstanceSample {
+    /// What the scene starts with as solid.
+    pub dose: f64,
+    pub undissolved: f64,
+    /// In the liquid that is in the scene now.
+    pub dissolved: f64,
+    /// What emitters have added and drains have removed so far.
+    pub poured: f64,
+    pub drained: f64,
+    /// Of that, what went as grains.
+    pub washed_out: f64,
+}
+
+impl SubstanceSample {
+    /// All that the scene started with, wherever it is now.
+    pub fn starting_solute(&self) -> f64 {
+        self.undissolved + self.dissolved + self.drained - self.poured
+    }
+
+    /// Of the dose. It is zero where there is none.
+    pub fn dissolved_percent(&self) -> f64 {
+        let gone = self.dose - self.undissolved - self.washed_out;
+        if gone > 1e-12 * self.dose { 100.0 * gone / self.dose } else { 0.0 }
+    }
+
+    fn plus(self, other: &Self) -> Self {
+        Self {
+            dose: self.dose + other.dose,
+            undissolved: self.undissolved + other.undissolved,
+            dissolved: self.dissolved + other.dissolved,
+            poured: self.poured + other.poured,
+            drained: self.drained + other.drained,
+            washed_out: self.washed_out + other.washed_out,
+        }
+    }
 }
 
 /// A body, or a piece of one, at one time.
@@ -83,15 +132,46 @@ impl Sample {
     }
 }
 
+/// The substance and the undissolved mass of each of a body's parts.
+fn masses(model: &Model, body: &Body) -> impl Iterator<Item = (Option<usize>, f64)> {
+    let materials = &model.makeups[model.bodies[body.origin as usize].field].parts;
+    let parts = materials.iter().zip(body.parts());
+    parts.map(|(material, part)| {
+        (material.substance, part.amount as f64 * part.unit * material.density)
+    })
+}
+
+/// With only what is solid filled in.
+fn solid_samples(model: &Model, bodies: &[Body], powders: &[PowderSample]) -> Vec<SubstanceSample> {
+    let mut samples = vec![SubstanceSample::default(); model.substances.len()];
+    let in_bodies = model.bodies.iter().flat_map(|body| &model.makeups[body.field].parts);
+    for part in in_bodies.chain(model.powders[..model.scene.powder.len()].iter().map(|it| &it.part))
+    {
+        let Some(index) = part.substance else { continue };
+        samples[index].dose += model.amount_of(part) as f64 * model.unit_of(part) * part.density;
+    }
+    for (substance, mass) in bodies.iter().flat_map(|body| masses(model, body)) {
+        let Some(index) = substance else { continue };
+        samples[index].undissolved += mass;
+    }
+    for (powder, sample) in model.powders.iter().zip(powders) {
+        let Some(index) = powder.part.substance else { continue };
+        samples[index].undissolved += sample.mass;
+        samples[index].washed_out += sample.washed_out;
+    }
+    samples
+}
+
 impl BodySample {
     fn new(model: &Model, name: String, body: &Body) -> Self {
+        let given = &model.bodies[body.origin as usize];
         Self {
             name,
             particles: body.shape.particles,
-            mass: if body.is_soluble != 0 {
-                model.solute_mass(body.solute)
+            mass: if given.wears() {
+                masses(model, body).map(|part| part.1).sum()
             } else {
-                model.bodies[body.origin as usize].mass()
+                given.mass()
             },
             centre: model.origin + body.centre,
             velocity: body.velocity,
@@ -130,22 +210,37 @@ impl Simulation {
         Ok(body_samples(&self.model, &self.body_records()?))
     }
 
+    /// The mass of soluble solid, in kg. It is quicker to find than a whole sample.
+    pub fn undissolved(&mut self) -> Result<f64> {
+        let (bodies, powders) = (self.body_records()?, self.powders()?);
+        Ok(solid_samples(&self.model, &bodies, &powders).iter().map(|it| it.undissolved).sum())
+    }
+
     /// Sums up the simulation as it is now. This never changes its course.
     pub fn sample(&mut self) -> Result<Sample> {
         let world = self.engine.world;
         world.diagnostics.clear(&mut self.engine.device, &self.model)?;
         self.engine.run(&[Stage::SumDiagnostics])?;
         let swelling = self.solver.swelling(&mut self.engine)?;
+        let powders = self.powders()?;
         let (model, device, counts) = (&self.model, &self.engine.device, self.engine.status.counts);
         let totals = world.diagnostics.totals(device)?;
         let sources = device.download_one(world.sources.totals, 0)?;
-        let remainder = device.download_one(world.dissolution.state, 0)?.remainder;
+        let remainders = device.download_one(world.dissolution.state, 0)?.remainders;
         let bodies = self.body_records()?;
 
         let liquid = f64::from(counts.particles);
         let positions =
             from_fixed(totals.position) * f64::from(POSITION_QUANTUM) * f64::from(model.spacing());
-        let sum = |amount: fn(&Body) -> i64| bodies.iter().map(amount).fold(0, i64::saturating_add);
+        let (mut substances, mut in_particles) = (solid_samples(model, &bodies, &powders), 0.0);
+        for (index, sample) in substances.iter_mut().enumerate() {
+            let mass = |amount: i64| model.solute_mass(index, amount);
+            in_particles += mass(totals.dissolved[index]);
+            sample.dissolved = mass(totals.dissolved[index].saturating_add(remainders[index]));
+            sample.poured = mass(sources.poured[index]);
+            sample.drained = mass(sources.drained[index]) + sample.washed_out;
+        }
+        let all = substances.iter().fold(SubstanceSample::default(), SubstanceSample::plus);
         let reading = |probe: &Probe| {
             probe.sum as f64 * f64::from(PROBE_QUANTUM) / probe.weight.max(1) as f64
         };
@@ -155,12 +250,15 @@ impl Simulation {
         };
         Ok(Sample {
             time: self.time(),
-            undissolved: model.solute_mass(sum(|body| body.solute)),
-            dissolved: model.solute_mass(totals.dissolved.saturating_add(remainder)),
-            poured: model.solute_mass(sources.poured),
-            drained: model.solute_mass(sources.drained),
-            mean_concentration: model.concentration(totals.dissolved) / liquid.max(1.0),
-            max_concentration: model.concentration(totals.max_solute as i64),
+            undissolved: all.undissolved,
+            dissolved: all.dissolved,
+            poured: all.poured,
+            drained: all.drained,
+            washed_out: all.washed_out,
+            dissolved_percent: all.dissolved_percent(),
+            substances,
+            mean_concentration: in_particles / (liquid.max(1.0) * model.particle_volume()),
+            max_concentration: totals.max_concentration.into(),
             liquid_particles: counts.particles,
             liquid_volume: liquid * model.scene.simulation.spacing.0.powi(3) + swelling,
             liquid_centre: model.origin + positions / liquid,
@@ -174,6 +272,7 @@ impl Simulation {
                 .filter(|outflow| outflow.is_choked != 0)
                 .count(),
             bodies: body_samples(model, &bodies),
+            powders,
             walls: world.walls.sample(device, model)?,
             probes: device.download(world.diagnostics.probes)?.iter().map(reading).collect(),
         })

@@ -16,6 +16,7 @@ use super::geometry::layout::Wall;
 use super::geometry::{WallField, WallTables};
 use super::layout::World;
 use super::liquid::{LiquidSolver, solver_for};
+use super::powders::layout::Powders;
 use super::solids::layout::{Bodies, Body, HandLimits, Hold};
 use super::solids::recutting::{self, Recutting};
 use super::solids::{Member, Roster, Survey};
@@ -85,6 +86,7 @@ fn allocate(mut device: Device, model: &Model, solver: &dyn LiquidSolver) -> Res
         walls: WallTables::of(model).upload(&mut device, model)?,
         solution: materials::allocate(&mut device, model)?,
         bodies: Bodies::allocate(&mut device, model, hand_limits(model), limits.time_step)?,
+        powders: Powders::allocate(&mut device, model)?,
         dissolution: Dissolution::allocate(&mut device, model)?,
         sources: Sources::allocate(&mut device, &mut fields, model)?,
         diagnostics: Diagnostics::allocate(&mut device, model)?,
@@ -162,14 +164,14 @@ impl Simulation {
         self.solver.make_room(&mut self.engine)?;
         while self.engine.status.clock.wants_survey != 0 {
             let mut members = self.engine.members()?;
-            let is_under_way = members.iter().any(|member| member.body.marked_solute != 0);
+            let is_under_way = members.iter().any(|member| member.body.is_marked());
             if !is_under_way && recutting::mark(&self.model, self.time(), &mut members) {
                 return self.begin_recutting(members);
             }
             let (model, poses) = (&*self.model, self.walls()?);
             let recut = match self.recutting.take() {
                 Some(work) => work.finish(),
-                None => recutting::recut(model, &self.engine.roster.starting_shapes, &members),
+                None => recutting::recut(model, &self.engine.roster, &members),
             };
             // Only a driven body that breaks needs the walls.
             let field = LazyLock::new(|| WallField::new(model).ok());
@@ -287,26 +289,34 @@ impl Simulation {
         self.engine.device.download(walls.all.slice(0, walls.count as usize))
     }
 
+    /// One for each particle, and then one for each parcel of grains.
+    pub(crate) fn sprite_count(&self) -> usize {
+        self.particle_count() + self.engine.world.powders.parcels.len()
+    }
+
     /// The particles as the renderer sees them, copied to the host.
     #[doc(hidden)]
     pub fn sprites(&mut self) -> Result<Vec<Sprite>> {
         let Engine { device, world, .. } = &mut self.engine;
         if world.diagnostics.sprites.is_empty() {
-            world.diagnostics.sprites = device.zeros(world.particles.capacity as usize)?;
+            world.diagnostics.sprites = device.zeros(self.model.sprite_capacity())?;
         }
         let sprites = world.diagnostics.sprites;
         self.write_sprites(sprites)?;
-        self.engine.device.download(sprites.slice(0, self.particle_count()))
+        self.engine.device.download(sprites.slice(0, self.sprite_count()))
     }
 
     /// Queues the writing of the sprites into a buffer on the simulation's back end.
     pub(crate) fn write_sprites(&mut self, target: Buffer<Sprite>) -> Result<()> {
         check!(
-            self.particle_count() <= target.len(),
+            self.sprite_count() <= target.len(),
             "the sprites' buffer was made for a smaller scene"
         );
         let mut world = self.engine.world;
         world.diagnostics.sprites = target;
+        if world.powders.are_present() {
+            self.engine.device.run(&world, Stage::WriteGrainSprites)?;
+        }
         self.engine.device.run(&world, Stage::WriteSprites)
     }
 }

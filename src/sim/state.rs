@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::core::layout::{Clock, ParticleCounts, Status};
-use super::core::{ID, POSITION, PRESSURE, SOLUTE, VELOCITY};
+use super::core::{ID, POSITION, PRESSURE, VELOCITY, solute_field};
 use super::engine::Engine;
 use super::geometry::LOADS;
 use super::liquid::Start;
@@ -54,6 +54,7 @@ impl Simulation {
         columns
             .put(BUOYANT_GRAVITY, &[device.download_one(world.bodies.state, 0)?.buoyant_gravity]);
         self.engine.roster.store(&self.model, &self.engine.members()?, &mut columns);
+        world.powders.store(device, &mut columns)?;
         world.dissolution.store(device, &mut columns)?;
         world.sources.store(device, &mut columns)?;
         self.solver.store(&self.engine, &mut columns)?;
@@ -104,6 +105,7 @@ impl Simulation {
         let buoyant_gravity = columns.single(BUOYANT_GRAVITY)?;
         device
             .upload(world.bodies.state, &[BodyState { buoyant_gravity, ..Zeroable::zeroed() }])?;
+        world.powders.load(device, model, &columns)?;
         world.dissolution.load(device, &columns)?;
         world.sources.load(device, &columns)?;
         engine.set_members(model, &engine.roster.load(model, &columns)?)?;
@@ -145,11 +147,13 @@ fn count_particles(model: &Model, columns: &Columns) -> Result<ParticleCounts> {
         "a particle's velocity is not finite"
     );
     check!(columns.get::<u32>(ID)?.len() == count, "`{ID}` must have {count} rows");
-
-    check!(
-        columns.get::<i64>(SOLUTE)?.iter().all(|solute| (0..=model.saturation()).contains(solute)),
-        "a particle has less solute than none, or more than it can hold"
-    );
+    for (index, substance) in model.substances.iter().enumerate() {
+        let held = 0..=substance.saturation();
+        check!(
+            columns.get::<i64>(&solute_field(index))?.iter().all(|amount| held.contains(amount)),
+            "a particle has less solute than none, or more than it can hold"
+        );
+    }
     Ok(ParticleCounts {
         particles: count as u32,
         reserved: columns.single::<u32>(RESERVED)?.min(capacity),

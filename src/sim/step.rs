@@ -14,6 +14,7 @@ pub fn schedule(world: &World, solver: &dyn LiquidSolver) -> Schedule {
     let liquid = solver.stages(world);
     let rebuild = Schedule::sequence([
         dissolution::births().only_if(world.is_dissolving()).in_phase(EXCHANGING),
+        world.powders.births().in_phase(EXCHANGING),
         world.sources.emit(),
         liquid.adopt,
         search::sort(),

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::Resolution::{self, Coarse, Full};
 use super::{
-    Check, Laboratory, Outcome, Verdict, bodies, drag, flows, invariance, layers, outflows, solute,
-    transfer, vessels,
+    Check, Laboratory, Outcome, Verdict, bodies, drag, flows, formulations, invariance, layers,
+    outflows, powders, solute, transfer, vessels,
 };
 use crate::scene::FlowSolver::{self, Projection, Sph};
 
@@ -66,6 +66,12 @@ pub const CASES: &[Case] = &[
     Case { name: "spacing",     quick: false, held: Only(Projection),run: invariance::spacing,  source: "each other" },
     Case { name: "speedup",     quick: false, held: Only(Projection),run: invariance::speedup,  source: "each other" },
     Case { name: "symmetry",    quick: false, held: One(Projection), run: invariance::symmetry, source: "each other" },
+    Case { name: "solubility",  quick: false, held: Only(Projection),run: powders::solubility,  source: "the CRC Handbook and Vavrinecz's fit, which are also the materials' own tables" },
+    Case { name: "grain-settling", quick: true, held: Only(Projection), run: powders::settling, source: "Clift & Gauvin 1970, which is also the model's own law, so this is no prediction" },
+    Case { name: "powder",      quick: true,  held: Only(Projection),run: powders::dissolving,  source: "Hixson & Crowell 1931, summed over sizes" },
+    Case { name: "coats",       quick: false, held: Both,            run: formulations::coats,  source: "k·A·C_sat" },
+    Case { name: "two-layer",   quick: false, held: Only(Projection),run: formulations::two_layer, source: "conservation" },
+    Case { name: "rushton",     quick: false, held: One(Projection), run: formulations::rushton, source: "Rushton, Costich & Everett 1950; Bates, Fondy & Corpstein 1963" },
     Case { name: "ideal-gas",   quick: true,  held: Only(Sph),       run: flows::ideal_gas,     source: "Kim & Park 2017, Fig. 10" },
 ];
 

@@ -19,7 +19,7 @@ pub fn still_water(lab: &Laboratory) -> Result<Outcome> {
     let mut simulation = lab.start("still-water", 0.008, &[])?;
     let samples = record(&mut simulation)?;
     let (scene, last) = (&simulation.model().scene, &samples[samples.len() - 1]);
-    let exact = |height: f64| scene.liquid.density.0 * GRAVITY * (DEPTH - height);
+    let exact = |height: f64| scene.liquid.density() * GRAVITY * (DEPTH - height);
     let heights: Vec<f64> = scene.probe.iter().map(|probe| probe.position[2].0).collect();
     let at_probe = |(&height, &pressure): (&f64, &f64)| {
         Check::relative(
@@ -73,7 +73,7 @@ pub fn spin_up(lab: &Laboratory) -> Result<Outcome> {
     let mut simulation = lab.start("spin-up", 0.002, &[])?;
     let scene = simulation.model().scene.clone();
     let (viscosity, wall_speed) =
-        (scene.liquid.viscosity.0 / scene.liquid.density.0, scene.container.spin[2].0 * RADIUS);
+        (scene.liquid.kinematic_viscosity(), scene.container.spin[2].0 * RADIUS);
     let (mut checks, mut lines) = (Vec::new(), Vec::new());
     for time in [0.05, 0.15] {
         simulation.advance_to(time * RADIUS * RADIUS / viscosity)?;

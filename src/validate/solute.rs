@@ -6,15 +6,15 @@ use anyhow::Result;
 
 use super::{Check, Curve, Laboratory, Outcome, first_crossing, mean, observe, plot, record};
 use crate::io::{Line, Stroke};
-use crate::model::Solute;
+use crate::model::Substance;
 use crate::sim::{Sample, Simulation};
 
 /// The solute, the speed-up, and any fixed mass-transfer coefficient.
-pub fn constants(simulation: &Simulation) -> (Solute, f64, f64) {
+pub fn constants(simulation: &Simulation) -> (Substance, f64, f64) {
     let model = simulation.model();
     let dissolution = &model.scene.dissolution;
     (
-        model.solute.clone().expect("the scene has a solute"),
+        model.substances[0].clone(),
         dissolution.speedup,
         dissolution.transfer_coefficient.unwrap_or_default().0,
     )

@@ -35,7 +35,7 @@ fn against_law(
 fn rayleigh(simulation: &Simulation, length: f64) -> (f64, f64) {
     let (solute, _, _) = constants(simulation);
     let gravity =
-        9.81 * (solute.saturated_density / simulation.model().scene.liquid.density.0 - 1.0);
+        9.81 * (solute.saturated_density / simulation.model().scene.liquid.density() - 1.0);
     (gravity * length.powi(3) / (VISCOSITY * solute.diffusivity), solute.diffusivity)
 }
 

@@ -62,11 +62,11 @@ pub struct Engine {
 
 impl Engine {
     /// It starts paused.
-    pub fn start(run: Run) -> Result<Self> {
+    pub fn start(mut run: Run) -> Result<Self> {
         let ((orders, inbox), (outbox, reports)) = (channel(), channel());
         let worker = Worker {
             start: run.simulation.state()?,
-            starting_mass: undissolved(&run)?,
+            starting_mass: run.simulation.undissolved()?,
             run,
             pace: None,
             steering: None,
@@ -191,7 +191,7 @@ impl Worker {
     }
 
     fn report(&mut self, mut frame: Box<Frame>) -> Result<Report> {
-        let left = undissolved(&self.run)?;
+        let left = self.run.simulation.undissolved()?;
         let Run { simulation, storm, hands, .. } = &mut self.run;
         self.steering.take().map_or(Ok(()), |to| storm.steer(simulation, to))?;
         let time = simulation.time();
@@ -218,10 +218,4 @@ impl Worker {
             is_bolt_falling: storm.is_falling(time),
         })
     }
-}
-
-/// The mass of soluble solid, in kg.
-fn undissolved(run: &Run) -> Result<f64> {
-    let solute = run.simulation.body_records()?.iter().map(|body| body.solute).sum();
-    Ok(run.simulation.model().solute_mass(solute))
 }

@@ -87,7 +87,7 @@ fn a_survey_that_is_under_way_outlasts_a_checkpoint(backend: &Backend) {
     for _ in 0..12 {
         [&mut broken, &mut unbroken].into_iter().for_each(|simulation| simulation.step(4).unwrap());
         let state = broken.state().unwrap();
-        under_way += u32::from(state.columns.get::<i64>("bodies.marked_solute").unwrap()[0] != 0);
+        under_way += u32::from(state.columns.get::<f64>("bodies.marked_volume").unwrap()[0] != 0.0);
         broken.set_state(&state).unwrap();
     }
     assert!((2..12).contains(&under_way), "{under_way}");

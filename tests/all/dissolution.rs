@@ -135,10 +135,8 @@ fn an_absurd_rate_overshoots_nothing(backend: &Backend) {
     let start = simulation.sample().unwrap();
     for _ in 0..40 {
         simulation.step(10).unwrap();
-        let (particles, solubility) = (
-            simulation.particles().unwrap(),
-            simulation.model().solute.as_ref().unwrap().solubility,
-        );
+        let (particles, solubility) =
+            (simulation.particles().unwrap(), simulation.model().substances[0].solubility);
         assert!(
             particles.concentration.iter().all(|&concentration| concentration >= 0.0)
                 && particles.liquid().all(|i| particles.concentration[i] <= solubility)

@@ -74,7 +74,7 @@ fn random_small_scenes_keep_their_solute_and_particles(backend: &Backend) {
         let last = run(&mut simulation).pop().unwrap();
         // Liquid takes the place of what has dissolved.
         let (model, liquid) = (simulation.model(), f64::from(last.liquid_particles));
-        let solute = model.solute.as_ref().unwrap();
+        let solute = &model.substances[0];
         let in_solution = (1.0 - (solute.saturated_density - 998.2) / solute.solubility) / 998.2;
         let lost = (model.bodies[0].mass() - last.bodies.iter().map(|body| body.mass).sum::<f64>())
             * in_solution.min(1.0 / solute.density);

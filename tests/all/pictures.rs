@@ -98,6 +98,8 @@ pub fn body_of(form: Form, cells: UVec3) -> BodyView {
         orientation: Quat::IDENTITY,
         translation: Vec3::ZERO,
         is_soluble: true,
+        colour: 0x3b_8d_f3,
+        site_colours: Vec::new(),
         surface: None,
     }
 }

@@ -207,7 +207,7 @@ fn a_volume_fills_the_container_from_the_bottom_to_a_particle() {
         layers
             .liquid
             .iter()
-            .all(|drop| drop.position.x < 0.01 && (drop.solute > 0) == (drop.position.x < -0.03))
+            .all(|drop| drop.position.x < 0.01 && (drop.fill == 0) == (drop.position.x < -0.03))
     );
 }
 

@@ -62,12 +62,6 @@ fn a_bad_scene_is_refused_with_its_file_line_and_cause() {
         ("0.05] }", "0.05] }\nconcentration = 400", 10, "solubility of salt"),
         (
             "[0, 0, 0]\n",
-            "[0, 0, 0]\n[[body]]\nmaterial = 'sugar'\nshape.sphere.radius = 0.01",
-            17,
-            "one soluble material",
-        ),
-        (
-            "[0, 0, 0]\n",
             "[0, 0, 0]\n[[body]]\nmaterial = 'salt'\nshape.sphere.radius = 0.01",
             16,
             "starts inside `lump`",
@@ -116,7 +110,7 @@ fn every_built_in_scene_and_material_builds() {
     }
     for name in built_in_materials().keys() {
         let model = try_model(&Source::from_text(name, &SCENE.replace("salt", name))).unwrap();
-        assert_eq!(&model.solute.unwrap().name, name);
+        assert_eq!(&model.makeups[0].parts[0].material, name);
     }
 }
 
@@ -126,12 +120,12 @@ fn a_table_with_a_built_in_name_changes_only_the_keys_that_it_gives() {
     for table in ["[materials.salt]\ndensity = 2000", "[Materials.Salt]\nDensity = '2 g/mL'"] {
         let model =
             try_model(&Source::from_text("glass.toml", &format!("{SCENE}{table}"))).unwrap();
-        let solute = model.solute.unwrap();
+        let solute = &model.substances[0];
         assert_eq!((solute.density, solute.solubility), (2000.0, salt.solubility.unwrap().0));
     }
     let mut source = Source::from_text("glass.toml", SCENE);
     source.set("materials.salt.solubility", "100", "the override");
-    let solute = try_model(&source).unwrap().solute.unwrap();
+    let solute = try_model(&source).unwrap().substances.remove(0);
     assert_eq!((solute.density, solute.solubility), (salt.density.0, 100.0));
 }
 

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use noyes::io::checkpoint;
 use noyes::model::{Model, Plan};
 use noyes::render::interop::Graphics;
 use noyes::scene::{FlowSolver, Source};
@@ -118,20 +119,41 @@ pub fn run(simulation: &mut Simulation) -> Vec<Sample> {
     let samples: Vec<Sample> = (0..=50).map(sample_at).collect();
     for sample in &samples {
         assert_eq!(sample.escaped_particles, 0, "at {} s", sample.time);
-        let total = samples[0].starting_solute();
-        assert!(
-            (sample.starting_solute() - total).abs() <= 1e-9 * (total + sample.poured),
-            "solute drifted at {} s",
-            sample.time
-        );
+        for (now, first) in sample.substances.iter().zip(&samples[0].substances) {
+            let total = first.starting_solute();
+            assert!(
+                (now.starting_solute() - total).abs() <= 1e-9 * (total + now.poured),
+                "solute drifted at {} s",
+                sample.time
+            );
+        }
     }
     samples
+}
+
+/// A run that goes through a checkpoint at each fifth of the way ends as one that does not.
+pub fn assert_resumes(scene: &str, backend: &Backend) {
+    let (mut straight, mut broken) = (start(scene, backend), start(scene, backend));
+    let end = run(&mut straight).pop().unwrap();
+    assert!(end.dissolved > 0.0);
+    let duration = straight.model().scene.simulation.duration.0;
+    for fifth in 1..5 {
+        broken.advance_to(duration * f64::from(fifth) / 5.0).unwrap();
+        let bytes = checkpoint::encode(&broken, &Default::default()).unwrap();
+        let stored = checkpoint::decode(&bytes).unwrap();
+        broken = Simulation::restore(Arc::new(stored.model), &stored.state, backend).unwrap();
+    }
+    broken.advance_to(end.time).unwrap();
+    assert_eq!(broken.state_hash().unwrap(), straight.state_hash().unwrap());
 }
 
 /// Takes all solute out of the liquid, as if there were plenty of solvent.
 pub fn change_solvent(simulation: &mut Simulation) {
     let mut particles = simulation.particles().unwrap();
-    particles.concentration[..simulation.particle_count()].fill(0.0);
+    if particles.concentrations.is_empty() {
+        particles.concentration[..simulation.particle_count()].fill(0.0);
+    }
+    particles.concentrations.iter_mut().for_each(|each| each.fill(0.0));
     simulation.edit_particles(&particles).unwrap();
 }
 

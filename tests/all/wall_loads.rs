@@ -27,7 +27,7 @@ fn mean_loads(simulation: &mut Simulation, from: f64, to: f64) -> Vec<MeanLoad> 
 fn weight(simulation: &Simulation) -> DVec3 {
     let model = simulation.model();
     let volume = model.liquid_particles() as f64 * f64::from(model.spacing()).powi(3);
-    model.gravity().as_dvec3() * volume * model.scene.liquid.density.0
+    model.gravity().as_dvec3() * volume * model.scene.liquid.density()
 }
 
 #[track_caller]

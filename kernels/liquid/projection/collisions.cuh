@@ -108,6 +108,15 @@ INLINE u32 pass_solids(const Walls& walls, const Bodies& bodies, const Projectio
     return met;
 }
 
+INLINE void avoid_solids(const Settings& settings, const Walls& walls, const Bodies& bodies,
+                         const Projection& grid, Journey& journey) {
+    const BodiesNear near(settings, bodies, grid, journey);
+    // One solid may have turned it towards another.
+    const u32 passes = walls.count > 1 || near.indices[0] != NONE ? 2 : 1;
+    for (u32 n = 0; n < passes && pass_solids(walls, bodies, grid, near, journey) > 0; n++) {
+    }
+}
+
 STAGE(EachParticle) advect_particles(u32 i, const Settings& settings, const Clock& clock,
                                      const Walls& walls, const Bodies& bodies, Particles& particles,
                                      Projection& grid) {
@@ -117,11 +126,7 @@ STAGE(EachParticle) advect_particles(u32 i, const Settings& settings, const Cloc
                        displacement.w < 0, PARTICLE_GAP * grid.cell};
     const f32 solid_travel = max(walls.max_speed, bodies.state->max_speed) * clock.time_step;
     if (fabsf(displacement.w) < length(displacement.xyz()) + 1.5f * solid_travel + journey.gap) {
-        const BodiesNear near(settings, bodies, grid, journey);
-        // One solid may have turned it towards another.
-        const u32 passes = walls.count > 1 || near.indices[0] != NONE ? 2 : 1;
-        for (u32 n = 0; n < passes && pass_solids(walls, bodies, grid, near, journey) > 0; n++) {
-        }
+        avoid_solids(settings, walls, bodies, grid, journey);
         particles.velocity[i] = extend(journey.velocity, particles.velocity[i].w);
     }
     particles.position[i] = extend(journey.goal, pressure_of(particles, i));

@@ -25,6 +25,9 @@ STAGE(EachCell) locate_solids(u32 n, const Settings& settings, const Walls& wall
         previous ? grid.history[previous * TILE_CELLS + cell % TILE_CELLS] : Past{{}, NO_PRESSURE};
     grid.sums[cell] = {};
     if (grid.forcing.size() > 0) grid.forcing[cell] = {};
+    if (grid.grains.size() > 0) grid.grains[cell] = {};
+    for (u64 other = cell; other < grid.other_solutes.length; other += grid.sums.size())
+        grid.other_solutes[other] = {};
 
     const Solids solids = {settings, walls, bodies, grid};
     const Vec3 centre = centre_of(grid, cell);

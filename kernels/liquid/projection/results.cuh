@@ -90,7 +90,7 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
         grid.results[cell].faces[axis] = face;
     }
 
-    CentreResult centre = {NO_PRESSURE, 0, 0, uptake_in(solution, grid, cell)};
+    CentreResult centre = {{}, NO_PRESSURE};
     if (leak_of<0>(grid, cell) > 0) {
         past.pressure = centre.pressure = solved_pressure(settings, grid, cell);
     } else {
@@ -103,13 +103,23 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
         load_with_weight(grid, cell, load);
         load.hand_over();
     }
-    if (solution.saturation > 0 && grid.sums[cell].solute > 0) {
-        atomic_add(tally_of(dissolution).dissolved, grid.sums[cell].solute / i64(VOLUME_SCALE / 8));
-        centre.solute = mean_solute(grid.sums[cell]);
-        const f32 rate =
-            diffusivity_at(solution, i64(centre.solute)) * dissolution.speedup / square(grid.cell) +
-            EDDY_DIFFUSIVITY * strain_rate(grid, cell) / grid.cell;
-        centre.mixing = min(6 * rate * clock.time_step, 1 - MAX_UPTAKE);
+    f32 eddies = -1;
+    for (u32 s = 0; s < solution.substances.size(); s++) {
+        SoluteResult result = {0, 0, uptake_in(solution, grid, cell, s)};
+        if (solute_sum(grid, cell, s) > 0) {
+            atomic_add(tally_of(dissolution).dissolved[s],
+                       solute_sum(grid, cell, s) / i64(VOLUME_SCALE / 8));
+            result.mean = mean_solute(grid, cell, s);
+            if (eddies < 0) eddies = EDDY_DIFFUSIVITY * strain_rate(grid, cell) / grid.cell;
+            const f32 molecules = diffusivity_at(solution.substances[s], i64(result.mean)) *
+                                  dissolution.speedup / square(grid.cell);
+            result.mixing = min(6 * (molecules + eddies) * clock.time_step, 1 - MAX_UPTAKE);
+        }
+        if (s == 0) {
+            centre.solute = result;
+        } else {
+            other_solute(grid, cell, s).result = result;
+        }
     }
     grid.results[cell].centre = centre;
     grid.history[cell] = past;

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "layout/sources.h"
-#include "liquid/projection/to_grid.cuh"
+#include "liquid/projection/stencil.cuh"
 
 // A layer with no room says nothing of the level, so each is lent this much, which the cells beside
 // it fill. Under a roof and in a sliver, disorder among the particles needs more.
@@ -159,11 +159,9 @@ STAGE(EachCell) find_surface(u32 n, const Settings& settings, const Solution& so
                 -wall_distance(walls, walls.all[d], centre_of(grid, cell)) / grid.cell;
             medium.level = max(medium.level, min(depth, 1.0f));
         }
-        if (solution.saturation > 0) {
-            const i64 solute = min(i64(mean_solute(grid.sums[cell])), solution.saturation);
-            medium.density = relative_density(solution, solute);
-            medium.viscosity = physical_viscosity(solution, solute);
-        }
+        medium.density = relative_density(solution, CellMixture{solution, grid, cell});
+        medium.viscosity = physical_viscosity(solution, CellMixture{solution, grid, cell});
+        if (grid.grains.size() > 0) medium.density += grid.grains[cell].added_density;
         atomic_max(grid.step->max_viscosity, medium.viscosity / medium.density);
     }
     grid.medium[cell] = medium;

@@ -160,12 +160,12 @@ STAGE(EachEntry) clear_tiles(u32 n, Projection& grid) {
     grid.step->speed_bound = 0;
 }
 
-// A particle belongs to the tile of the lowest of the eight cell centres round it. It needs one
-// more cell on each side of those. `homes` gets its entry, and `corners` its rank in the tile.
-INLINE void claim_tile(Projection& grid, u32 i, Vec3 position) {
+// A point belongs to the tile of the lowest of the eight cell centres round it. It needs one more
+// cell on each side of those. Returns that tile's entry, or NONE if the table is full.
+INLINE u32 reach_tiles(Projection& grid, Vec3 position) {
     const IVec3 at = round_down(among_centres(grid, position));
-    const u32 index = grid.homes[i] = add_tile(grid, place_of(at));
-    if (index == NONE) return;
+    const u32 index = add_tile(grid, place_of(at));
+    if (index == NONE) return NONE;
     u32 reach = 1 << 13;
     UNROLLED for (u32 axis = 0, way = 1; axis < 3; axis++, way *= 3) {
         const u32 within = at[axis] % TILE_SIDE;
@@ -173,7 +173,13 @@ INLINE void claim_tile(Projection& grid, u32 i, Vec3 position) {
     }
     TileEntry& entry = grid.entries[index];
     if (reach & ~entry.reach) atomic_or(entry.reach, reach);
-    grid.corners[i] = atomic_increment(entry.particles);
+    return index;
+}
+
+// `homes` gets a particle's entry, and `corners` its rank in the tile.
+INLINE void claim_tile(Projection& grid, u32 i, Vec3 position) {
+    const u32 index = grid.homes[i] = reach_tiles(grid, position);
+    if (index != NONE) grid.corners[i] = atomic_increment(grid.entries[index].particles);
 }
 
 INLINE bool has_room(const Projection& grid) { return grid.step->tiles <= grid.tiles.size(); }

@@ -14,8 +14,8 @@ constexpr u32 STEPS_TO_CLOSE_HOLES = 16;
 constexpr f32 MIN_SPEED_BOUND = 1e-6f;
 
 // Pauses the run if the tiles do not fit, for the host to make room.
-STAGE(Once) begin_grid_step(u32, const Particles& particles, const Dissolution& dissolution,
-                            Clock& clock, Projection& grid) {
+STAGE(Once) begin_grid_step(u32, const Solution& solution, const Particles& particles,
+                            const Dissolution& dissolution, Clock& clock, Projection& grid) {
     if (!has_room(grid)) {
         clock.next_phase = STEPPING;
         clock.phase = PAUSED;
@@ -28,7 +28,8 @@ STAGE(Once) begin_grid_step(u32, const Particles& particles, const Dissolution& 
     step.max_viscosity = 0;
     step.has_free_surface = 0;
     step.least_pressure = NONE;
-    step.refund = dissolution.state->remainder / max(particles.counts->particles, 1u);
+    for (u32 s = 0; s < solution.substances.size(); s++)
+        step.refunds[s] = dissolution.state->remainders[s] / max(particles.counts->particles, 1u);
     grid.state->max_speed = grid.state->max_ball_speed = 0;
 }
 

@@ -97,6 +97,12 @@ struct TileSums {
     INLINE static u32 index(IVec3 at) { return at.x + SPAN * (at.y + SPAN * at.z); }
 };
 
+// `first` is the index of the particle's lowest cell.
+INLINE void scatter_amount(i64 amount, const CornerWeights& weights, u32 first, i64* sums) {
+    UNROLLED for (u32 n = 0; n < 8; n++) add_in_block(
+        sums[first + TileSums::index(corner_offset(n))], amount * volume_share(weights.of[n]));
+}
+
 INLINE void scatter_particle(const Solution& solution, const Particles& particles,
                              const Projection& grid, u32 i, f32 scale, TileSums& sums) {
     const Vec3 t = fraction_of(among_centres(grid, position_of(particles, i)));
@@ -119,13 +125,10 @@ INLINE void scatter_particle(const Solution& solution, const Particles& particle
         }
     }
     const CornerWeights weights(t, corners);
-    const i64 solute = solute_in(solution, particles, i);
-    UNROLLED for (u32 n = 0; n < 8; n++) {
-        const u32 index = first + TileSums::index(corner_offset(n));
-        const u32 share = volume_share(weights.of[n]);
-        add_in_block(sums.amount[index], share);
-        if (solute > 0) add_in_block(sums.solute[index], solute * share);
-    }
+    UNROLLED for (u32 n = 0; n < 8; n++) add_in_block(
+        sums.amount[first + TileSums::index(corner_offset(n))], volume_share(weights.of[n]));
+    const i64 solute = solution.substances.size() > 0 ? solute_of(particles, 0, i) : 0;
+    if (solute > 0) scatter_amount(solute, weights, first, sums.solute);
 }
 
 STAGE(EachGridTile) scatter_particles(u32 index, const Solution& solution,
@@ -165,9 +168,4 @@ STAGE(EachGridTile) scatter_particles(u32 index, const Solution& solution,
 // Of a face that particles have reached.
 INLINE f32 mean_velocity(const Projection& grid, f32 momentum, f32 weight) {
     return momentum / weight * (grid.step->speed_bound / VELOCITY_SCALE);
-}
-
-// Of the particles round a cell.
-INLINE f32 mean_solute(const CellSums& sums) {
-    return f32(sums.solute) / max(f32(sums.amount), 1.0f);
 }

@@ -82,6 +82,12 @@ INLINE f32 trilinear(const f32 (&values)[8], Vec3 t, Vec3& gradient) {
     return mix(low, high, t.z);
 }
 
+// What a cell adds to the solute of a particle that has this weight in it.
+INLINE f32 solute_gain(const SoluteResult& cell, f32 weight, i64 solute, f32 deficit) {
+    return f32(volume_share(weight)) * (8 / VOLUME_SCALE) *
+           (cell.mixing * (cell.mean - f32(solute)) + cell.uptake * deficit);
+}
+
 // What the cells' centres give a particle.
 struct CentreValues {
     f32 pressure = 0;
@@ -96,9 +102,7 @@ struct CentreValues {
             const CentreResult result =
                 grid.results[offset_cell(grid, home, corner_offset(n))].centre;
             const f32 weight = weights.of[n];
-            solute_change +=
-                f32(volume_share(weight)) * (8 / VOLUME_SCALE) *
-                (result.mixing * (result.solute - f32(solute)) + result.uptake * deficit);
+            solute_change += solute_gain(result.solute, weight, solute, deficit);
             if (result.pressure == NO_PRESSURE) continue;
             const f32 head = dot(settings.gravity, t - corner_offset(n).as<f32>()) * grid.cell;
             pressure += weight * (result.pressure + head);
@@ -163,13 +167,51 @@ INLINE f32 detail_kept(const Settings& settings, const Solution& solution, const
 }
 
 // Rounding changes the sum a little. The difference is kept, and handed back in the next steps.
-INLINE void diffuse(const Solution& solution, const Projection& grid, f32 change,
+INLINE void diffuse(const Solution& solution, const Projection& grid, u32 s, f32 change,
                     SoluteTally& tally, i64& solute) {
-    const i64 refund = clamp(grid.step->refund, -(solute >> 16), solute >> 16);
-    const i64 after = clamp(solute + i64(change) + refund, 0ll, solution.saturation);
+    const i64 refund = clamp(grid.step->refunds[s], -(solute >> 16), solute >> 16);
+    const i64 after = clamp(solute + i64(change) + refund, 0ll, solution.substances[s].saturation);
     if (after == solute) return;
-    atomic_add(tally.remainder, solute - after);
+    atomic_add(tally.remainder[s], solute - after);
     solute = after;
+}
+
+// What the faces give any point.
+struct GridMotion : Motion {
+    Gradients gradients;
+
+    // Returns false if a face is hidden from a point that was not known to be near a solid. One
+    // that knows no face at all gets the velocity `falling`.
+    template <bool IS_NEAR_SOLID>
+    INLINE bool read(const Walls& walls, const Projection& grid, u32 home, u32 corners, Vec3 t,
+                     const CentreValues& centres, Vec3 falling) {
+        Motion mean;
+        bool has_mean = false;
+        UNROLLED for (u32 axis = 0; axis < 3; axis++) {
+            const FaceStencil stencil(t, axis);
+            FaceValues faces(grid, home, corners, stencil);
+            if (faces.known != ALL_CORNERS) {
+                if constexpr (!IS_NEAR_SOLID) return false;
+                if (!has_mean) mean = known_motion(grid, home, corners, t, falling);
+                has_mean = true;
+                fill_hidden_faces(walls, grid, home, corners, t, axis, centres, mean, faces);
+            }
+            Vec3 unused;
+            velocity[axis] = trilinear(faces.velocity, stencil.t, gradients.of[axis]);
+            change[axis] = trilinear(faces.change, stencil.t, unused);
+            shift[axis] = trilinear(faces.shift, stencil.t, unused);
+        }
+        return true;
+    }
+};
+
+// What the flow's curving adds to a point's mean velocity over a step.
+INLINE Vec3 turn_of(const Projection& grid, Vec3 velocity, const Gradients& gradients, f32 dt) {
+    const Vec3 travel = velocity * (dt / grid.cell);
+    const Vec3 turn = {dot(gradients.of[0], travel), dot(gradients.of[1], travel),
+                       dot(gradients.of[2], travel)};
+    return turn * min((1 - REFLECTION) / (1 + REFLECTION) / 2,
+                      length(velocity) / max(2 * length(turn), 1e-20f));
 }
 
 // Returns false, and does nothing, if a face is hidden from a particle that was not known to be
@@ -181,32 +223,18 @@ INLINE bool gather_particle(u32 i, const Settings& settings, const Solution& sol
                             Fault& fault) {
     const Vec3 position = position_of(particles, i), t = fraction_of(among_centres(grid, position));
     const u32 home = grid.homes[i], corners = IS_NEAR_SOLID ? grid.corners[i] : ALL_CORNERS;
-    const i64 solute = solute_in(solution, particles, i);
+    const bool has_solute = solution.substances.size() > 0;
+    const i64 solute = has_solute ? solute_of(particles, 0, i) : 0;
     const CentreValues centres(settings, grid, home, corners, t, solute,
-                               f32(solution.saturation - solute));
-    Vec3 velocity, change, shift;
-    Gradients gradients;
-    Motion mean;
-    bool has_mean = false;
-    UNROLLED for (u32 axis = 0; axis < 3; axis++) {
-        const FaceStencil stencil(t, axis);
-        FaceValues faces(grid, home, corners, stencil);
-        if (faces.known != ALL_CORNERS) {
-            if constexpr (!IS_NEAR_SOLID) return false;
-            const Vec3 falling =
-                velocity_of(particles, i) + settings.gravity * kick_interval(clock);
-            if (!has_mean) mean = known_motion(grid, home, corners, t, falling);
-            has_mean = true;
-            fill_hidden_faces(walls, grid, home, corners, t, axis, centres, mean, faces);
-        }
-        Vec3 unused;
-        velocity[axis] = trilinear(faces.velocity, stencil.t, gradients.of[axis]);
-        change[axis] = trilinear(faces.change, stencil.t, unused);
-        shift[axis] = trilinear(faces.shift, stencil.t, unused);
-    }
+                               has_solute ? f32(solution.substances[0].saturation - solute) : 0);
+    GridMotion motion{};
+    const Vec3 falling = velocity_of(particles, i) + settings.gravity * kick_interval(clock);
+    if (!motion.read<IS_NEAR_SOLID>(walls, grid, home, corners, t, centres, falling)) return false;
+    Vec3 velocity = motion.velocity;
+    Gradients gradients = motion.gradients;
     Vec3 detail{};
     if (centres.wetness > 0) {
-        detail = velocity_of(particles, i) + change - velocity;
+        detail = velocity_of(particles, i) + motion.change - velocity;
         detail = detail * detail_kept(settings, solution, grid, gradients, detail, clock.time_step);
     }
     for (u32 e = 0; e < sources.emitters.size(); e++) {
@@ -216,18 +244,15 @@ INLINE bool gather_particle(u32 i, const Settings& settings, const Solution& sol
         detail = {};
     }
     const f32 dt = clock.time_step, speed = length(velocity);
-    const Vec3 travel = velocity * (dt / grid.cell);
-    const Vec3 turn = {dot(gradients.of[0], travel), dot(gradients.of[1], travel),
-                       dot(gradients.of[2], travel)};
-    const f32 midway =
-        min((1 - REFLECTION) / (1 + REFLECTION) / 2, speed / max(2 * length(turn), 1e-20f));
+    const Vec3 turn = turn_of(grid, velocity, gradients, dt);
     const f32 clearance = max(centres.clearance, 1e-6f) * grid.cell;
-    grid.displacements[i] = extend((velocity + turn * midway) * dt + shift * grid.cell,
+    grid.displacements[i] = extend((velocity + turn) * dt + motion.shift * grid.cell,
                                    centres.wetness > 0 ? clearance : -clearance);
     store_motion(particles, grid, i, velocity + detail, gradients);
     particles.position[i].w = centres.pressure;
-    if (solution.saturation > 0)
-        diffuse(solution, grid, centres.solute_change, tally_of(dissolution), particles.solute[i]);
+    if (has_solute)
+        diffuse(solution, grid, 0, centres.solute_change, tally_of(dissolution),
+                solute_of(particles, 0, i));
     if (!(speed < MAX_SPEED)) report_fault(fault, FAULT_NOT_FINITE, position);
     return true;
 }
@@ -255,4 +280,21 @@ STAGE(EachParticleNearSolid) gather_near_solids(u32 n, const Settings& settings,
                                                 Projection& grid, Fault& fault) {
     gather_particle<true>(grid.members[n], settings, solution, clock, walls, sources, dissolution,
                           particles, grid, fault);
+}
+
+STAGE(EachParticle) gather_other_solutes(u32 i, const Solution& solution, const Projection& grid,
+                                         Dissolution& dissolution, Particles& particles) {
+    const Vec3 t = fraction_of(among_centres(grid, position_of(particles, i)));
+    const CornerWeights weights(t, grid.corners[i]);
+    u32 cells[8];
+    UNROLLED for (u32 n = 0; n < 8; n++) cells[n] =
+        offset_cell(grid, grid.homes[i], corner_offset(n));
+    for (u32 s = 1; s < solution.substances.size(); s++) {
+        i64& solute = solute_of(particles, s, i);
+        const f32 deficit = f32(solution.substances[s].saturation - solute);
+        f32 change = 0;
+        UNROLLED for (u32 n = 0; n < 8; n++) change +=
+            solute_gain(other_solute(grid, cells[n], s).result, weights.of[n], solute, deficit);
+        diffuse(solution, grid, s, change, tally_of(dissolution), solute);
+    }
 }

@@ -104,7 +104,7 @@ INLINE Vec3 bear_on_bodies(const Settings& settings, const Clock& clock, const B
 INLINE ParticleState step_liquid(const Settings& settings, const Solution& solution,
                                  const Clock& clock, const Sph& sph, const Walls& walls,
                                  const Bodies& bodies, const ParticleState& before, Rates rates,
-                                 i64 solute, u32 flags, NearBodies& near) {
+                                 ParticleMixture solute, u32 flags, NearBodies& near) {
     const Neighbour<f32>& self = before.now;
     const f32 dt = clock.time_step, kick_time = kick_interval(clock);
     const f32 density = relative_density(solution, solute);
@@ -191,9 +191,8 @@ INLINE void move_particle(u32 i, const Settings& settings, const Solution& solut
                         sample_liquid(settings, before.now, b, lever, weight, bodies);
                     });
     }
-    ParticleState after =
-        step_liquid(settings, solution, clock, sph, walls, bodies, before, sph.rates[i],
-                    solute_in(solution, particles, i), reference.flags, near);
+    ParticleState after = step_liquid(settings, solution, clock, sph, walls, bodies, before,
+                                      sph.rates[i], {particles, i}, reference.flags, near);
     load_bodies(settings, near, bodies);
     if (!(dot(after.half_step.velocity, after.half_step.velocity) + fabsf(after.now.pressure) <
           FAR)) {
@@ -227,7 +226,7 @@ STAGE(EachParticle) move_particles_among_bodies(u32 i, const Settings& settings,
 
 STAGE(EachParticle) derive_viscosities(u32 i, const Solution& solution, const Sph& sph,
                                        Particles& particles) {
-    set_viscosity(particles, i, working_viscosity(sph, solution, particles.solute[i]));
+    set_viscosity(particles, i, working_viscosity(sph, solution, {particles, i}));
 }
 
 STAGE(EachParticle) derive_pressures(u32 i, const Sph& sph, Particles& particles) {

@@ -71,9 +71,9 @@ INLINE void for_each_neighbour(const Sph& sph, u32 i, Team team, Visit visit) {
 STAGE(EachKeptParticle) set_references(u32 i, const Grid& grid, const Walls& walls,
                                        const Bodies& bodies, Particles& particles, Sph& sph) {
     adopt_sorted(particles, i);
-    if (sph.previous_solute.size() > 0) {
-        sph.previous_solute[i] = particles.solute[i];
-        sph.offers[i] = 0;
+    for (u64 at = i; at < sph.previous_solutes.length; at += particles.solute_stride) {
+        sph.previous_solutes[at] = particles.solutes[at];
+        sph.offers[at] = 0;
     }
     const Vec3 here = position_of(particles, i);
     const f32 to_container = wall_distance(walls, walls.all[0], here);

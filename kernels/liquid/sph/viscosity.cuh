@@ -6,6 +6,6 @@
 #include "liquid/sph/fields.cuh"
 #include "materials/solution.cuh"
 
-INLINE f32 working_viscosity(const Sph& sph, const Solution& solution, i64 solute) {
+INLINE f32 working_viscosity(const Sph& sph, const Solution& solution, ParticleMixture solute) {
     return max(physical_viscosity(solution, solute), sph.min_viscosity) + sph.added_viscosity;
 }

@@ -95,7 +95,7 @@ STAGE(EachParticle) load_walls(u32 i, const Settings& settings, const Solution& 
         mutual = sum_rows<MutualForces>(sph, walls, particles, i, Team{}, flags & OCCLUDED).force *
                  sph.gradient_scale;
     }
-    const i64 solute = solute_in(solution, particles, i);
+    const ParticleMixture solute = {particles, i};
     const f32 density = relative_density(solution, solute);
     NearBodies near;
     if (flags & NEAR_BODY)

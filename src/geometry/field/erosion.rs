@@ -17,8 +17,20 @@ const MAX_DEPTH: f32 = 1.0;
 
 impl DistanceField {
     /// `depth` takes a point of the surface and its normal. All depths are scaled alike, so that
-    /// the solid loses the volume `loss`.
-    pub fn eroded(&self, depth: impl Fn(Vec3, Vec3) -> f32 + Sync, loss: f64) -> Self {
+    /// the solid loses the volume `loss`. It loses nothing within the fields that are `spared`.
+    pub fn eroded(
+        &self,
+        depth: impl Fn(Vec3, Vec3) -> f32 + Sync,
+        loss: f64,
+        spared: &[&Self],
+    ) -> Self {
+        let ceilings = (!spared.is_empty()).then(|| {
+            self.map(|index, at| {
+                let distances =
+                    spared.iter().map(|field| field.distance(self.lattice.position(at)));
+                distances.fold(f32::MAX, f32::min).max(self.distances[index])
+            })
+        });
         let depths = self.map(|index, at| {
             let normal = self.gradient(index, at).normalize_or(Vec3::Z);
             depth(self.lattice.position(at) - normal * self.distances[index], normal)
@@ -26,19 +38,19 @@ impl DistanceField {
         let deepest = depths.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
         let max_scale = (MAX_DEPTH * self.lattice.cell.min_element() / deepest).clamp(1.0, 1e9);
         let (volume, mut scale) = (self.volume(), 1.0);
-        let mut eroded = self.receded(&depths, 1.0);
+        let mut eroded = self.receded(&depths, 1.0, ceilings.as_deref());
         for _ in 1..MAX_TRIES {
             let lost = volume - eroded.volume();
             if (lost - loss).abs() <= TOLERANCE * loss || lost <= 0.0 {
                 break;
             }
             scale = (scale * loss / lost).clamp(0.0, max_scale.into());
-            eroded = self.receded(&depths, scale as f32);
+            eroded = self.receded(&depths, scale as f32, ceilings.as_deref());
         }
         eroded
     }
 
-    fn receded(&self, depths: &[f32], scale: f32) -> Self {
+    fn receded(&self, depths: &[f32], scale: f32, ceilings: Option<&[f32]>) -> Self {
         let moved = |index: usize| self.distances[index] + scale * depths[index];
         let strides = self.strides();
         let upwind = |index: usize, at: UVec3| {
@@ -54,6 +66,9 @@ impl DistanceField {
                 distance.max(heard(below)).max(heard(above))
             })
         };
-        Self { lattice: self.lattice, distances: self.map(upwind) }
+        let distances = self.map(|index, at| {
+            upwind(index, at).min(ceilings.map_or(f32::MAX, |ceilings| ceilings[index]))
+        });
+        Self { lattice: self.lattice, distances }
     }
 }

@@ -11,6 +11,7 @@
 
 mod crossing;
 mod erosion;
+mod layers;
 mod moments;
 mod pieces;
 mod redistance;

@@ -1,4 +1,4 @@
-//! The centre and the inertia of a solid of even density.
+//! The centre and the inertia of a solid.
 //!
 //! Kim & Park 2017 subtract each lost particle from the inertia tensor. We sum afresh over the
 //! particles that remain, which gathers no error.
@@ -16,10 +16,16 @@ pub struct Moments {
 }
 
 impl DistanceField {
+    /// At an even density.
     pub fn moments(&self) -> Moments {
+        self.moments_of(&self.fills())
+    }
+
+    /// With these masses in its cells. `volume` is then their sum times a cell's volume.
+    pub fn moments_of(&self, fills: &[f32]) -> Moments {
         let outer = |a: DVec3| DMat3::from_cols(a * a.x, a * a.y, a * a.z);
         let (mut total, mut first, mut second) = (0.0, DVec3::ZERO, DMat3::ZERO);
-        let (fills, length) = (self.fills(), self.lattice.counts.x as usize);
+        let length = self.lattice.counts.x as usize;
         for (row, fills) in fills.chunks(length).enumerate() {
             // Σ fill, Σ fill·x and Σ fill·x² along the row.
             let powers = |(&fill, x): (&f32, u32)| {

@@ -10,12 +10,12 @@ use glam::{DVec3, Quat, UVec3, Vec2, Vec3};
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
 
-use super::lumps::Lumps;
+use super::lumps::{self, Lumps};
 use super::{Checkpoint, Progress};
 use crate::columns::{Columns, Kind, Member, Scalar};
 use crate::geometry::Bounds;
 use crate::lightning::Bolt;
-use crate::model::{self, DistanceGrid, Model, Node, Primitive, Solute};
+use crate::model::{self, DistanceGrid, Model, Node, Primitive, Substance};
 use crate::scene::Scene;
 use crate::sim::core::layout::{EXCHANGING, REBUILDING};
 use crate::sim::{SolverState, State};
@@ -40,7 +40,7 @@ const EMITTER: &str = "rotation:f32*4 position:f32*3 speed:f32 start:f64 stop:f6
     half_height:f32 is_round:u32 pitch:f32 first_point:u32 point_count:u32 layers:u32 is_choked:u32 _:u64";
 const PROBE: &str = "position:f32*3 _:u32 weight:i64 _:i64";
 const CLOCK: &str = "clock.time:f64 _:f64 sph.rebuild_time:f64 dissolution.exchange_time:f64 clock.steps:u64 \
-    _:u64 sph.exchange_step:u64 _:u64*2 sources.poured:i64 sources.drained:i64 clock.time_step:f32 \
+    _:u64 sph.exchange_step:u64 _:u64*2 sources.poured.0:i64 sources.drained.0:i64 clock.time_step:f32 \
     clock.previous_time_step:f32 _:u32 sph.next_phase:u32 count.particles:u32 _:u32*2 count.bodies:u32 \
     sph.max_displacement:f32*3 sph.max_negative_displacement:f32*3 sph.max_displacement_squared:f32 \
     sph.max_speed_squared:f32 dissolution.max_transfer_coefficient:f32 sph.buoyant_gravity:f32*3 \
@@ -62,7 +62,7 @@ pub struct Contents(StoredModel, StoredState, Progress);
 struct StoredModel {
     scene: Scene,
     parameters: ByteBuf,
-    solute: Option<Solute>,
+    solute: Option<Substance>,
     bounds: Bounds,
     walls: StoredWalls,
     bodies: StoredBodies,
@@ -150,6 +150,12 @@ fn part<T: Clone>(all: &[T], first: u32, count: impl Into<u64>) -> Result<Vec<T>
 fn migrate_model(stored: StoredModel, lumps: &Lumps) -> Result<Model> {
     let parameters = unpack("", PARAMETERS, &stored.parameters, Some(1));
     let (bodies, fields) = lumps.bodies(stored.scene.simulation.spacing.0)?;
+    let substances: Vec<Substance> = stored
+        .solute
+        .into_iter()
+        .map(|it| Substance { mean_amount: stored.mean_solute, ..it })
+        .collect();
+    let makeups = bodies.iter().map(|body| lumps::makeup(body, substances.first())).collect();
     let mut walls = migrate_walls(&stored.walls)?;
     let drains = walls.split_off(walls.len().min(parameters.single::<u32>("wall_count")? as usize));
     let probes = unpack("", PROBE, &stored.probes, None);
@@ -162,15 +168,18 @@ fn migrate_model(stored: StoredModel, lumps: &Lumps) -> Result<Model> {
         position,
         measure: given.measure,
         column_area: weight as f32 / FIXED_ONE,
+        substance: None,
     };
     Ok(Model {
         origin: DVec3::ZERO,
-        solute: stored.solute,
+        substances,
         bounds: stored.bounds,
         walls,
         drains,
         bodies,
         fields,
+        makeups,
+        powders: Vec::new(),
         emitters: migrate_emitters(&stored.emitters)?,
         probes: probes.map(probe).collect(),
         is_container_convex: parameters.single::<u32>("first_barrier")? != 0,
@@ -179,10 +188,12 @@ fn migrate_model(stored: StoredModel, lumps: &Lumps) -> Result<Model> {
         pool_pressure: parameters.single("pool_pressure")?,
         liquid_particles: stored.starting_particles.saturating_sub(lumps.particle_count()),
         starting_particles: stored.starting_particles,
-        mean_solute: stored.mean_solute,
         particle_capacity: parameters.single("particle_capacity")?,
         liquid: Vec::new(),
         pools: Vec::new(),
+        mixtures: Vec::new(),
+        parcel_places: Vec::new(),
+        notes: Vec::new(),
         scene: stored.scene,
     })
 }
@@ -254,7 +265,7 @@ fn migrate_emitters(stored: &StoredEmitters) -> Result<Vec<model::Emitter>> {
             speed: emitters.row("speed", n)?,
             start: emitters.row("start", n)?,
             stop: emitters.row("stop", n)?,
-            solute: emitters.row("solute", n)?,
+            mixture: [emitters.row("solute", n)?, 0, 0, 0, 0, 0, 0, 0],
             half_size: Vec2::new(emitters.row("half_width", n)?, emitters.row("half_height", n)?),
             is_round: emitters.row::<u32>("is_round", n)? != 0,
             pitch: emitters.row("pitch", n)?,
@@ -303,7 +314,7 @@ fn migrate_state(stored: &StoredState, model: &Model, lumps: &Lumps) -> Result<S
     columns.extend(particles);
     deliver_in_transit(model, &mut columns)?;
     let count = count - solids.len() as u32;
-    let density = model.scene.liquid.density.f32();
+    let density = model.scene.liquid.density() as f32;
     let kinematic: Vec<f32> = columns.get("sph.kinematic_pressure")?;
     columns.put(
         "particles.pressure",
@@ -326,19 +337,20 @@ fn migrate_state(stored: &StoredState, model: &Model, lumps: &Lumps) -> Result<S
 fn deliver_in_transit(model: &Model, columns: &mut Columns) -> Result<()> {
     let (positions, mut solutes): (Vec<Vec3>, Vec<i64>) =
         (columns.get("particles.position")?, columns.get("particles.solute")?);
+    let saturation = model.substances.first().map_or(0, Substance::saturation);
     let (mut nearest, mut remainder) = (Vec::from_iter(0..positions.len()), 0_i64);
     let (amounts, places): (Vec<i64>, Vec<Vec3>) =
         (columns.get("bodies.in_transit")?, columns.get("bodies.stream.centre")?);
     for (mut amount, place) in amounts.into_iter().zip(places).filter(|body| body.0 > 0) {
         nearest.sort_by_cached_key(|&i| positions[i].distance_squared(place).to_bits());
         for &i in &nearest {
-            let taken = model.saturation().saturating_sub(solutes[i]).clamp(0, amount);
+            let taken = saturation.saturating_sub(solutes[i]).clamp(0, amount);
             solutes[i] += taken;
             amount -= taken;
         }
         remainder = remainder.saturating_add(amount);
     }
     columns.put("particles.solute", &solutes);
-    columns.put("dissolution.remainder", &[remainder]);
+    columns.put("dissolution.remainders.0", &[remainder]);
     Ok(())
 }

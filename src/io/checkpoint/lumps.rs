@@ -62,6 +62,7 @@ impl Lumps {
                 density: records.row("density", n)?,
                 friction: records.row("friction", n)?,
                 is_soluble: is_set("is_soluble")?,
+                crumbling_time: None,
                 motion: match (is_set("is_driven")?, is_set("hold.is_active")?) {
                     (true, _) => Motion::Driven,
                     (_, true) => Motion::Held,
@@ -103,8 +104,8 @@ impl Lumps {
                 .context("a solid particle is in no body")?
                 .push((self.cells[index as usize], solute));
         }
-        let (mut fields, mut solutes, mut vacated, mut masses) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut fields, mut amounts, mut volumes, mut vacated, mut masses) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
         let (mut piece, mut pieces) = (Vec::new(), vec![0_u32; origins.len()]);
         for (index, (members, &origin)) in members.iter().zip(&origins).enumerate() {
             let origin = origin as usize;
@@ -124,12 +125,13 @@ impl Lumps {
                     .collect();
                 fields.push((index as u32, self.field(origin, &fills)?));
             }
-            solutes.push(solute);
+            let material = &model.makeups[given.field].parts[0];
+            let amount = if given.is_soluble { solute } else { model.amount_of(material) };
+            amounts.push(amount);
+            volumes.push(amount as f64 * model.unit_of(material));
             let spent = if given.is_soluble { members.len() as i64 * WHOLE - solute } else { 0 };
-            vacated.push((spent as f64 / WHOLE as f64 * model.solute_per_birth() as f64) as i64);
-            masses.push(
-                if given.is_soluble { model.solute_mass(solute) } else { given.mass() } as f32
-            );
+            vacated.push(spent);
+            masses.push((volumes[index] * material.density) as f32);
             pieces[origin] += u32::from(origin != index);
             piece.push(pieces[origin] * u32::from(origin != index));
         }
@@ -153,12 +155,25 @@ impl Lumps {
             "bodies.shape.particles",
             &members.iter().map(|members| members.len() as u32).collect::<Vec<_>>(),
         );
-        columns.put("bodies.solute", &solutes);
-        columns.put("bodies.surveyed_solute", &solutes);
+        columns.put("bodies.parts.0.amount", &amounts);
+        for name in ["bodies.volume", "bodies.surveyed_volume", "bodies.parts.0.surveyed_volume"] {
+            columns.put(name, &volumes);
+        }
         columns.put("bodies.vacated", &vacated);
         columns.put("bodies.mass", &masses);
         columns.put("bodies.piece", &piece);
         columns.put("bodies.pieces", &pieces);
         Ok(())
     }
+}
+
+/// Each body was of one material, and any that dissolved was of the scene's one solute.
+pub fn makeup(body: &model::Body, solute: Option<&model::Substance>) -> model::Makeup {
+    let solute = solute.filter(|_| body.is_soluble);
+    model::Makeup::plain(model::Part {
+        material: solute.map(|solute| solute.name.clone()).unwrap_or_default(),
+        density: solute.map_or(body.density.into(), |solute| solute.density),
+        substance: solute.map(|_| 0),
+        volume: body.volume,
+    })
 }

@@ -19,9 +19,20 @@ pub fn moving_walls_file(frame: u64) -> String {
     format!("moving-walls-{frame:06}.vtp")
 }
 
+pub fn grains_file(frame: u64) -> String {
+    format!("grains-{frame:06}.vtp")
+}
+
+/// The files that a frame has beside its particles.
+#[derive(Clone, Copy)]
+pub struct Extras {
+    pub moving_walls: bool,
+    pub grains: bool,
+}
+
 pub struct Index<'a> {
     folder: &'a Folder,
-    has_moving_walls: bool,
+    extras: Extras,
     /// The XML of every frame so far.
     data_sets: String,
     /// The size of the frames that the file does not list yet.
@@ -31,9 +42,8 @@ pub struct Index<'a> {
 impl<'a> Index<'a> {
     /// `earlier` has the number and time of each frame that a resumed run keeps. The file is cut back
     /// to those at once, since the files of any later ones are gone.
-    pub fn new(folder: &'a Folder, has_moving_walls: bool, earlier: &[(u64, f64)]) -> Result<Self> {
-        let mut index =
-            Self { folder, has_moving_walls, data_sets: String::new(), unlisted_bytes: 0 };
+    pub fn new(folder: &'a Folder, extras: Extras, earlier: &[(u64, f64)]) -> Result<Self> {
+        let mut index = Self { folder, extras, data_sets: String::new(), unlisted_bytes: 0 };
         for &(frame, time) in earlier {
             index.push(frame, time);
         }
@@ -58,8 +68,11 @@ impl<'a> Index<'a> {
     fn push(&mut self, frame: u64, time: f64) {
         let mut parts =
             vec![("particles", particles_file(frame)), ("still-walls", STILL_WALLS.into())];
-        if self.has_moving_walls {
+        if self.extras.moving_walls {
             parts.push(("moving-walls", moving_walls_file(frame)));
+        }
+        if self.extras.grains {
+            parts.push(("grains", grains_file(frame)));
         }
         for (part, (name, file)) in parts.iter().enumerate() {
             self.data_sets += &format!(

@@ -15,14 +15,15 @@ use crate::geometry::Surface;
 use crate::model::{Model, Node, Primitive};
 use crate::sim::geometry::WallField;
 use crate::sim::geometry::layout::Wall;
-use crate::sim::{Particles, Simulation};
-use index::Index;
+use crate::sim::{Grains, Particles, Simulation};
+use index::{Extras, Index};
 use poly_data::PolyData;
 
 struct Snapshot {
     number: u64,
     time: f64,
     particles: Particles,
+    grains: Grains,
     walls: Vec<Wall>,
     body_names: Vec<String>,
 }
@@ -59,6 +60,7 @@ impl VtkSeries {
             number,
             time: simulation.time(),
             particles: simulation.particles()?,
+            grains: simulation.grains()?,
             walls: simulation.walls()?,
             body_names,
         })))
@@ -99,7 +101,8 @@ fn write_series(
     let starts = &field.at_start[..model.walls.len()];
     let (moving, still): (Vec<usize>, Vec<usize>) =
         (0..starts.len()).partition(|&index| !model.walls[index].trajectory.is_still());
-    let mut index = Index::new(folder, !moving.is_empty(), earlier)?;
+    let extras = Extras { moving_walls: !moving.is_empty(), grains: !model.powders.is_empty() };
+    let mut index = Index::new(folder, extras, earlier)?;
     let surfaces: Vec<Surface> =
         (0..starts.len()).map(|wall| wall_surface(model, &field, wall)).collect();
     let write = |file: &str, bytes: Vec<u8>| {
@@ -117,6 +120,9 @@ fn write_series(
             let posed = walls(model, &surfaces, &snapshot.walls, &moving);
             bytes += write(&index::moving_walls_file(number), posed)?;
         }
+        if extras.grains {
+            bytes += write(&index::grains_file(number), grains(model, &snapshot.grains))?;
+        }
         index.add(number, snapshot.time, bytes)?;
     }
     index.flush()
@@ -131,15 +137,28 @@ fn particles(model: &Model, Snapshot { particles, body_names, .. }: &Snapshot) -
         if particles.body[i].is_none() { particles.concentration[i] as f32 } else { 0.0 }
     };
     data.add("concentration", all().map(of_liquid));
-    let residual = |i: usize| {
-        let share = particles.concentration[i] as f32 / model.solute_density();
-        if particles.body[i].is_some() { share.min(1.0) } else { 0.0 }
-    };
-    data.add("residual_solute", all().map(residual));
+    for (substance, values) in model.substances.iter().zip(&particles.concentrations) {
+        let value = |i: usize| values.get(i).map_or(0.0, |&value| value as f32);
+        data.add(&format!("concentration_{}", substance.name), all().map(value));
+    }
+    data.add("residual_solute", particles.residual_solute.iter().copied());
     data.add("transfer_coefficient", particles.transfer_coefficient.iter().copied());
     data.add("body", particles.body.iter().map(|body| body.map_or(-1, u32::cast_signed)));
     data.add("id", particles.id.iter().copied());
     data.finish(1, &all().map(|i| i as i32).collect::<Vec<_>>(), body_names)
+}
+
+fn grains(model: &Model, grains: &Grains) -> Vec<u8> {
+    let mut data = PolyData::new(&grains.position, model);
+    data.add("velocity", grains.velocity.iter().copied());
+    data.add("diameter", grains.diameter.iter().copied());
+    data.add("mass", grains.mass.iter().copied());
+    data.add("transfer_coefficient", grains.transfer_coefficient.iter().copied());
+    data.add("resting", grains.is_resting.iter().copied().map(i32::from));
+    data.add("powder", grains.powder.iter().copied());
+    data.add("id", grains.id.iter().copied());
+    let names: Vec<String> = model.powders.iter().map(|powder| powder.name.clone()).collect();
+    data.finish(1, &(0..grains.id.len() as i32).collect::<Vec<_>>(), &names)
 }
 
 /// In the wall's own frame. Thin parts of a shape that is not a plain primitive need fine cells.

@@ -32,11 +32,12 @@ impl Element for i32 {
     const TYPE: (&str, u8) = ("Int32", 1);
 }
 
-fn data_array<T: Element>(name: &'static str, values: impl Iterator<Item = T>) -> String {
+fn data_array<T: Element>(name: &str, values: impl Iterator<Item = T>) -> String {
     let (kind, components) = T::TYPE;
     let values: Vec<T> = values.collect();
     let bytes: &[u8] = bytemuck::cast_slice(&values);
     let header = (bytes.len() as u64).to_le_bytes();
+    let name = quick_xml::escape::escape(name.replace(char::is_control, " "));
     let mut xml = format!(
         r#"<DataArray Name="{name}" type="{kind}" NumberOfComponents="{components}" format="binary">"#
     );
@@ -63,7 +64,7 @@ impl PolyData {
     }
 
     /// Adds a value for each point.
-    pub fn add<T: Element>(&mut self, name: &'static str, values: impl Iterator<Item = T>) {
+    pub fn add<T: Element>(&mut self, name: &str, values: impl Iterator<Item = T>) {
         self.values += &data_array(name, values);
     }
 

@@ -11,7 +11,7 @@ use wgpu::Buffer;
 
 use super::buffers::zeroed;
 use super::interop::Graphics;
-use super::view::{Body, BodyNode};
+use super::view::{Body, BodyNode, NONE};
 use crate::geometry::Bounds;
 use crate::sim::BodyView;
 use field_pool::{FieldPool, StoredField};
@@ -48,8 +48,9 @@ impl BodyBuffers {
         let stored = self.fields.store(graphics, views)?;
         let mut bodies: Vec<Body> =
             views.iter().zip(&stored).map(|(view, stored)| record(view, stored)).collect();
-        if is_painted {
-            let values = paint::lay_out(views, &mut bodies);
+        let mut values = if is_painted { paint::lay_out(views, &mut bodies) } else { Vec::new() };
+        paint::add_colours(views, &mut bodies, &mut values);
+        if !values.is_empty() {
             write_growing(graphics, &mut self.values, bytemuck::cast_slice(&values))?;
         }
         let leaf = |(index, (body, stored)): (u32, (&Body, &StoredField))| {
@@ -73,6 +74,8 @@ fn record(view: &BodyView, stored: &StoredField) -> Body {
         first_site: stored.first_site,
         counts: lattice.counts,
         is_soluble: view.is_soluble.into(),
+        colour: view.colour,
+        first_colour: NONE,
         index: view.index as u32,
         thickness,
         breadth_squared: stored.volume / thickness.max(lattice.cell.min_element()),

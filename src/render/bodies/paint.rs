@@ -1,4 +1,4 @@
-//! The mass-transfer coefficients of the bodies' surfaces, laid out for the shaders.
+//! The mass-transfer coefficients of the bodies' surfaces, and the colours of their materials, laid out for the shaders.
 
 use super::super::view::{Body, NONE};
 use crate::sim::BodyView;
@@ -19,4 +19,12 @@ pub fn lay_out(views: &[BodyView], bodies: &mut [Body]) -> Vec<f32> {
         values.extend(indices.iter().map(value));
     }
     values
+}
+
+/// Adds the colour of each site of each body that has several materials. A float holds its 24 bits.
+pub fn add_colours(views: &[BodyView], bodies: &mut [Body], values: &mut Vec<f32>) {
+    for (view, body) in views.iter().zip(bodies).filter(|(view, _)| !view.site_colours.is_empty()) {
+        body.first_colour = values.len() as u32;
+        values.extend(view.site_colours.iter().map(|&colour| colour as f32));
+    }
 }

@@ -30,6 +30,7 @@ pub struct SpriteBuffer {
     buffer: wgpu::Buffer,
     graphics: Arc<Graphics>,
     count: usize,
+    parcels: usize,
 }
 
 enum Path {
@@ -55,15 +56,16 @@ impl SpriteBuffer {
             }
             None => (graphics.device.create_buffer(&descriptor), Path::Copied(Vec::new())),
         };
-        Ok(Self { path, buffer, graphics: graphics.clone(), count: 0 })
+        Ok(Self { path, buffer, graphics: graphics.clone(), count: 0, parcels: 0 })
     }
 
     /// On the shared path this only queues the work, and never waits.
     pub fn write(&mut self, simulation: &mut Simulation) -> Result<()> {
-        let count = simulation.particle_count();
+        let count = simulation.sprite_count();
         let fits = (count * size_of::<Sprite>()) as u64 <= self.buffer.size();
         check!(fits, "the sprites' buffer was made for a smaller scene");
-        self.count = count;
+        self.count = simulation.particle_count();
+        self.parcels = count - self.count;
         match &mut self.path {
             Path::Shared(shared) => shared.write(simulation),
             Path::Copied(sprites) => Ok(simulation.sprites().map(|fresh| *sprites = fresh)?),
@@ -91,7 +93,13 @@ impl SpriteBuffer {
         &self.buffer
     }
 
+    /// Of the liquid's sprites.
     pub fn count(&self) -> usize {
         self.count
+    }
+
+    /// The number of the sprites of grains, which follow those.
+    pub fn parcels(&self) -> usize {
+        self.parcels
     }
 }

@@ -31,6 +31,19 @@ impl ParticleFields {
         self.add::<T, T>(device, name)
     }
 
+    /// Registers several such fields, which follow one another in one buffer.
+    pub fn scalars<T: Element>(
+        &mut self,
+        device: &mut Device,
+        names: Vec<String>,
+    ) -> Result<Buffer<T>> {
+        let all: Buffer<T> = device.zeros(names.len() * self.length)?;
+        for (index, name) in names.iter().enumerate() {
+            self.register::<T, T>(name, all.slice(index * self.length, self.length));
+        }
+        Ok(all)
+    }
+
     /// Registers a field of three floats, padded to four.
     pub fn vector(&mut self, device: &mut Device, name: &str) -> Result<Buffer<Vec4>> {
         self.add::<Vec3, Vec4>(device, name)
@@ -48,11 +61,15 @@ impl ParticleFields {
         device: &mut Device,
         name: &str,
     ) -> Result<Buffer<Slot>> {
+        let buffer = device.zeros(self.length)?;
+        self.register::<T, Slot>(name, buffer);
+        Ok(buffer)
+    }
+
+    fn register<T: Element, Slot: Pod>(&mut self, name: &str, buffer: Buffer<Slot>) {
         const { assert!(matches!(size_of::<Slot>(), 4 | 8 | 16)) };
-        let buffer: Buffer<Slot> = device.zeros(self.length)?;
         let members = vec![Member { name: name.into(), kind: T::KIND, offset: 0 }];
         self.arrays.push(Array { words: buffer.cast(), stride: size_of::<Slot>(), members });
-        Ok(buffer)
     }
 
     /// The table that the sort works from. It sorts into `scratch` as far as that reaches.

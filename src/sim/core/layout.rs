@@ -6,7 +6,7 @@ use crate::device::layout::BLOCK;
 use crate::device::{Buffer, shared};
 
 shared! {
-    /// The solute in a liquid particle's volume of solid. Amounts are integers, so that exchanges are exact.
+    /// A liquid particle's volume, where that is counted in integers.
     const WHOLE: i64 = 68719476736;
     /// The index that stands for nothing.
     const NONE: u32 = 4294967295;
@@ -113,12 +113,13 @@ shared! {
         id: Buffer<u32>,
         position: Buffer<Vec4>,
         velocity: Buffer<Vec4>,
-        solute: Buffer<i64>,
+        /// Each substance has `solute_stride` values.
+        solutes: Buffer<i64>,
         counts: Buffer<ParticleCounts>,
         /// Of every field, the solver's too.
         arrays: Buffer<ParticleArray>,
         capacity: u32,
-        padding: u32,
+        solute_stride: u32,
     }
 }
 

@@ -8,7 +8,7 @@ use std::mem::offset_of;
 use bytemuck::Zeroable;
 
 pub use fields::ParticleFields;
-use layout::{Particles, Status};
+use layout::{Particles, Status, padded_capacity};
 
 use crate::device::{Buffer, Device};
 use crate::error::Result;
@@ -17,9 +17,16 @@ use crate::model::Model;
 pub const ID: &str = "particles.id";
 pub const POSITION: &str = "particles.position";
 pub const VELOCITY: &str = "particles.velocity";
-pub const SOLUTE: &str = "particles.solute";
 /// In Pa. It is no field: the solver works it out when it is asked.
 pub const PRESSURE: &str = "particles.pressure";
+
+/// The field that has a substance's amounts.
+pub fn solute_field(substance: usize) -> String {
+    match substance {
+        0 => "particles.solute".into(),
+        _ => format!("particles.solute_{substance}"),
+    }
+}
 
 pub fn register_common_fields(
     device: &mut Device,
@@ -32,12 +39,11 @@ pub fn register_common_fields(
         id: fields.scalar(device, ID)?,
         position: fields.vector(device, POSITION)?,
         velocity: fields.vector(device, VELOCITY)?,
-        // `WHOLE` would be pure solid.
-        solute: fields.scalar(device, SOLUTE)?,
+        solutes: fields.scalars(device, (0..model.substances.len()).map(solute_field).collect())?,
         counts: status.member(0, offset_of!(Status, counts)),
         // The solver has fields to register before this table is made.
         arrays: Buffer::zeroed(),
         capacity: model.particle_capacity,
-        padding: 0,
+        solute_stride: padded_capacity(model.particle_capacity) as u32,
     })
 }

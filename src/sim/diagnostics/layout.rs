@@ -12,12 +12,15 @@ shared! {
     const PROBE_QUANTUM: f32 = 0.0009765625;
     /// The unit of the fixed-point sum of positions, in spacings.
     const POSITION_QUANTUM: f32 = 4096.0;
+    /// The steps in each unit of a sprite's `tint`.
+    const TINT_STEPS: f32 = 128.0;
     ---
     struct Probe {
         position: Vec3,
         measure: u32,
         radius: f32,
-        padding: f32,
+        /// The one that it reads, or `NONE` for all.
+        substance: u32,
         weight: i64,
         sum: i64,
     }
@@ -26,13 +29,13 @@ shared! {
     struct Totals {
         position: FixedVec3,
         compression: i64,
-        dissolved: i64,
+        dissolved: [i64; 8],
         escaped: i64,
         /// The index of one of those.
         escapee: u64,
-        max_solute: u64,
+        max_concentration: f32,
         max_speed_squared: f32,
-        padding: [u32; 15],
+        padding: [u32; 2],
     }
 
     /// A particle of liquid as the renderer sees it. A `Vec3` would have WGSL pad it to 32 bytes.
@@ -43,6 +46,8 @@ shared! {
         concentration: f32,
         speed: f32,
         pressure: f32,
+        /// Its optical depth in ten bits a channel, where there are several substances.
+        tint: u32,
     }
 
     struct Diagnostics {

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 
 use layout::{Diagnostics, Probe, Totals};
 
-use super::core::layout::{FIXED_ONE, FixedVec3, TALLIES};
+use super::core::layout::{FIXED_ONE, FixedVec3, NONE, TALLIES};
 use crate::device::{Buffer, Device};
 use crate::error::Result;
 use crate::model::Model;
@@ -30,10 +30,10 @@ impl Diagnostics {
                 z: a.position.z + b.position.z,
             },
             compression: a.compression.saturating_add(b.compression),
-            dissolved: a.dissolved.saturating_add(b.dissolved),
+            dissolved: std::array::from_fn(|s| a.dissolved[s].saturating_add(b.dissolved[s])),
             escaped: a.escaped + b.escaped,
             escapee: a.escapee.max(b.escapee),
-            max_solute: a.max_solute.max(b.max_solute),
+            max_concentration: a.max_concentration.max(b.max_concentration),
             max_speed_squared: a.max_speed_squared.max(b.max_speed_squared),
             ..a
         };
@@ -52,7 +52,8 @@ impl Diagnostics {
             },
             radius: model.support(),
             weight: (probe.column_area * FIXED_ONE) as i64,
-            ..Zeroable::zeroed()
+            substance: probe.substance.map_or(NONE, |index| index as u32),
+            sum: 0,
         };
         device.upload(self.totals, &[Zeroable::zeroed(); TALLIES as usize])?;
         device.upload(self.probes, &model.probes.iter().map(probe).collect::<Vec<_>>())

@@ -6,6 +6,7 @@ pub mod pace;
 use layout::Dissolution;
 
 use super::core::layout::TALLIES;
+use super::layout::World;
 use super::stored::{load_all, store_all};
 use crate::columns::Columns;
 use crate::device::{Device, Schedule, Stage};
@@ -34,9 +35,14 @@ impl Dissolution {
 }
 
 /// Follows the wetting. Its stages are the solver's own: one that looks outside each element's
-/// diffusion layer, one that offers solute to the liquid, and one that gives it.
-pub fn transfer([look, offer, give]: [Stage; 3]) -> Schedule {
-    Schedule::of("dissolution", &[look, Stage::CarryLayers, Stage::SetReleases, offer, give])
+/// diffusion layer, and one that offers solute to the liquid.
+pub fn offers(world: &World, look: Stage, offer: Stage) -> Schedule {
+    Schedule::sequence([
+        Schedule::of("dissolution", &[look, Stage::CarryLayers, Stage::SetReleases]),
+        Schedule::of("grains", &[Stage::SetCrumbs]).only_if(world.powders.are_present()),
+        Schedule::of("dissolution", &[Stage::RationReleases, offer]),
+    ])
+    .only_if(world.is_dissolving())
 }
 
 pub fn births() -> Schedule {

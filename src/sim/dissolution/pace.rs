@@ -5,11 +5,15 @@
 
 use std::f64::consts::PI;
 
+use glam::Vec3;
+
 use crate::error::Result;
 use crate::model::{Body, Model};
 use crate::scene::Motion;
 use crate::sim::Simulation;
+use crate::sim::functions::sphere_sherwood;
 use crate::sim::materials::{Convection, layer_factors};
+use crate::sim::powders::layout::PowderState;
 
 /// The share of a stirrer's speed that the liquid round a body is taken to have.
 const STIRRED_SHARE: f64 = 0.3;
@@ -17,24 +21,28 @@ const STIRRED_SHARE: f64 = 0.3;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pace {
     pub haste: f64,
-    /// The share of the solute that was due to dissolve, and that the liquid had no room for.
+    /// The share of the solute that was due to dissolve, and that the liquid had no room for. For
+    /// grains, what was due is what well-mixed liquid would have taken.
     pub refused: f64,
 }
 
-/// k and the speed that clears it, for a ball in pure solvent that has a body's area. k is Ranz and
-/// Marshall's joined with Steinberger and Treybal's, unless the scene fixes it.
+/// k and the speed that clears it, for a ball in pure solvent that has a body's area, and for each
+/// substance in that body. k is a grain's, unless the scene fixes it.
 fn likely_transfers(model: &Model) -> Vec<(f64, f64)> {
-    let Some(solute) = &model.solute else { return Vec::new() };
     let liquid = &model.scene.liquid;
-    let viscosity = (liquid.viscosity.0 / liquid.density.0).max(1e-12);
-    let [forced, natural] = [Convection::Forced, Convection::Natural]
-        .map(|convection| f64::from(layer_factors(solute, liquid.density.0, convection)[0].exp()));
-    let gravity = f64::from(model.gravity().length())
-        * (solute.saturated_density / liquid.density.0 - 1.0).abs();
+    let viscosity = liquid.kinematic_viscosity().max(1e-12);
+    let factors = |substance| {
+        Vec3::from(
+            [Convection::Forced, Convection::Natural, Convection::Still]
+                .map(|convection| layer_factors(substance, liquid.density(), convection)[0].exp()),
+        )
+    };
+    let factors: Vec<Vec3> = model.substances.iter().map(factors).collect();
     let jets = model.emitters.iter().map(|emitter| f64::from(emitter.speed));
     let stirring = STIRRED_SHARE * jets.fold(model.wall_speed.into(), f64::max);
     let diameters: Vec<f64> = model.fields.iter().map(|field| (field.area() / PI).sqrt()).collect();
-    let transfer = |body: &Body| {
+    let transfer = |body: &Body, index: usize| {
+        let solute = &model.substances[index];
         let diameter = diameters[body.field];
         let own = match body.motion {
             Motion::Held => STIRRED_SHARE * f64::from(model.typical_speed()),
@@ -44,17 +52,30 @@ fn likely_transfers(model: &Model) -> Vec<(f64, f64)> {
             }
         };
         let (speed, schmidt) = (stirring.max(own), viscosity / solute.diffusivity);
-        let by_flow = forced * 0.6 * (speed * diameter / viscosity).sqrt() * schmidt.cbrt();
-        let by_weight =
-            natural * 0.569 * (gravity * diameter.powi(3) * schmidt / viscosity.powi(2)).powf(0.25);
-        let sherwood = 2.0 + (by_flow.powi(3) + by_weight.powi(3)).cbrt();
+        let gravity = f64::from(model.gravity().length())
+            * (solute.saturated_density / liquid.density() - 1.0).abs();
+        let [reynolds, rayleigh] = [
+            speed * diameter / viscosity,
+            gravity * diameter.powi(3) * schmidt / viscosity.powi(2),
+        ];
+        let sherwood = f64::from(sphere_sherwood(
+            reynolds as f32,
+            schmidt as f32,
+            rayleigh as f32,
+            factors[index],
+        ));
         let given = model.scene.dissolution.transfer_coefficient;
         (
             given.map_or(sherwood * solute.diffusivity / diameter, f64::from),
             speed.max((gravity * diameter).sqrt()),
         )
     };
-    model.bodies.iter().filter(|body| body.is_soluble).map(transfer).collect()
+    let mut transfers = Vec::new();
+    for body in &model.bodies {
+        let substances = model.makeups[body.field].parts.iter().filter_map(|part| part.substance);
+        transfers.extend(substances.map(|index| transfer(body, index)));
+    }
+    transfers
 }
 
 /// The greatest mean k that a body is likely to have, in m/s.
@@ -79,10 +100,13 @@ impl Pace {
             given += body.transfer.given;
             haste += body.transfer.haste;
         }
-        Ok(if offered > 0.0 {
-            Self { haste: haste / offered, refused: 1.0 - given / offered }
-        } else {
-            Self::default()
+        let refused = |given: f64, due: f64| if due > 0.0 { 1.0 - given / due } else { 0.0 };
+        let powders = simulation.engine.device.download(simulation.engine.world.powders.states)?;
+        let sum =
+            |amount: fn(&PowderState) -> i64| powders.iter().map(|it| amount(it) as f64).sum();
+        Ok(Self {
+            haste: if offered > 0.0 { haste / offered } else { 0.0 },
+            refused: refused(given, offered).max(refused(sum(|it| it.given), sum(|it| it.due))),
         })
     }
 }

@@ -53,7 +53,7 @@ impl WallSample {
 
 impl Walls {
     pub fn sample(&self, device: &Device, model: &Model) -> Result<Vec<WallSample>> {
-        let mass = model.scene.liquid.density.0 * model.scene.simulation.spacing.0.powi(3);
+        let mass = model.scene.liquid.density() * model.scene.simulation.spacing.0.powi(3);
         let sample = |(index, load): (usize, &WallLoad)| {
             // The kernels' frame of a wall that does not turn may be nearer its parts than `position` is.
             let given =

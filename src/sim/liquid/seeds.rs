@@ -6,9 +6,9 @@ use glam::Vec3;
 use crate::columns::Columns;
 use crate::device::{Buffer, Stage};
 use crate::error::Result;
-use crate::model::{LiquidParticle, Model};
+use crate::model::{LiquidParticle, Mixture, Model};
 use crate::sim::core::layout::{ParticleCounts, Status};
-use crate::sim::core::{ID, POSITION, SOLUTE, VELOCITY};
+use crate::sim::core::{ID, POSITION, VELOCITY, solute_field};
 use crate::sim::engine::Engine;
 use crate::sim::geometry::WallTables;
 use crate::sim::layout::World;
@@ -27,7 +27,13 @@ pub fn plant(
     columns.put(ID, &(0..count).collect::<Vec<_>>());
     columns.put(POSITION, &seeds.iter().map(|seed| seed.position).collect::<Vec<_>>());
     columns.put(VELOCITY, &seeds.iter().map(|seed| seed.velocity).collect::<Vec<_>>());
-    columns.put(SOLUTE, &seeds.iter().map(|seed| seed.solute).collect::<Vec<_>>());
+    let mut mean = Mixture::default();
+    for (index, mean) in mean.iter_mut().enumerate().take(model.substances.len()) {
+        let amounts: Vec<i64> =
+            seeds.iter().map(|seed| model.mixtures[seed.fill as usize][index]).collect();
+        *mean = amounts.iter().sum::<i64>() / i64::from(count.max(1));
+        columns.put(&solute_field(index), &amounts);
+    }
     let reserved = (model.starting_particles - model.liquid_particles()) as u32;
     let counts =
         ParticleCounts { particles: count, reserved, next_id: count, ..Zeroable::zeroed() };
@@ -41,8 +47,7 @@ pub fn plant(
         body.velocity = Vec3::ZERO;
         body.angular_velocity = Vec3::ZERO;
     }
-    let mean = seeds.iter().map(|seed| seed.solute).sum::<i64>() / i64::from(count.max(1));
-    let density = model.relative_density(model.concentration(mean) as f32);
+    let density = model.relative_density(&mean);
     let state = BodyState { buoyant_gravity: model.gravity() * density, ..Zeroable::zeroed() };
     engine.device.upload(engine.world.bodies.state, &[state])?;
     engine.set_members(model, &members)?;
@@ -52,10 +57,11 @@ pub fn plant(
     engine.run(&[Stage::PoseWallsNow])
 }
 
-/// The world in which pools settle, which has no solute, no sources, and still walls.
+/// The world in which pools settle, which has no solute, no grains, no sources, and still walls.
 pub fn at_rest(mut world: World) -> World {
-    world.solution.saturation = 0;
-    world.solution.log_viscosities = Buffer::zeroed();
+    world.solution.substances = Buffer::zeroed();
+    world.bodies.any_wears = 0;
+    world.powders.parcels = Buffer::zeroed();
     world.walls.max_speed = 0.0;
     world.walls.trajectories = Buffer::zeroed();
     world.walls.loads = Buffer::zeroed();

@@ -10,7 +10,7 @@
 //!
 //! A factor is that layer's flux over a dilute layer's, in pure solvent.
 
-use crate::model::Solute;
+use crate::model::Substance;
 
 /// The factors are tabulated at this many even steps, from no solute outside the layer to saturation.
 const ENTRIES: u32 = 9;
@@ -38,7 +38,7 @@ struct Mixture<'solute> {
 }
 
 /// The logarithms of the factors.
-pub fn layer_factors(solute: &Solute, solvent_density: f64, convection: Convection) -> Vec<f32> {
+pub fn layer_factors(solute: &Substance, solvent_density: f64, convection: Convection) -> Vec<f32> {
     let gain = solute.saturated_density - solvent_density;
     let mixture = Mixture {
         log_viscosities: &solute.log_viscosities,
@@ -135,7 +135,8 @@ mod tests {
                 container.shape.box.size = [1, 1, 1]\nfill = [{{ shape.box.size = [1, 1, 1] }}]"
             );
             let scene = Source::from_text("test.toml", &text).scene().unwrap();
-            let solute = Plan::new(scene, Path::new("")).unwrap().build().unwrap().solute.unwrap();
+            let solute =
+                Plan::new(scene, Path::new("")).unwrap().build().unwrap().substances.remove(0);
             for (convection, expected) in
                 [Convection::Forced, Convection::Natural].into_iter().zip(factors)
             {

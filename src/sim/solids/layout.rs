@@ -16,7 +16,7 @@ shared! {
     /// In a contact, this bit marks the index of a wall.
     const WALL_BIT: u32 = 2147483648;
     /// A body's shape is surveyed again when it has receded by this many cells on average, or by this
-    /// many anywhere, when its centre has moved by this many, or when only this share of its solute is
+    /// many anywhere, when its centre has moved by this many, or when only this share of a part is
     /// left.
     const SURVEY_DEPTH: f32 = 0.2;
     const MAX_UNSURVEYED: f32 = 0.7;
@@ -36,6 +36,8 @@ shared! {
         element_count: u32,
         /// The centre of mass.
         centre: Vec3,
+        /// From there to the centre of its volume.
+        centroid: Vec3,
         /// The inertia tensor about it, over the mass.
         gyration: Mat3,
         inverse_gyration: Mat3,
@@ -63,6 +65,8 @@ shared! {
 
     /// A patch of a body's surface, no wider than the liquid's spacing.
     struct Element {
+        /// The amount of its body's coat that lies on it.
+        film: i64,
         /// In its body's frame, and from the centre of mass.
         position: Vec3,
         /// The mean outward normal, which is a little short where the patch is curved.
@@ -71,6 +75,18 @@ shared! {
         body: u32,
         /// Whether it lies on the convex hull of its body.
         is_outermost: u32,
+        /// The part of the core that it is of, and the one that lies half a cell under it.
+        part: u32,
+        part_beneath: u32,
+        /// The share of it that lies in an opening of the coat, and how near that is to its next turn.
+        openness: f32,
+        turn: f32,
+        /// The part that it gives in this exchange, and the substance of that or `NONE`.
+        giving: u32,
+        substance: u32,
+        /// The part that it sheds as grains in this exchange, and the amount.
+        shedding: u32,
+        crumbs: f32,
         /// The share of it that the liquid touches.
         wetness: f32,
         /// That, or the share that lies in a gap which real liquid would flood.
@@ -89,6 +105,8 @@ shared! {
         /// body's frame.
         undersaturation: f32,
         slip: Vec3,
+        /// The whole speed of that liquid past it.
+        stream_speed: f32,
         /// How many stations its solute may fill.
         stations: u32,
         /// Whether liquid reaches beyond the first, so that a layer has room to fall off.
@@ -102,6 +120,7 @@ shared! {
         release: f32,
         /// Among its body's elements. They end early at `NONE`.
         neighbours: [u32; 8],
+        padding: u32,
     }
 
     /// A point of a body's surface, which slides to wherever another solid is nearest.
@@ -184,7 +203,7 @@ shared! {
         given: f64,
         /// The sum of each offer times speedup·k over the speed that carried it off.
         haste: f64,
-        /// Of the solute that it has lost since its last survey, about its centre and in its own frame.
+        /// Of the share of its volume that it has lost since its last survey, about its centre and in its own frame.
         lost_moment: Vec3,
         padding: f32,
         wetted_area: f32,
@@ -223,6 +242,25 @@ shared! {
         drag_correction: Vec3,
     }
 
+    /// What a body has of one material.
+    struct Part {
+        amount: i64,
+        /// What has dissolved out through the coat's openings.
+        hollow: i64,
+        /// The volume of a unit of those, in m³.
+        unit: f64,
+        /// With its hollow, at its last survey.
+        surveyed_volume: f64,
+        /// And with any coat over it too, when the survey that is under way marked it.
+        marked_volume: f64,
+        density: f32,
+        /// Each may be `NONE`. It crumbles into the powder.
+        substance: u32,
+        powder: u32,
+        /// Whether a survey has found no more of it than a trace.
+        is_stranded: u32,
+    }
+
     struct Body {
         orientation: Quat,
         hold: Hold,
@@ -236,13 +274,17 @@ shared! {
         contact_angular_impulse: DVec3,
         /// The work that the liquid and the contacts have done on it.
         work: f64,
-        /// Undissolved solute, now and at its last survey.
-        solute: i64,
-        surveyed_solute: i64,
+        /// Of all its parts, now and at its last survey.
+        volume: f64,
+        surveyed_volume: f64,
         /// And when the survey that is under way marked it; else zero.
-        marked_solute: i64,
-        /// The solute that it has lost, and whose volume no new liquid has yet taken up.
+        marked_volume: f64,
+        /// The volume that its solute has taken up and no new liquid has. A particle's is `WHOLE`.
         vacated: i64,
+        /// When it will have crumbled, or zero until it starts to.
+        crumbling_end: f64,
+        /// The amount in its coat when that was whole.
+        whole_coat: i64,
         transfer: Transfer,
         shape: BodyShape,
         coupling: Coupling,
@@ -293,6 +335,15 @@ shared! {
         is_speck: u32,
         /// The exchanges until the survey that has marked it is to end.
         survey_wait: u32,
+        /// The simulated time that it takes to crumble, or zero if it does not.
+        crumbling_time: f32,
+        has_crumbled: u32,
+        /// How whole its coat is, from 0 to 1.
+        shell: f32,
+        /// The last of its parts, or `NONE`.
+        coat: u32,
+        part_count: u32,
+        parts: [Part; 6],
     }
 
     /// How the scene drives a body.
@@ -326,13 +377,16 @@ shared! {
         wetted_area: i64,
         flooded_area: i64,
         rim_elements: i64,
+        wet_core_elements: i64,
         /// Each times the wetted area.
         coefficient: i64,
         clearing_speed: i64,
+        /// The share of each part that its elements would take.
+        demands: [i64; 6],
         /// Of solute.
         offered: i64,
         given: i64,
-        /// Of that, over the body's radius.
+        /// Of the share of its volume that it has lost, over its radius.
         moment: FixedVec3,
     }
 
@@ -425,7 +479,7 @@ shared! {
         hand_limits: HandLimits,
         /// The most in one step of the liquid.
         substeps: u32,
-        any_soluble: u32,
+        any_wears: u32,
         /// Whether one block of threads seeks all contacts.
         has_few_feelers: u32,
         padding: u32,

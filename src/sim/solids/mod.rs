@@ -4,6 +4,7 @@ mod elements;
 mod feelers;
 pub mod layout;
 mod neighbours;
+mod parts;
 pub mod recutting;
 mod roster;
 mod shape;
@@ -15,7 +16,7 @@ use bytemuck::Zeroable;
 
 use layout::{Bodies, Body, BodyGrid, HandLimits, MAX_SUBSTEP, Script};
 pub use roster::{Member, Roster};
-pub use shape::Shape;
+pub use shape::{IN_OPENING, Shape};
 pub use stored::put_fields;
 pub use survey::Survey;
 
@@ -57,7 +58,7 @@ impl Bodies {
             waypoints: device.buffer_of(&waypoints)?,
             hand_limits,
             substeps: ((time_step / MAX_SUBSTEP).ceil() as u32).clamp(1, MAX_SUBSTEPS),
-            any_soluble: model.bodies.iter().any(|body| body.is_soluble).into(),
+            any_wears: model.bodies.iter().any(crate::model::Body::wears).into(),
             ..Zeroable::zeroed()
         })
     }

@@ -8,10 +8,11 @@ use std::thread::JoinHandle;
 
 use rayon::prelude::*;
 
-use super::layout::{MAX_UNSURVEYED, SURVEY_DEPTH, SURVEY_DRIFT, SURVEY_SHARE};
+use super::layout::{Element, MAX_UNSURVEYED, SURVEY_DEPTH, SURVEY_DRIFT, SURVEY_SHARE};
 use super::roster::{Member, Roster};
 use super::shape::Shape;
-use crate::model::Model;
+use crate::geometry::DistanceField;
+use crate::model::{Makeup, Model};
 
 /// A field is made a true distance again after this many surveys.
 const SURVEYS_BETWEEN_REDISTANCING: u32 = 4;
@@ -23,15 +24,16 @@ const MIN_PIECE: f64 = 0.5;
 const MANY_SITES: usize = 60_000;
 const EXCHANGES_MEANWHILE: u32 = 9;
 
-/// What is left of a body, with the volume of each part.
-pub type Pieces = Vec<(Arc<Shape>, f64)>;
+/// What is left of a body.
+pub type Pieces = Vec<Arc<Shape>>;
 
 /// Marks the bodies that are halfway to needing a survey, which keeps surveys few. Returns whether
 /// the run should go on while their shapes are worked out.
 pub fn mark(model: &Model, time: f64, members: &mut [Member]) -> bool {
     let mut sites = 0;
-    for member in members.iter_mut().filter(|member| is_nearly_due(model, member)) {
-        member.body.marked_solute = member.body.solute;
+    for member in members.iter_mut().filter(|member| is_nearly_due(member)) {
+        member.body.marked_volume = member.body.volume;
+        member.mark_parts();
         member.body.survey_wait = EXCHANGES_MEANWHILE;
         member.elements.iter_mut().for_each(|element| element.marked_recession = element.recession);
         sites += member.body.shape.counts.element_product() as usize;
@@ -42,14 +44,16 @@ pub fn mark(model: &Model, time: f64, members: &mut [Member]) -> bool {
     sites >= MANY_SITES && !members.iter().any(is_entering)
 }
 
-fn is_nearly_due(model: &Model, Member { body, elements, shape, .. }: &Member) -> bool {
+fn is_nearly_due(Member { body, elements, shape, .. }: &Member) -> bool {
     let half_cell = body.shape.cell.min_element() / 2.0;
-    let lost = model.solute_mass(body.surveyed_solute - body.solute) as f32 / body.density;
+    let lost = (body.surveyed_volume - body.volume) as f32;
+    let share = f64::midpoint(SURVEY_SHARE.into(), 1.0);
+    let drift = body.transfer.lost_moment.length() * (body.surveyed_volume / body.volume) as f32;
     shape.is_some()
         && body.is_speck == 0
-        && ((body.solute as f32) < f32::midpoint(SURVEY_SHARE, 1.0) * body.surveyed_solute as f32
+        && (body.core().iter().any(|part| body.held_volume(part) < share * part.surveyed_volume)
             || lost > SURVEY_DEPTH * half_cell * body.shape.area
-            || body.transfer.lost_moment.length() > SURVEY_DRIFT * half_cell * body.solute as f32
+            || drift > SURVEY_DRIFT * half_cell
             || elements.iter().any(|element| element.recession > MAX_UNSURVEYED * half_cell))
 }
 
@@ -58,8 +62,8 @@ pub struct Recutting(JoinHandle<Vec<Pieces>>);
 
 impl Recutting {
     pub fn start(model: &Arc<Model>, roster: &Roster, members: Vec<Member>) -> Self {
-        let (model, starting_shapes) = (model.clone(), roster.starting_shapes.clone());
-        Self(std::thread::spawn(move || recut(&model, &starting_shapes, &members)))
+        let (model, scales) = (model.clone(), roster.field_scales.clone());
+        Self(std::thread::spawn(move || recut_with(&model, &scales, &members)))
     }
 
     pub fn finish(self) -> Vec<Pieces> {
@@ -68,13 +72,17 @@ impl Recutting {
 }
 
 /// The same work, done now.
-pub fn recut(model: &Model, starting_shapes: &[Arc<Shape>], members: &[Member]) -> Vec<Pieces> {
+pub fn recut(model: &Model, roster: &Roster, members: &[Member]) -> Vec<Pieces> {
+    recut_with(model, &roster.field_scales, members)
+}
+
+fn recut_with(model: &Model, scales: &[Vec<f64>], members: &[Member]) -> Vec<Pieces> {
     let pieces = |member: &Member| match &member.shape {
-        Some(shape) if member.body.marked_solute != 0 => {
-            let given = &model.bodies[member.body.origin as usize];
-            let share_left =
-                member.body.marked_solute as f64 / model.amount_in(given.volume) as f64;
-            erode(model, member, shape, share_left * starting_shapes[given.field].volume)
+        Some(shape) if member.body.is_marked() => {
+            let field = model.bodies[member.body.origin as usize].field;
+            let parts = member.body.core().iter().zip(&scales[field]);
+            let wanted: Vec<f64> = parts.map(|(part, scale)| part.marked_volume * scale).collect();
+            pieces_of(model, &model.makeups[field], member, shape, &wanted)
         }
         _ => Vec::new(),
     };
@@ -82,23 +90,57 @@ pub fn recut(model: &Model, starting_shapes: &[Arc<Shape>], members: &[Member]) 
     rayon::scope(|_| members.par_iter().map(pieces).collect())
 }
 
-/// Until the field holds the volume that is `wanted`.
-fn erode(
+/// When each part of the core has the volume that is `wanted`.
+fn pieces_of(
     model: &Model,
-    Member { body, elements, .. }: &Member,
+    makeup: &Makeup,
+    member: &Member,
     shape: &Shape,
-    wanted: f64,
+    wanted: &[f64],
 ) -> Pieces {
-    let receded: f32 = elements.iter().map(|element| element.marked_recession * element.area).sum();
-    let mean = receded / body.shape.area;
-    let depth = |point, normal| {
-        shape.elements.at(point, normal).map_or(mean, |index| elements[index].marked_recession)
-    };
-    let mut field = shape.field.eroded(depth, shape.volume - wanted);
-    if (body.surveys + 1) % SURVEYS_BETWEEN_REDISTANCING == 0 {
+    let mut field = DistanceField::clone(&shape.field);
+    for part in 0..wanted.len() {
+        field = erode(field, makeup, &member.elements, shape, wanted, part);
+    }
+    if (member.body.surveys + 1) % SURVEYS_BETWEEN_REDISTANCING == 0 {
         field.redistance();
     }
-    let min_volume = MIN_PIECE * field.lattice.cell_volume();
-    let pieces = field.pieces().into_par_iter().filter(|piece| wanted.min(piece.1) >= min_volume);
-    pieces.map(|(field, volume)| (Arc::new(Shape::new(field, model)), volume)).collect()
+    let (whole, min_volume) = (wanted.iter().sum::<f64>(), MIN_PIECE * field.lattice.cell_volume());
+    let pieces = field.pieces().into_par_iter().filter(|piece| whole.min(piece.1) >= min_volume);
+    pieces.map(|(field, _)| Arc::new(Shape::new(field, model, makeup))).collect()
+}
+
+/// Makes one part recede as its elements have, and spares the others.
+fn erode(
+    field: DistanceField,
+    makeup: &Makeup,
+    elements: &[Element],
+    shape: &Shape,
+    wanted: &[f64],
+    part: usize,
+) -> DistanceField {
+    let has_run_out = |part: u32| wanted[part as usize] == 0.0;
+    let is_own = |element: &&Element| {
+        element.part == part as u32
+            || has_run_out(element.part) && element.part_beneath == part as u32
+    };
+    let own = || elements.iter().filter(is_own);
+    let receded: f32 = own().map(|element| element.marked_recession * element.area).sum();
+    let (mean, loss) = (
+        receded / own().map(|element| element.area).sum::<f32>(),
+        shape.part_volumes[part] - wanted[part],
+    );
+    let others = (0..)
+        .zip(&makeup.territories)
+        .filter(|&(other, _)| other != part as u32 && !has_run_out(other));
+    let spared: Vec<&DistanceField> = others.map(|(_, territory)| territory).collect();
+    if has_run_out(part as u32) && loss > 0.0 {
+        return field.eroded(|_, _| field.lattice.cell.min_element(), loss, &spared);
+    }
+    let depth = |point, normal| {
+        let mut near = shape.elements.at(point, normal).map(|index| &elements[index]).peekable();
+        let otherwise = if near.peek().is_some() { 0.0 } else { mean };
+        near.find(is_own).map_or(otherwise, |element| element.marked_recession)
+    };
+    if receded > 0.0 { field.eroded(depth, loss, &spared) } else { field }
 }

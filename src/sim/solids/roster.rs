@@ -10,12 +10,14 @@ use super::layout::{
     Bodies, Body, BodyGrid, BodyShape, BodyState, CONTACTS_OF_A_FEELER, Contact, Element, Feeler,
     Hold, MAX_PARTNERS,
 };
+use super::parts::field_scales;
 use super::shape::Shape;
 use super::site_pool::SitePool;
 use crate::device::Device;
 use crate::error::Result;
 use crate::model::Model;
 use crate::scene::Motion;
+use crate::sim::core::layout::WHOLE;
 
 /// A block has a thread for each of this many feelers.
 const FEW_FEELERS: usize = 512;
@@ -66,6 +68,8 @@ impl Member {
 pub struct Roster {
     /// Of the model's fields.
     pub starting_shapes: Vec<Arc<Shape>>,
+    /// For each of those, what `field_scales` gives.
+    pub(super) field_scales: Arc<Vec<Vec<f64>>>,
     /// Of the bodies on the back end.
     pub shapes: Vec<Option<Arc<Shape>>>,
     sites: SitePool,
@@ -73,19 +77,24 @@ pub struct Roster {
 
 impl Roster {
     pub fn new(model: &Model) -> Self {
-        let shapes =
-            model.fields.par_iter().map(|field| Arc::new(Shape::new(field.clone(), model)));
-        Self { starting_shapes: shapes.collect(), ..Self::default() }
+        let all = model.fields.par_iter().zip(&model.makeups);
+        let (starting_shapes, scales) = all
+            .map(|(field, makeup)| {
+                let shape = Shape::new(field.clone(), model, makeup);
+                let scales = field_scales(makeup, &shape);
+                (Arc::new(shape), scales)
+            })
+            .unzip();
+        Self { starting_shapes, field_scales: Arc::new(scales), ..Self::default() }
     }
 
     /// The scene's bodies at time zero.
     pub fn at_start(&self, model: &Model) -> Vec<Member> {
         // Each body takes up where the last left off, so that together they give the nearest whole
         // number of liquid particles, however small each is.
-        let mut vacated = model.solute_per_birth() / 2;
-        let member = |(origin, given): (u32, &crate::model::Body)| {
+        let mut vacated = WHOLE / 2;
+        let member = |(origin, given): (usize, &crate::model::Body)| {
             let (shape, position) = (&self.starting_shapes[given.field], given.trajectory.position);
-            let solute = if given.is_soluble { model.amount_in(given.volume) } else { 0 };
             let body = Body {
                 orientation: given.orientation,
                 hold: Hold {
@@ -99,26 +108,20 @@ impl Roster {
                 shape: shape.record,
                 velocity: given.velocity,
                 angular_velocity: given.trajectory.angular_velocity,
-                solute,
-                surveyed_solute: solute,
                 vacated,
                 mass: given.mass() as f32,
-                density: given.density,
-                friction: given.friction,
-                is_soluble: given.is_soluble.into(),
                 is_driven: (given.motion == Motion::Driven).into(),
                 is_waiting: (!given.is_present()).into(),
-                origin,
-                ..Zeroable::zeroed()
+                ..Body::whole(model, origin)
             };
-            vacated = (vacated + solute) % model.solute_per_birth();
+            vacated = (vacated + body.swelling(model)) % WHOLE;
             if given.is_present() {
-                Member::shaped(body, shape.clone())
+                Member::shaped(body, shape.clone()).coated()
             } else {
                 Member::absent(body)
             }
         };
-        (0..).zip(&model.bodies).map(member).collect()
+        model.bodies.iter().enumerate().map(member).collect()
     }
 
     pub fn download(&self, device: &Device, bodies: &Bodies) -> Result<Vec<Member>> {

@@ -9,14 +9,18 @@ use rayon::prelude::*;
 use super::elements::{ELEMENTS_IN_A_TASK, Elements};
 use super::feelers;
 use super::layout::{BodyShape, Feeler, SURVEY_DEPTH};
-use crate::geometry::{Bounds, DistanceField};
-use crate::model::Model;
+use crate::geometry::{Bounds, DistanceField, Moments};
+use crate::model::{Coat, Makeup, Model};
 
 /// The fewest elements along a body's longest side.
 const MIN_ELEMENTS_ALONG: f32 = 3.0;
 /// The feelers that a scene's bodies share, and the fewest and the most that one has.
 const SCENE_FEELERS: usize = 8192;
 const FEELERS: (usize, usize) = (32, 128);
+/// A part that has no element is still there if it fills this share of any cell.
+const MIN_FILL: f32 = 0.3;
+/// Marks a site that has no coat over it.
+pub const IN_OPENING: u8 = 128;
 
 /// It follows from the field alone, so a checkpoint need not hold it.
 pub struct Shape {
@@ -25,6 +29,11 @@ pub struct Shape {
     pub level: f32,
     /// By the field's own measure.
     pub volume: f64,
+    /// The same for each part of its core, with any coat over it. It is zero for a part that has no
+    /// element and fills no cell.
+    pub part_volumes: Vec<f64>,
+    /// For each site of a body of several materials: the part that is there, with `IN_OPENING`.
+    pub site_parts: Vec<u8>,
     /// Without its places in the shared arrays.
     pub record: BodyShape,
     pub sites: Vec<Vec4>,
@@ -32,9 +41,39 @@ pub struct Shape {
     pub feelers: Vec<Feeler>,
 }
 
+/// By mass, but with its volume; and the centre of that. A coat weighs as the core under it does.
+fn moments(field: &DistanceField, makeup: &Makeup, fills: &[Vec<f32>]) -> (Moments, Vec3) {
+    if let [only] = fills {
+        let moments = field.moments_of(only);
+        return (moments, moments.centre);
+    }
+    let masses = field.map(|site, _| {
+        fills.iter().zip(&makeup.parts).map(|(fills, part)| fills[site] * part.density as f32).sum()
+    });
+    let Moments { volume, centre, .. } = field.moments();
+    (Moments { volume, ..field.moments_of(&masses) }, centre)
+}
+
+fn site_parts(field: &DistanceField, makeup: &Makeup, sites: &[Vec4]) -> Vec<u8> {
+    if makeup.parts.len() < 2 {
+        return Vec::new();
+    }
+    field.map(|index, at| {
+        let (point, normal, distance) =
+            (field.lattice.position(at), sites[index].truncate(), sites[index].w);
+        let is_open = |coat: &Coat| {
+            distance < -coat.thickness - field.lattice.cell.length()
+                || coat.distance_to_opening(point - normal * (distance + coat.thickness)) < 0.0
+        };
+        let part = makeup.part_at(point - normal * distance.max(0.0)) as u8;
+        if makeup.coat.as_ref().is_none_or(is_open) { part | IN_OPENING } else { part }
+    })
+}
+
 impl Shape {
-    pub fn new(field: DistanceField, model: &Model) -> Self {
-        let (lattice, level, moments) = (field.lattice, field.dilation(), field.moments());
+    pub fn new(field: DistanceField, model: &Model, makeup: &Makeup) -> Self {
+        let (lattice, level, fills) = (field.lattice, field.dilation(), makeup.part_fills(&field));
+        let (moments, centroid) = moments(&field, makeup, &fills);
         let depth = SURVEY_DEPTH * lattice.cell.min_element();
         let surface = field.surface(depth);
         let area_at = |depth: f32| {
@@ -50,7 +89,7 @@ impl Shape {
         let width = model.spacing().min(size / MIN_ELEMENTS_ALONG);
         let budget = (SCENE_FEELERS / model.bodies.len()).clamp(FEELERS.0, FEELERS.1);
         let (mut elements, (feelers, feeler_reach)) = rayon::join(
-            || Elements::new(&field, &surface, level, width),
+            || Elements::new(&field, &surface, level, width, makeup),
             || feelers::choose(&surface, level, lattice.cell.min_element(), budget),
         );
         elements.all.par_iter_mut().with_min_len(ELEMENTS_IN_A_TASK).for_each(|element| {
@@ -68,6 +107,7 @@ impl Shape {
             counts: lattice.counts,
             element_count: elements.all.len() as u32,
             centre: moments.centre,
+            centroid: centroid - moments.centre,
             gyration: moments.gyration,
             inverse_gyration,
             radius,
@@ -79,13 +119,24 @@ impl Shape {
             particles: ((moments.volume / lattice.cell_volume()).round() as u32).max(1),
             ..Zeroable::zeroed()
         };
-        let sites = field.map(|index, at| {
+        let sites: Vec<Vec4> = field.map(|index, at| {
             field
                 .gradient(index, at)
                 .normalize_or(Vec3::ZERO)
                 .extend(field.distances[index] - level)
         });
+        let part_volume = |(part, fills): (u32, &Vec<f32>)| {
+            let is_found = elements.all.iter().any(|element| element.part == part)
+                || fills.iter().any(|&fill| fill >= MIN_FILL);
+            let cells: f64 = fills.iter().copied().map(f64::from).sum();
+            if is_found { cells.max(1e-9) * lattice.cell_volume() } else { 0.0 }
+        };
         Self {
+            part_volumes: match fills.len() {
+                1 => vec![moments.volume],
+                _ => (0..).zip(&fills).map(part_volume).collect(),
+            },
+            site_parts: site_parts(&field, makeup, &sites),
             field: field.into(),
             level,
             volume: moments.volume,

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use glam::{UVec3, Vec3};
 use rayon::prelude::*;
 
-use super::layout::{Body, Contact, Element, WALL_BIT};
+use super::layout::{Body, Contact, Element, Part, WALL_BIT};
 use super::roster::{Member, Roster};
 use super::shape::Shape;
 use crate::columns::Columns;
@@ -16,9 +16,26 @@ use crate::model::{MAX_PARTICLES, Model};
 use crate::sim::core::layout::WHOLE;
 
 /// Members that the model or a body's field gives, or that each use works out afresh.
-const DERIVED_OF_BODY: &[&str] = &["density", "friction", "is_soluble", "shape.first_site"];
-const DERIVED_OF_ELEMENT: &[&str] =
-    &["position", "normal", "area", "body", "is_outermost", "neighbours", "next_layer", "release"];
+const DERIVED_OF_BODY: &[&str] =
+    &["friction", "is_soluble", "crumbling_time", "coat", "part_count", "shape.first_site"];
+const DERIVED_OF_ELEMENT: &[&str] = &[
+    "position",
+    "normal",
+    "area",
+    "body",
+    "is_outermost",
+    "neighbours",
+    "next_layer",
+    "release",
+    "part",
+    "part_beneath",
+    "openness",
+    "giving",
+    "substance",
+    "shedding",
+    "crumbs",
+    "stream_speed",
+];
 const DERIVED_OF_CONTACT: &[&str] = &["own"];
 /// Only the active contacts are stored, each with its place among all.
 const CONTACT_SLOT: &str = "contacts.slot";
@@ -83,7 +100,10 @@ impl Roster {
         let fields = get_fields(columns, bodies.len())?;
         let member = |(body, field): (Body, Option<DistanceField>)| match field {
             _ if body.shape.particles == 0 => Member::absent(body),
-            Some(field) => Member::shaped(body, Arc::new(Shape::new(field, model))),
+            Some(field) => {
+                let makeup = &model.makeups[model.bodies[body.origin as usize].field];
+                Member::shaped(body, Arc::new(Shape::new(field, model, makeup)))
+            }
             None => Member::shaped(
                 body,
                 self.starting_shapes[model.bodies[body.origin as usize].field].clone(),
@@ -95,9 +115,10 @@ impl Roster {
             members.iter().flat_map(|member| &member.elements).copied().collect();
         columns.read_records("elements", DERIVED_OF_ELEMENT, &mut elements)?;
         let is_sound = |element: &Element| {
-            [element.wetness, element.undersaturation]
-                .iter()
-                .all(|share| (0.0..=1.0).contains(share))
+            element.film >= 0
+                && [element.wetness, element.undersaturation, element.turn]
+                    .iter()
+                    .all(|share| (0.0..=1.0).contains(share))
                 && [element.recession, element.marked_recession, element.coefficient]
                     .iter()
                     .all(|size| (0.0..1e9).contains(size))
@@ -108,6 +129,11 @@ impl Roster {
             .flat_map(|member| &mut member.elements)
             .zip(elements)
             .for_each(|(slot, element)| *slot = element);
+        let holds_its_coat = |Member { body, elements, .. }: &Member| {
+            let films = elements.iter().map(|element| element.film).fold(0, i64::saturating_add);
+            films == 0 || body.coat().is_some()
+        };
+        check!(members.iter().all(holds_its_coat), "a body that has no coat has a film of one");
 
         let slots: Vec<u32> = columns.get(CONTACT_SLOT).unwrap_or_default();
         let mut active = vec![Contact::zeroed(); slots.len()];
@@ -136,18 +162,18 @@ fn load_bodies(model: &Model, columns: &Columns) -> Result<Vec<Body>> {
             && origins.iter().all(|origin| scene_bodies.contains(origin)),
         "its bodies are not those of its scene"
     );
-    let blank = |&origin: &u32| {
-        let given = &model.bodies[origin as usize];
-        Body {
-            density: given.density,
-            friction: given.friction,
-            is_soluble: given.is_soluble.into(),
-            ..Zeroable::zeroed()
-        }
-    };
+    let blank = |&origin: &u32| Body::blank(model, origin as usize);
     let mut bodies: Vec<Body> = origins.iter().map(blank).collect();
+    let blanks = bodies.clone();
     columns.read_records("bodies", DERIVED_OF_BODY, &mut bodies)?;
-    let amounts = 0..=MAX_PARTICLES as i64 * WHOLE / 2;
+    for (body, blank) in bodies.iter_mut().zip(blanks) {
+        for (part, Part { unit, density, substance, powder, .. }) in
+            body.parts.iter_mut().zip(blank.parts)
+        {
+            *part = Part { unit, density, substance, powder, ..*part };
+        }
+    }
+    let amounts = 0..=MAX_PARTICLES as i64 * WHOLE;
     for body in &bodies {
         let vectors =
             [body.centre.as_vec3(), body.shape.centre, body.velocity, body.angular_velocity];
@@ -162,9 +188,15 @@ fn load_bodies(model: &Model, columns: &Columns) -> Result<Vec<Body>> {
             "the age of a body's contacts is out of range"
         );
         check!(
-            [body.solute, body.surveyed_solute, body.marked_solute, body.vacated]
+            body.parts()
                 .iter()
-                .all(|amount| amounts.contains(amount))
+                .flat_map(|part| [part.amount, part.hollow])
+                .chain([body.vacated])
+                .all(|amount| amounts.contains(&amount))
+                && [body.volume, body.surveyed_volume, body.marked_volume]
+                    .iter()
+                    .all(|volume| (0.0..1e30).contains(volume))
+                && body.density > 0.0
                 && body.pieces.max(body.surveys) < u32::MAX / 2,
             "a body's solute is out of range"
         );

@@ -12,7 +12,8 @@ shared! {
         speed: f32,
         start: f64,
         stop: f64,
-        solute: i64,
+        /// In each particle.
+        mixture: [i64; 8],
         /// The half extents of its mouth.
         half_width: f32,
         half_height: f32,
@@ -24,7 +25,7 @@ shared! {
         point_count: u32,
         /// How far behind its mouth it moves the liquid.
         nozzle_length: f32,
-        padding: Vec3,
+        padding: f32,
     }
 
     /// What an emitter has done so far.
@@ -37,8 +38,8 @@ shared! {
 
     /// The solute that has come in and gone out.
     struct SourceTotals {
-        poured: i64,
-        drained: i64,
+        poured: [i64; 8],
+        drained: [i64; 8],
         /// The particles that emitters have poured and that are still in the scene, where they are renewed.
         resident: i64,
         /// When they were last renewed, and by what share.

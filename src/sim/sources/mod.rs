@@ -3,7 +3,6 @@
 pub mod layout;
 
 use bytemuck::Zeroable;
-use glam::Vec3;
 
 use layout::{Emitter, Sources};
 
@@ -31,7 +30,7 @@ impl Sources {
                 speed: emitter.speed,
                 start: emitter.start,
                 stop: emitter.stop,
-                solute: emitter.solute,
+                mixture: emitter.mixture,
                 half_width: emitter.half_size.x,
                 half_height: emitter.half_size.y,
                 is_round: emitter.is_round.into(),
@@ -39,13 +38,13 @@ impl Sources {
                 first_point: points.len() as u32,
                 point_count: emitter.points.len() as u32,
                 nozzle_length: model.support() + model.spacing() / 4.0,
-                padding: Vec3::ZERO,
+                padding: 0.0,
             });
             points.extend(&emitter.points);
         }
         let extra_renewals = model.scene.dissolution.speedup as f32 - 1.0;
         let is_renewed = extra_renewals > 0.0
-            && model.solute.is_some()
+            && !model.substances.is_empty()
             && !emitters.is_empty()
             && !model.drains.is_empty();
         Ok(Self {

@@ -21,7 +21,7 @@ const STEPS_BETWEEN_BIRTHS: u32 = 6;
 /// With no buffers yet.
 pub fn choose(model: &Model) -> Projection {
     let (scene, cell) = (&model.scene, SPACINGS_IN_A_CELL * model.spacing());
-    let diffusivity = model.solute.as_ref().map_or(0.0, |solute| solute.diffusivity);
+    let diffusivity = model.max_diffusivity();
     let jet_speed = model.emitters.iter().map(|emitter| emitter.speed).fold(0.0, f32::max);
     let limits = [
         MAX_TIME_STEP,
@@ -33,7 +33,7 @@ pub fn choose(model: &Model) -> Projection {
     ];
     let steps_between_sorts = if model.emitters.len() + model.drains.len() > 0 {
         1
-    } else if model.bodies.iter().any(|body| body.is_soluble) {
+    } else if model.is_dissolving() {
         STEPS_BETWEEN_BIRTHS
     } else {
         STEPS_BETWEEN_SORTS
@@ -46,7 +46,9 @@ pub fn choose(model: &Model) -> Projection {
         up: -model.gravity().normalize_or_zero(),
         max_time_step: limits.into_iter().fold(f32::MAX, f32::min),
         steps_between_sorts,
-        has_forcing: (model.bodies.len() + model.emitters.len() > 0).into(),
+        has_forcing: (model.bodies.len() + model.emitters.len() + model.powders.len() > 0).into(),
+        has_grains: (!model.powders.is_empty()).into(),
+        other_substances: model.substances.len().saturating_sub(1) as u32,
         ..Zeroable::zeroed()
     }
 }

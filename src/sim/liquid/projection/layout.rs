@@ -147,16 +147,46 @@ shared! {
         is_open: u32,
     }
 
-    /// And what a cell's centre does.
+    /// What a cell gives back of one substance.
+    struct SoluteResult {
+        /// The mean amount in the particles round it, and the share of the way to that which they go.
+        mean: f32,
+        mixing: f32,
+        /// The share of what they lack of saturation that they take from solids.
+        uptake: f32,
+    }
+
+    /// And all that a cell's centre does, with the first substance.
     struct CentreResult {
         alignment: [Vec4; 0],
+        solute: SoluteResult,
         /// It is `NO_PRESSURE` outside the liquid.
         pressure: f32,
-        /// The mean solute of the particles round it, and the share of the way to that which they go.
-        solute: f32,
-        mixing: f32,
-        /// The share of what they lack of saturation that they take from the bodies.
-        uptake: f32,
+    }
+
+    /// All that a cell has of a substance other than the first.
+    struct OtherSolute {
+        alignment: [Vec4; 0],
+        result: SoluteResult,
+        padding: f32,
+        sum: i64,
+        offered: i64,
+    }
+
+    /// The grains round a cell. The sums are in fixed point, and volumes are in cells.
+    struct CellGrains {
+        volume: i64,
+        resting: i64,
+        /// The volume of those that the liquid bears, times their excess density.
+        excess: i64,
+        impulse: FixedVec3,
+        resistance: i64,
+        /// The shares of the cell's room that they all fill, and that those at rest do.
+        packing: f32,
+        resting_packing: f32,
+        /// Over the solvent's.
+        added_density: f32,
+        padding: f32,
     }
 
     struct CellResult {
@@ -252,7 +282,7 @@ shared! {
         /// The mean that a sealed container's right-hand sides lose.
         excess: Unknowns,
         /// Each particle's share of the solute that rounding has left over.
-        refund: i64,
+        refunds: [i64; 8],
         /// All that the pressure solves have taken, and their number.
         all_iterations: u64,
         solves: u64,
@@ -316,8 +346,12 @@ shared! {
         /// A byte for each connected group of the eight cells that have this one as their lowest.
         groups: Buffer<u32>,
         sums: Buffer<CellSums>,
-        /// It is empty with no bodies and no emitters.
+        /// It is empty with no bodies, powders or emitters.
         forcing: Buffer<Forcing>,
+        /// It is empty with no powders.
+        grains: Buffer<CellGrains>,
+        /// Each substance after the first has one for each cell.
+        other_solutes: Buffer<OtherSolute>,
         fullness: Buffer<Fullness>,
         medium: Buffer<Medium>,
         flow: Buffer<Flow>,
@@ -349,5 +383,7 @@ shared! {
         max_time_step: f32,
         steps_between_sorts: u32,
         has_forcing: u32,
+        has_grains: u32,
+        other_substances: u32,
     }
 }

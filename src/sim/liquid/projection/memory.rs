@@ -29,6 +29,8 @@ impl Projection {
         self.cut_list =
             self.friction.slice(TILE_CELLS as usize, cells - TILE_CELLS as usize).cast();
         device.reallocate(&mut self.forcing, if self.has_forcing != 0 { cells } else { 0 })?;
+        device.reallocate(&mut self.grains, cells * self.has_grains as usize)?;
+        device.reallocate(&mut self.other_solutes, cells * self.other_substances as usize)?;
         for (depth, level) in self.levels.iter_mut().enumerate() {
             let cells = cells >> (3 * depth);
             device.reallocate(&mut level.couplings, cells)?;

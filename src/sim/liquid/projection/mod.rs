@@ -45,7 +45,7 @@ impl ProjectionSolver {
             // Nothing is searched for, and rows as wide as a cell keep a cell's particles together.
             search: GridPlan::new(model, 2.0 * constants.cell),
             capacity: model.particle_capacity,
-            density: model.scene.liquid.density.f32(),
+            density: model.scene.liquid.density() as f32,
         }
     }
 

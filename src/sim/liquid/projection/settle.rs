@@ -26,7 +26,7 @@ pub fn settle(
     seeds: &mut [LiquidParticle],
     schedule: Scheduler,
 ) -> Result<()> {
-    let settling = &mut seeds[..model.pools.iter().map(|pool| pool.particles).sum::<usize>()];
+    let settling = &mut seeds[..model.pooled_particles()];
     let mut running = engine.world;
     engine.world = at_rest(running);
     engine.world.dissolution.speedup = 0.0;

@@ -1,27 +1,36 @@
 //! The order of the projection solver's stages.
 
 use crate::device::Schedule;
-use crate::device::Stage::*;
+use crate::device::Stage::{self, *};
 use crate::sim::core::layout::{ITERATING, STEPPING};
 use crate::sim::dissolution;
 use crate::sim::layout::World;
 use crate::sim::liquid::contract::SolverStages;
+
+fn for_grains(world: &World, stages: &[Stage]) -> Schedule {
+    Schedule::of("grains", stages).only_if(world.powders.are_present())
+}
+
+fn for_other_solutes(world: &World, stages: &[Stage]) -> Schedule {
+    Schedule::of("substances", stages).only_if(world.solution.substances.len() > 1)
+}
 
 /// Lays out the grid, and finds the liquid on it.
 fn to_grid(world: &World) -> Schedule {
     let for_bodies =
         |stages| Schedule::of("coupling", stages).only_if(!world.bodies.all.is_empty());
     Schedule::sequence([
-        Schedule::of(
-            "tiles",
-            &[ClearTiles, FindTiles, AddNeighbourTiles, BeginGridStep, LinkTiles, RecallTiles],
-        ),
+        Schedule::of("tiles", &[ClearTiles, FindTiles]),
+        for_grains(world, &[FindParcelTiles]),
+        Schedule::of("tiles", &[AddNeighbourTiles, BeginGridStep, LinkTiles, RecallTiles]),
         for_bodies(&[IndexSolids]),
         Schedule::of(
             "solids",
             &[LocateSolids, ListCutFaces, CutFaces, GroupCells, MeasureCapacity],
         ),
         Schedule::of("scatter", &[ListMembers, ScatterParticles]),
+        for_other_solutes(world, &[ScatterOtherSolutes]),
+        for_grains(world, &[ScatterParcels, FeelGrains]),
         for_bodies(&[MarkHoles]),
     ])
 }
@@ -84,8 +93,12 @@ pub fn of(world: &World) -> SolverStages {
         Schedule::of("pressure", &[UpdateSolution, Project]),
     ]);
 
-    let transfer = dissolution::transfer([LookThroughGrid, OfferToCells, GiveToCells])
-        .only_if(world.is_dissolving());
+    let transfer = Schedule::sequence([
+        dissolution::offers(world, LookThroughGrid, OfferToCells),
+        for_grains(world, &[OfferGrainSolute, GiveGrainSolute]),
+        Schedule::of("dissolution", &[GiveToCells]).only_if(world.is_dissolving()),
+        for_grains(world, &[ShedCrumbs]).only_if(world.is_dissolving()),
+    ]);
 
     SolverStages {
         adopt: Schedule::default(),
@@ -99,13 +112,19 @@ pub fn of(world: &World) -> SolverStages {
             forces,
             Schedule::sequence([viscosity, pressure]).beside(transfer),
             Schedule::of("gather", &[FinishCells]),
+            for_grains(world, &[AccelerateParcels]),
             for_bodies(&[FinishLoads]),
         ]),
-        beside_bodies: Schedule::of("gather", &[GatherInTheOpen, GatherNearSolids]),
+        beside_bodies: Schedule::sequence([
+            Schedule::of("gather", &[GatherInTheOpen, GatherNearSolids]),
+            for_other_solutes(world, &[GatherOtherSolutes]),
+        ]),
         end_step: Schedule::sequence([
             for_bodies(&[ReviewBodies]),
             Schedule::of("dissolution", &[WeighBodies]).only_if(world.is_dissolving()),
-            Schedule::of("move", &[AdvanceWalls, AdvectParticles, EndGridStep]),
+            Schedule::of("move", &[AdvanceWalls]),
+            Schedule::of("move", &[AdvectParticles]).beside(for_grains(world, &[AdvectParcels])),
+            Schedule::of("move", &[EndGridStep]),
         ]),
         steps_in_a_turn: 1,
     }

@@ -28,13 +28,12 @@ const DRY_STEP: f32 = 1e-3;
 
 /// With no buffers yet.
 pub fn choose(model: &Model) -> (Sph, GridPlan) {
-    let (settings, liquid, solute) =
-        (&model.scene.simulation, &model.scene.liquid, model.solute.as_ref());
+    let (settings, liquid) = (&model.scene.simulation, &model.scene.liquid);
     let (sound_speed, cfl) = model.sound_speed_and_cfl();
     let spacing = settings.spacing.0;
     let support = settings.support() * spacing;
 
-    let viscosity = liquid.viscosity.0 / liquid.density.0;
+    let viscosity = liquid.kinematic_viscosity();
     let artificial = |alpha: f64| alpha * (support / 2.0) * sound_speed / 10.0;
     let min_viscosity =
         artificial(if settings.artificial_viscosity.is_none() { MIN_ALPHA } else { 0.0 });
@@ -47,7 +46,7 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
     // The sum of F/F(0) over a particle's neighbours is under a fifth of this cube, so diffusion
     // never overshoots. Molecular diffusion may use half of the limit.
     let max_mixing = 2.2 / settings.support().powi(3);
-    let diffusivity = solute.map_or(0.0, |solute| solute.diffusivity);
+    let diffusivity = model.max_diffusivity();
     let diffusion_interval =
         max_mixing / (4.0 * diffusivity * model.scene.dissolution.speedup * gradient_scale);
 

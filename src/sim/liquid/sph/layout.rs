@@ -98,7 +98,7 @@ shared! {
         /// The distance to an occluding wall, up to the list's reach. It is kept only within a rebuild.
         clearances: Buffer<f32>,
         /// As it was before the exchange that is under way.
-        previous_solute: Buffer<i64>,
+        previous_solutes: Buffer<i64>,
         neighbour_count: Buffer<i64>,
         /// They are kept only from one stage to the next.
         summations: Buffer<Summation>,

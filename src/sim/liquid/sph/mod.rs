@@ -20,7 +20,7 @@ use crate::sim::core::layout::{
     EXCHANGING, FAULT_CROWDED, FIXED_ONE, REBUILDING, STEPPING, padded_capacity,
 };
 use crate::sim::core::{ID, POSITION, ParticleFields, VELOCITY};
-use crate::sim::dissolution::transfer;
+use crate::sim::dissolution::offers;
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
 use crate::sim::search::layout::ROWS;
@@ -50,7 +50,7 @@ impl SphSolver {
             constants,
             grid,
             wall_speed: model.wall_speed,
-            density: model.scene.liquid.density.f32(),
+            density: model.scene.liquid.density() as f32,
         }
     }
 
@@ -134,12 +134,11 @@ impl LiquidSolver for SphSolver {
             occlusion_bits: device
                 .zeros(length * (ROWS * self.constants.occlusion_words) as usize)?,
             clearances: words.slice(2 * length, length).cast(),
-            offers: words.slice(3 * length, length),
-            previous_solute: device.zeros(if world.solution.saturation > 0 {
-                length
-            } else {
-                0
-            })?,
+            offers: match world.particles.solutes.len() {
+                slots if slots > length => device.zeros(slots)?,
+                _ => words.slice(3 * length, length),
+            },
+            previous_solutes: device.zeros(world.particles.solutes.len())?,
             neighbour_count: device.zeros(1)?,
             summations: rates.cast(),
             interior: device.zeros(1)?,
@@ -157,7 +156,8 @@ impl LiquidSolver for SphSolver {
         use Stage::*;
         let has_bodies = !world.bodies.all.is_empty();
         let has_emitters = !world.sources.emitters.is_empty();
-        let (has_solute, is_dissolving) = (world.solution.saturation > 0, world.is_dissolving());
+        let (has_solute, is_dissolving) =
+            (!world.solution.substances.is_empty(), world.is_dissolving());
         let dissolution =
             |stages, is_needed| Schedule::of("dissolution", stages).only_if(is_needed);
         let sum_pairs = if self.constants.team_size > 1 { SumFewPairs } else { SumPairs };
@@ -167,7 +167,8 @@ impl LiquidSolver for SphSolver {
             exchange: Schedule::sequence([
                 Schedule::of("list", &[SumDensities, RelaxDensities]).only_if(has_emitters),
                 dissolution(&[WetElements, FloodBodies], has_bodies),
-                transfer([LookThroughParticles, OfferSolute, GiveSolute]).only_if(is_dissolving),
+                offers(world, LookThroughParticles, OfferSolute),
+                dissolution(&[GiveSolute], is_dissolving),
                 dissolution(&[DiffuseSolute, SettleSolute], has_solute),
                 dissolution(&[WeighBodies], is_dissolving),
             ]),

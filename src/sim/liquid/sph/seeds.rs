@@ -19,7 +19,7 @@ pub struct Seed {
     pub position: Vec3,
     pub velocity: Vec3,
     pub compression: f32,
-    pub solute: i64,
+    pub fill: u32,
 }
 
 /// The liquid of the pools, then any other liquid.
@@ -28,7 +28,7 @@ pub fn of(model: &Model, equation: EquationOfState) -> Vec<Seed> {
         position: particle.position,
         velocity: particle.velocity,
         compression: equation.compression(particle.kinematic_pressure),
-        solute: particle.solute,
+        fill: particle.fill,
     });
     liquid.collect()
 }
@@ -45,11 +45,11 @@ pub fn plant(
     let velocities: Vec<Vec3> = seeds.iter().map(|seed| seed.velocity).collect();
     columns.put(HALF_STEP_VELOCITY, &velocities);
     columns.put(COMPRESSION, &seeds.iter().map(|seed| seed.compression).collect::<Vec<_>>());
-    let common = |&Seed { position, velocity, solute, .. }: &Seed| LiquidParticle {
+    let common = |&Seed { position, velocity, fill, .. }: &Seed| LiquidParticle {
         position,
         velocity,
         kinematic_pressure: 0.0,
-        solute,
+        fill,
     };
     seeds::plant(engine, model, &seeds.iter().map(common).collect::<Vec<_>>(), columns, is_still)?;
     start_state(engine, &velocities)?;

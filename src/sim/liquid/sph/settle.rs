@@ -12,7 +12,7 @@ use crate::columns::Columns;
 use crate::device::Stage;
 use crate::error::Result;
 use crate::model::{Model, Pool};
-use crate::sim::core::{POSITION, SOLUTE};
+use crate::sim::core::{ID, POSITION};
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
 use crate::sim::liquid::contract::Scheduler;
@@ -30,12 +30,12 @@ pub fn settle(
     seeds: &mut [Seed],
     schedule: Scheduler,
 ) -> Result<()> {
-    let settling = &mut seeds[..model.pools.iter().map(|pool| pool.particles).sum::<usize>()];
+    let settling = &mut seeds[..model.pooled_particles()];
     // Solute stays with its particle but has no weight, so that layers and fronts stay as given.
-    let density = |solute: i64| model.relative_density(model.concentration(solute) as f32);
+    let density = |fill: u32| model.relative_density(&model.mixtures[fill as usize]);
     let weightless = |seed: &Seed| Seed {
         velocity: Vec3::ZERO,
-        compression: seed.compression / density(seed.solute),
+        compression: seed.compression / density(seed.fill),
         ..*seed
     };
     let mut particles: Vec<Seed> = settling.iter().map(weightless).collect();
@@ -55,7 +55,7 @@ pub fn settle(
             engine.status.clock.steps + steps,
         )?;
         let mut fields = engine.download_fields(|_| true)?;
-        particles = seeds_from(&fields)?;
+        particles = seeds_from(&fields, settling)?;
         if round + 1 == ROUNDS.len() || engine.status.fault.cause != 0 {
             break;
         }
@@ -69,7 +69,7 @@ pub fn settle(
     engine.world = running;
 
     for (slot, seed) in settling.iter_mut().zip(particles) {
-        *slot = Seed { compression: seed.compression * density(seed.solute), ..seed };
+        *slot = Seed { compression: seed.compression * density(seed.fill), ..seed };
     }
     Ok(())
 }
@@ -86,15 +86,16 @@ fn damped(world: World) -> World {
     world
 }
 
-fn seeds_from(fields: &Columns) -> Result<Vec<Seed>> {
+/// `planted` are in the order of their ids.
+fn seeds_from(fields: &Columns, planted: &[Seed]) -> Result<Vec<Seed>> {
     let (position, compression): (Vec<Vec3>, Vec<f32>) =
         (fields.get(POSITION)?, fields.get(COMPRESSION)?);
-    let solute: Vec<i64> = fields.get(SOLUTE)?;
+    let ids: Vec<u32> = fields.get(ID)?;
     let seed = |i: usize| Seed {
         position: position[i],
         velocity: Vec3::ZERO,
         compression: compression[i],
-        solute: solute[i],
+        fill: planted[ids[i] as usize].fill,
     };
     Ok((0..position.len()).map(seed).collect())
 }
