@@ -19,8 +19,15 @@ fn main() {
     println!("cargo::rerun-if-env-changed=NVCC");
     println!("cargo::rerun-if-env-changed=NOYES_ARCHITECTURES");
     println!("cargo::rerun-if-env-changed=NOYES_CHECK_INDICES");
+    println!("cargo::rerun-if-env-changed=NOYES_LINTING");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     declarations::generate(&out);
+
+    let fatbin = out.join("kernels.fatbin");
+    // A linter links nothing, and needs no machine code.
+    if env::var_os("NOYES_LINTING").is_some() {
+        return fs::write(fatbin, []).expect("OUT_DIR is writable");
+    }
 
     let mut host = cc::Build::new();
     // With debug assertions, the CPU back end checks every index into a buffer.
@@ -41,7 +48,6 @@ fn main() {
         .file("kernels/backend/cpu.cpp")
         .compile("noyes_cpu");
 
-    let fatbin = out.join("kernels.fatbin");
     match find_nvcc() {
         Some(nvcc) => compile_cuda(&nvcc, &out, &fatbin),
         None => {

@@ -74,8 +74,13 @@ STAGE(EachBody) weigh_bodies(u32 b, const Settings& settings, const Solution& so
     transfer.offered += f64(sums.offered);
     transfer.given += f64(sums.given);
     transfer.haste += clearing > 0 ? f64(sums.offered) * (speed / clearing) : 0;
-    const f32 richest = solution.max_saturated_fraction;
+    f32 richest = 0;
+    for (u32 p = 0; p < body.part_count; p++) {
+        const Part& part = body.parts[p];
+        if (part.substance != NONE && part.amount > 0)
+            richest = max(richest, saturated_fraction(solution.substances[part.substance]));
+    }
     atomic_max(dissolution.state->max_transfer_coefficient,
-               speed * max_transfer_depth(richest) * settings.spacing /
+               speed * max_transfer_depth(solution.max_saturated_fraction) * settings.spacing /
                    max_transfer_depth(settings, richest, body));
 }

@@ -94,11 +94,18 @@ impl<'model> Footprint<'model> {
     }
 }
 
+/// A scene's bodies, with a field and a makeup for each of its tables.
+pub struct Sampled {
+    pub bodies: Vec<Body>,
+    pub fields: Vec<DistanceField>,
+    pub makeups: Vec<Makeup>,
+}
+
 pub fn sample(
     scene: &Scene,
     geometry: &Geometry,
     substances: &[Substance],
-) -> Result<(Vec<Body>, Vec<DistanceField>, Vec<Makeup>), SceneError> {
+) -> Result<Sampled, SceneError> {
     let spacing = scene.simulation.spacing;
     // Copies share a lattice until they dissolve.
     let lattices_of = |given: &scene::Body, placed: &BodyShape| {
@@ -170,7 +177,7 @@ pub fn sample(
         makeups.push(makeup);
     }
     check_places(&bodies, &fields, geometry, spacing.f32())?;
-    Ok((bodies, fields, makeups))
+    Ok(Sampled { bodies, fields, makeups })
 }
 
 fn check_hold(

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::makeup::{Inlays, materials_of};
-use super::shapes::Reader;
+use super::reader::Reader;
 use super::{lattices, millimetres};
 use crate::geometry::{Placement, Shape};
 use crate::scene::{self, Part, Placed, Scene, SceneError, require};

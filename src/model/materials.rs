@@ -114,11 +114,11 @@ pub fn at_temperature(
 ) -> Result<Material, String> {
     let mut material = given.clone();
     let table = &given.solubility_table;
-    // The gain for each unit of solubility, which a scene's own solubility does not change.
+    // A gain in density, and the solubility that it is for. A scene may have changed only the latter.
     let listed = built_in_materials().remove(&name.to_lowercase());
     let source =
         listed.as_ref().filter(|it| it.density_gain == given.density_gain).unwrap_or(given);
-    let mut slope = source.density_gain.zip(source.solubility).map(|(gain, most)| gain.0 / most.0);
+    let mut gain_at = source.density_gain.zip(source.solubility);
 
     if !table.is_empty() && (temperature.is_some() || given.solubility.is_none()) {
         let wanted = temperature.unwrap_or(water::ROOM);
@@ -136,11 +136,12 @@ pub fn at_temperature(
             let gain = row.density_gain?.0 / row.solubility.0;
             Some((row.temperature.celsius(), gain.exp()))
         });
-        slope = water::look_up(rows, wanted).map(f64::ln).or(slope);
+        let slope = water::look_up(rows, wanted).map(|it| (Density(it.ln()), Density(1.0)));
+        gain_at = slope.or(gain_at);
         material.solubility = Some(Density(solubility));
     }
-    if let Some((slope, solubility)) = slope.zip(material.solubility) {
-        material.density_gain = Some(Density(slope * solubility.0));
+    if let Some(((gain, known), solubility)) = gain_at.zip(material.solubility) {
+        material.density_gain = Some(Density(gain.0 * (solubility.0 / known.0)));
     }
     // Stokes and Einstein's law.
     if let Some((wanted, known)) = temperature.zip(given.diffusivity_temperature) {

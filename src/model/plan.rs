@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::bodies::{Body, Footprint};
+use super::bodies::{Body, Footprint, Sampled};
 use super::emitters::Emitter;
 use super::makeup::Makeup;
 use super::shapes::Geometry;
@@ -70,6 +70,10 @@ impl Plan {
         let substances = substances::find(&mut scene, &mentions)?;
         let mut geometry = Geometry::new(&scene, folder)?;
         geometry.notes.extend(unused);
+        // The scene as resolved can then be run from anywhere.
+        for mesh in scene.meshes() {
+            mesh.file = std::path::absolute(folder.join(&mesh.file)).unwrap_or(mesh.file.clone());
+        }
         Ok(Self { scene, geometry, substances })
     }
 
@@ -93,7 +97,7 @@ impl Plan {
         scene.simulation.sound_speed.get_or_insert(Speed(MACH_FACTOR * fastest));
         scene.simulation.cfl.get_or_insert(DEFAULT_CFL);
 
-        let (bodies, fields, makeups) = bodies::sample(&scene, geometry, &substances)?;
+        let Sampled { bodies, fields, makeups } = bodies::sample(&scene, geometry, &substances)?;
         let particle = scene.simulation.spacing.0.powi(3);
         let solids = solid_volumes(&scene, &substances, &bodies, &makeups);
         for (substance, volume) in substances.iter_mut().zip(&solids) {

@@ -3,7 +3,8 @@
 
 use super::bodies::Body;
 use super::powders::{MAX_PARCELS, PowderSource};
-use super::shapes::{MAX_BODIES, MAX_NESTING};
+use super::reader::MAX_NESTING;
+use super::shapes::MAX_BODIES;
 use super::walls::{Node, Primitive, Wall};
 use super::{MAX_PARTICLES, MAX_SUBSTANCES, Model, Substance, checks};
 use crate::error::{BadInput, check};

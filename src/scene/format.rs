@@ -13,6 +13,7 @@ use super::material::{Concentration, Liquid, Material};
 use super::motion::{Drive, Oscillation, Waypoint};
 use super::placing::{MeshFile, Scale};
 use super::scenery::{Camera, Lightning};
+use super::shape::{Part, Placed, Shape, shaped};
 use super::units::{
     Acceleration, Angle, FlowRate, Length, Mass, Speed, Spin, Time, Volume, vector,
 };
@@ -71,7 +72,23 @@ impl Scene {
         [("container".into(), &self.container)].into_iter().chain(obstacles)
     }
 
-    /// In the same order.
+    /// Every mesh that it names.
+    pub fn meshes(&mut self) -> Vec<&mut MeshFile> {
+        let mut shapes = vec![&mut self.container.shape];
+        shapes.extend(self.obstacle.iter_mut().map(|wall| &mut wall.shape));
+        shapes.extend(self.fill.iter_mut().filter_map(|fill| fill.shape.as_mut()));
+        shapes.extend(self.drain.iter_mut().map(|drain| &mut drain.shape));
+        shapes.extend(self.powder.iter_mut().map(|powder| &mut powder.shape));
+        for Body { shape, regions, coat, .. } in &mut self.body {
+            let openings = coat.iter_mut().flat_map(|coat| &mut coat.openings);
+            shapes.push(shape);
+            shapes.extend(regions.iter_mut().map(|region| &mut region.shape));
+            shapes.extend(openings.map(|opening| &mut opening.shape));
+        }
+        shapes.into_iter().flat_map(Shape::meshes).collect()
+    }
+
+    /// In the same order as `walls`.
     pub fn wall_names(&self) -> Vec<String> {
         self.walls().map(|(key, wall)| wall.name.clone().unwrap_or(key.replace('.', "-"))).collect()
     }
@@ -184,84 +201,6 @@ impl Default for Dissolution {
     fn default() -> Self {
         Self { speedup: 1.0, transfer_coefficient: None }
     }
-}
-
-#[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
-#[serde(deny_unknown_fields, rename_all = "lowercase")]
-pub enum Shape {
-    Sphere {
-        radius: Length,
-    },
-    Box {
-        size: [Length; 3],
-    },
-    /// Along z.
-    Cylinder {
-        radius: Length,
-        height: Length,
-    },
-    /// `height` is from tip to tip.
-    Capsule {
-        radius: Length,
-        height: Length,
-    },
-    /// About z.
-    Torus {
-        major_radius: Length,
-        minor_radius: Length,
-    },
-    /// It may have holes, overlapping parts, and faces wound either way.
-    Mesh(MeshFile),
-    Union(Vec<Part>),
-    Intersection(Vec<Part>),
-    /// The first part less the others.
-    Difference(Vec<Part>),
-}
-
-/// Declares a table that starts with a shape, its position and its rotation. Serde's `flatten`
-/// would do, but it loses the positions of errors.
-macro_rules! shaped {
-    ($(#[$doc:meta])* $name:ident { $($fields:tt)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
-        #[serde(deny_unknown_fields)]
-        pub struct $name {
-            pub shape: Shape,
-            /// Where the shape's centre is.
-            #[serde(default)]
-            pub position: [Length; 3],
-            /// Turns about x, then y, then z.
-            #[serde(default)]
-            pub rotate_deg: [Angle; 3],
-            /// Enlarges it about its centre.
-            #[serde(default)]
-            pub scale: Scale,
-            $($fields)*
-        }
-
-        impl $name {
-            pub fn placed(&self) -> Placed<'_> {
-                Placed { shape: &self.shape, position: self.position, rotate_deg: self.rotate_deg, scale: self.scale, is_pivot: false }
-            }
-        }
-    };
-}
-pub(super) use shaped;
-
-/// The keys that every table with a shape has.
-#[derive(Clone, Copy)]
-pub struct Placed<'scene> {
-    pub shape: &'scene Shape,
-    pub position: [Length; 3],
-    pub rotate_deg: [Angle; 3],
-    pub scale: Scale,
-    /// Whether the shape turns about `position`.
-    pub is_pivot: bool,
-}
-
-shaped! {
-    /// An operand of a union, an intersection or a difference; also a drain, and an opening in a coat.
-    Part {}
 }
 
 shaped! {

@@ -7,8 +7,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::format::{Part, Placed, Shape, shaped};
 use super::placing::Scale;
+use super::shape::{Part, Placed, Shape, shaped};
 use super::units::{Angle, Length, Mass, Time};
 
 shaped! {

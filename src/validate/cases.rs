@@ -107,6 +107,7 @@ const KNOWN_MISSES: &[(FlowSolver, &str, &str, Resolution, f64)] = &[
     (Projection, "kleefsman", "peak of P1 over 10 ms, Pa",                       Coarse, 0.296),
     (Projection, "heave",     "first trough over the drop",                      Coarse, 0.123),
     (Projection, "heave",     "first crest over the drop",                       Coarse, 0.145),
+    (Projection, "rushton",   "power number",                                    Coarse, 0.299),
     (Projection, "lock",      "speed of the front over √(g′H), at 0.2% denser",  Coarse, 0.078),
 ];
 

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use crate::harness::require;
 
 /// A folder of `kernels/` includes only itself and those before it.
-const KERNEL_LAYERS: [&str; 10] = [
+const KERNEL_LAYERS: [&str; 11] = [
     "core",
     "geometry",
     "search",
     "materials",
     "solids",
     "dissolution",
+    "powders",
     "sources",
     "liquid",
     "diagnostics",

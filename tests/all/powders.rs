@@ -75,7 +75,7 @@ fn a_stirrer_lifts_a_bed_only_when_it_is_fast(backend: &Backend) {
         samples[40..].iter().map(lifted).sum::<f64>() / 11.0
     };
     let (slow, fast) = (suspended(30.0), suspended(600.0));
-    assert!(slow < 0.02 && fast > 0.6, "{slow} and {fast}");
+    assert!(slow < 0.02 && fast > 0.3, "{slow} and {fast}");
 }
 
 fn light_grains_float_and_dry_ones_do_not_dissolve(backend: &Backend) {

@@ -33,7 +33,7 @@ shared! {
         solvent_density: f32,
         /// Kinematic.
         solvent_viscosity: f32,
-        /// The most solid of any one substance that a volume of liquid can take up, by volume.
+        /// The most of any one of the bodies' substances that a volume of liquid can take up, by volume.
         max_saturated_fraction: f32,
         padding: f32,
     }

@@ -37,7 +37,9 @@ fn substance(device: &mut Device, model: &Model, index: usize) -> Result<Substan
 pub fn allocate(device: &mut Device, model: &Model) -> Result<Solution> {
     let substances = (0..model.substances.len()).map(|index| substance(device, model, index));
     let substances: Vec<Substance> = substances.collect::<Result<_>>()?;
-    let fractions = substances.iter().map(|substance| substance.saturation as f32 * substance.unit);
+    let in_bodies = model.makeups.iter().flat_map(|makeup| &makeup.parts);
+    let in_bodies = in_bodies.filter_map(|part| substances.get(part.substance?));
+    let fractions = in_bodies.map(|substance| substance.saturation as f32 * substance.unit);
     Ok(Solution {
         substances: device.buffer_of(&substances)?,
         solvent_density: model.scene.liquid.density() as f32,

@@ -16,7 +16,7 @@ pub const ELEMENTS_IN_A_TASK: usize = 512;
 /// The axis that a normal is nearest to, with its sign.
 const FACINGS: usize = 6;
 /// An element is of the part that is this many cells under it, and has another this many under it.
-const PART_DEPTH: f32 = 0.05;
+pub const PART_DEPTH: f32 = 0.05;
 const NEXT_PART_DEPTH: f32 = 0.5;
 
 pub struct Elements {

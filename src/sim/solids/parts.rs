@@ -1,7 +1,6 @@
 //! A body's materials on the host: what they start as, and how they are shared among its pieces.
 
 use super::layout::{Body, Element, Part};
-use super::roster::Member;
 use super::shape::Shape;
 use crate::model::{self, MAX_PARTS, Model, PowderSource};
 use crate::sim::core::layout::NONE;
@@ -114,30 +113,6 @@ pub(super) fn apportion(total: i64, weights: &[f64]) -> Vec<i64> {
         due - std::mem::replace(&mut before, due)
     };
     weights.iter().map(share).collect()
-}
-
-impl Member {
-    /// Spreads all of its coat evenly over its elements.
-    pub(super) fn coated(mut self) -> Self {
-        if let Some(coat) = self.body.coat() {
-            let areas: Vec<f64> = self.elements.iter().map(Element::coated_area).collect();
-            for (element, film) in self.elements.iter_mut().zip(apportion(coat.amount, &areas)) {
-                element.film = film;
-            }
-        }
-        self
-    }
-
-    /// Notes the volume of each part of its core, with the coat that lies over that.
-    pub(super) fn mark_parts(&mut self) {
-        let body = &mut self.body;
-        let (volumes, unit) =
-            (body.parts.map(|part| body.held_volume(&part)), body.coat().map_or(0.0, |it| it.unit));
-        body.parts.iter_mut().zip(volumes).for_each(|(part, volume)| part.marked_volume = volume);
-        for element in &self.elements {
-            body.parts[element.part as usize].marked_volume += element.film as f64 * unit;
-        }
-    }
 }
 
 /// For each part of a core: its volume by the starting field's own measure, over its true one. Both

@@ -6,8 +6,10 @@
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
+use glam::Vec3;
 use rayon::prelude::*;
 
+use super::elements::PART_DEPTH;
 use super::layout::{Element, MAX_UNSURVEYED, SURVEY_DEPTH, SURVEY_DRIFT, SURVEY_SHARE};
 use super::roster::{Member, Roster};
 use super::shape::Shape;
@@ -102,7 +104,7 @@ fn pieces_of(
     for part in 0..wanted.len() {
         field = erode(field, makeup, &member.elements, shape, wanted, part);
     }
-    if (member.body.surveys + 1) % SURVEYS_BETWEEN_REDISTANCING == 0 {
+    if (member.body.surveys + 1).is_multiple_of(SURVEYS_BETWEEN_REDISTANCING) {
         field.redistance();
     }
     let (whole, min_volume) = (wanted.iter().sum::<f64>(), MIN_PIECE * field.lattice.cell_volume());
@@ -137,7 +139,12 @@ fn erode(
     if has_run_out(part as u32) && loss > 0.0 {
         return field.eroded(|_, _| field.lattice.cell.min_element(), loss, &spared);
     }
-    let depth = |point, normal| {
+    let depth = |point: Vec3, normal: Vec3| {
+        // An element is wider than a cell, and must not hollow out what another part still covers.
+        let outermost = makeup.part_at(point - normal * field.lattice.cell * PART_DEPTH);
+        if outermost != part && !has_run_out(outermost as u32) {
+            return 0.0;
+        }
         let mut near = shape.elements.at(point, normal).map(|index| &elements[index]).peekable();
         let otherwise = if near.peek().is_some() { 0.0 } else { mean };
         near.find(is_own).map_or(otherwise, |element| element.marked_recession)

@@ -10,7 +10,7 @@ use super::layout::{
     Bodies, Body, BodyGrid, BodyShape, BodyState, CONTACTS_OF_A_FEELER, Contact, Element, Feeler,
     Hold, MAX_PARTNERS,
 };
-use super::parts::field_scales;
+use super::parts::{apportion, field_scales};
 use super::shape::Shape;
 use super::site_pool::SitePool;
 use crate::device::Device;
@@ -60,6 +60,28 @@ impl Member {
             elements: shape.elements.all.iter().map(placed).collect(),
             contacts: bytemuck::zeroed_vec(shape.feelers.len() * CONTACTS_OF_A_FEELER as usize),
             shape: Some(shape),
+        }
+    }
+
+    /// Spreads all of its coat evenly over its elements.
+    pub(super) fn coated(mut self) -> Self {
+        if let Some(coat) = self.body.coat() {
+            let areas: Vec<f64> = self.elements.iter().map(Element::coated_area).collect();
+            for (element, film) in self.elements.iter_mut().zip(apportion(coat.amount, &areas)) {
+                element.film = film;
+            }
+        }
+        self
+    }
+
+    /// Notes the volume of each part of its core, with the coat that lies over that.
+    pub(super) fn mark_parts(&mut self) {
+        let body = &mut self.body;
+        let (volumes, unit) =
+            (body.parts.map(|part| body.held_volume(&part)), body.coat().map_or(0.0, |it| it.unit));
+        body.parts.iter_mut().zip(volumes).for_each(|(part, volume)| part.marked_volume = volume);
+        for element in &self.elements {
+            body.parts[element.part as usize].marked_volume += element.film as f64 * unit;
         }
     }
 }
