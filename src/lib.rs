@@ -46,6 +46,7 @@
 mod error;
 #[cfg_attr(not(feature = "viewer"), allow(dead_code))]
 mod interrupt;
+mod spreadsheet;
 #[cfg(feature = "render")]
 mod stderr;
 
@@ -81,6 +82,9 @@ pub mod render;
 
 // The run loop.
 pub mod run;
+
+// Many runs, and their comparison.
+pub mod study;
 
 // What users work with.
 #[cfg(feature = "cli")]

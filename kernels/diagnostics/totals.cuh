@@ -25,3 +25,12 @@ STAGE(EachParticle) sum_diagnostics(u32 i, const Settings& settings, const Solut
         add_to_probe(settings, solution, walls, particle, diagnostics.probes[n]);
     }
 }
+
+// Follows `sum_diagnostics`, from which the host has the mean.
+STAGE(EachParticle) sum_variance(u32 i, const Solution& solution, const Particles& particles,
+                                 Diagnostics& diagnostics) {
+    const f32 ratio = total_concentration(solution, ParticleMixture{particles, i}) /
+                      diagnostics.mean_concentration;
+    atomic_add_fixed(diagnostics.totals[worker_number() % TALLIES].variance, square(ratio - 1),
+                     diagnostics.variance_unit);
+}

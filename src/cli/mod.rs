@@ -2,12 +2,14 @@
 
 mod bench;
 mod check;
+mod compare;
 mod doctor;
 mod materials;
 mod options;
 mod report;
 mod resources;
 mod run;
+mod sweep;
 mod validate;
 mod view;
 
@@ -36,6 +38,8 @@ fn dispatch(cli: Cli) -> Result<()> {
         None => view::view(&cli.run),
         Some(Command::Run(options)) => run::run(&options),
         Some(Command::Check(options)) => check::check(&options),
+        Some(Command::Sweep(options)) => sweep::sweep(&options),
+        Some(Command::Compare(options)) => compare::compare(&options),
         Some(Command::Bench(options)) => bench::bench(&options),
         Some(Command::Validate(options)) => validate::validate(&options),
         Some(Command::Materials(options)) => materials::materials(&options),

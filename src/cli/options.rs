@@ -7,8 +7,9 @@ use glam::UVec2;
 
 use crate::io::{Colour, MAX_PICTURE_SIDE, Outputs, Pass, Picture, Style};
 use crate::run::Overrides;
-use crate::scene::units::Time;
+use crate::scene::units::{Time, count};
 use crate::scene::{FlowSolver, Temperature};
+use crate::study::sweep::Variation;
 use crate::validate::Resolution;
 
 const ADAPTER_HELP: &str =
@@ -29,6 +30,12 @@ Examples:
   noyes run --scene tablet --vtk 10 --checkpoint-every 2s --out tablet
   noyes run --resume tablet/checkpoint.noyes --set simulation.duration=40";
 
+const SWEEP_EXAMPLES: &str = "\
+Examples:
+  noyes sweep --scene tablet --vary obstacle.0.spin.2=50rpm,75rpm,100rpm --out speeds
+  noyes sweep --scene my.toml --vary material=salt,sugar --vary particles=100k,1M --out both
+  noyes sweep --scene my.toml --converge --out converged";
+
 /// Simulates solids dissolving in moving liquid. With no command, opens the viewer.
 #[derive(Parser)]
 #[command(name = "noyes", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
@@ -47,8 +54,18 @@ pub enum Command {
     /// Report what a scene holds and will cost, without running it
     #[command(after_help = "Example:\n  noyes check --scene my.toml --particles 1M --json")]
     Check(CheckOptions),
-    /// Measure speed over a list of particle counts
-    #[command(after_help = "Example:\n  noyes bench --scene dam-break --particles 30k,100k,1M,10M")]
+    /// Run a scene at every combination of some values
+    #[command(after_help = SWEEP_EXAMPLES)]
+    Sweep(SweepOptions),
+    /// Overlay runs, lab data or benches in one table and plot, with f2
+    #[command(
+        after_help = "Example:\n  noyes compare lab.csv out/tablet-001 --at 5min,10min,15min,30min"
+    )]
+    Compare(CompareOptions),
+    /// Measure speed over particle counts, solvers and back ends
+    #[command(
+        after_help = "Example:\n  noyes bench --scene dam-break --particles 10k..10M --solver projection,sph"
+    )]
     Bench(BenchOptions),
     /// Compare with experiments and exact answers
     #[command(after_help = "Example:\n  noyes validate sloshing sphere")]
@@ -81,9 +98,10 @@ pub struct MaterialsOptions {
     pub json: bool,
 }
 
+/// A scene and the changes to it.
 #[derive(Args, Clone, Default)]
-pub struct SceneOptions {
-    /// A scene file, or the name of a built-in scene
+pub struct SceneChoice {
+    /// A scene file, a run's summary.json, or the name of a built-in scene
     #[arg(long, value_name = "FILE")]
     pub scene: Option<PathBuf>,
     /// Put this mesh, scaled to fit, in place of the scene's first body
@@ -95,6 +113,20 @@ pub struct SceneOptions {
     /// Override a key of the scene, as in simulation.duration=2 or body.0.material=sugar
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
     pub set: Vec<(String, String)>,
+}
+
+impl SceneChoice {
+    pub fn overrides(&self, solver: Option<&str>, particles: Option<f64>) -> Overrides {
+        let Self { scene, mesh, material, mut set } = self.clone();
+        set.extend(solver.map(|name| ("simulation.solver".into(), name.to_lowercase())));
+        Overrides { scene, data: None, mesh, material, set, particles }
+    }
+}
+
+#[derive(Args, Clone, Default)]
+pub struct SceneOptions {
+    #[command(flatten)]
+    pub choice: SceneChoice,
     /// How the liquid's flow is worked out [default: the scene's]
     #[arg(long, ignore_case = true, value_parser = FlowSolver::ALL.map(FlowSolver::name))]
     pub solver: Option<String>,
@@ -105,9 +137,7 @@ pub struct SceneOptions {
 
 impl SceneOptions {
     pub fn overrides(&self, particles: Option<f64>) -> Overrides {
-        let Self { scene, mesh, material, mut set, solver, .. } = self.clone();
-        set.extend(solver.map(|name| ("simulation.solver".into(), name.to_lowercase())));
-        Overrides { scene, mesh, material, set, particles }
+        self.choice.overrides(self.solver.as_deref(), particles)
     }
 }
 
@@ -149,6 +179,9 @@ pub struct RunArguments {
     /// Go on from a checkpoint, in its folder
     #[arg(long, value_name = "FILE", conflicts_with_all = ["scene", "mesh", "material", "solver", "particles", "out", "hand", "device", "record"])]
     pub resume: Option<PathBuf>,
+    /// Print the summary as JSON
+    #[arg(long)]
+    pub json: bool,
     #[command(flatten)]
     pub hand: HandOptions,
 }
@@ -243,12 +276,71 @@ pub struct CheckOptions {
 }
 
 #[derive(Args)]
-pub struct BenchOptions {
+pub struct SweepOptions {
     #[command(flatten)]
     pub scene: SceneOptions,
-    /// The particle counts to sweep, such as 30k,100k,1M,10M [default: the scene's own]
-    #[arg(long, value_name = "N,...", value_parser = count, value_delimiter = ',')]
-    pub particles: Vec<f64>,
+    /// Choose the spacing that gives about this many particles, such as 250k
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub particles: Option<f64>,
+    /// A key of the scene, or `particles`, `solver` or `material`, and its values
+    #[arg(long, value_name = "KEY=A,B,C", required_unless_present = "converge")]
+    pub vary: Vec<Variation>,
+    /// Repeat each run at finer spacings and lower speed-ups, and say how far the answer moved
+    #[arg(long)]
+    pub converge: bool,
+    /// Run only this member, counting from 0, as a job of a Slurm array does
+    #[arg(long, value_name = "N", conflicts_with = "force")]
+    pub only: Option<usize>,
+    /// Print the members, and run none
+    #[arg(long)]
+    pub list: bool,
+    /// How many runs share each GPU, or the CPU
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
+    pub jobs: u8,
+    /// Where results go. A sweep that was stopped goes on there
+    #[arg(long, value_name = "DIR", required_unless_present = "list")]
+    pub out: Option<PathBuf>,
+    /// Replace what is in that folder, and run every member again
+    #[arg(long)]
+    pub force: bool,
+    /// Print the rows of sweep.csv as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub outputs: OutputOptions,
+}
+
+#[derive(Args)]
+pub struct CompareOptions {
+    /// Folders of runs, sweeps or benches, or CSV files of lab data. f2 is against the first
+    #[arg(value_name = "SOURCE", required = true)]
+    pub sources: Vec<PathBuf>,
+    /// The lab times to compare at, such as 5min,10min,15min [default: those of the lab data]
+    #[arg(long, value_name = "TIME,...", value_parser = lab_time, value_delimiter = ',')]
+    pub at: Vec<f64>,
+    #[command(flatten)]
+    pub out: OutOptions,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone)]
+pub struct Sizes(pub Vec<f64>);
+
+#[derive(Args)]
+pub struct BenchOptions {
+    #[command(flatten)]
+    pub scene: SceneChoice,
+    /// The particle counts to sweep, such as 30k,100k,1M or 10k..10M [default: the scene's own]
+    #[arg(long, value_name = "N,...", value_parser = counts, value_delimiter = ',')]
+    pub particles: Vec<Sizes>,
+    /// One solver or several [default: the scene's]
+    #[arg(long, ignore_case = true, value_parser = FlowSolver::ALL.map(FlowSolver::name), value_delimiter = ',')]
+    pub solver: Vec<String>,
+    /// One back end or several
+    #[arg(long, value_enum, ignore_case = true, value_delimiter = ',', default_value = "auto")]
+    pub backend: Vec<BackendChoice>,
     /// Also time the drawing of a frame in each style
     #[arg(long)]
     pub render: bool,
@@ -312,6 +404,12 @@ fn interval(text: &str) -> Result<f64, String> {
         .ok_or("it must be at least 1 µs".into())
 }
 
+fn lab_time(text: &str) -> Result<f64, String> {
+    Some(Time::DIMENSION.parse(text)?)
+        .filter(|&time| time >= 0.0)
+        .ok_or("it must be zero or more".into())
+}
+
 fn rate(text: &str) -> Result<f64, String> {
     text.parse()
         .ok()
@@ -319,12 +417,14 @@ fn rate(text: &str) -> Result<f64, String> {
         .ok_or("it must be a positive number, such as 30".into())
 }
 
-fn count(text: &str) -> Result<f64, String> {
-    let text = text.trim().to_lowercase();
-    let scaled = [("k", 1e3), ("m", 1e6), ("", 1.0)]
-        .into_iter()
-        .find_map(|(suffix, scale)| Some(text.strip_suffix(suffix)?.parse::<f64>().ok()? * scale));
-    scaled
-        .filter(|count| (1.0..1e15).contains(count))
-        .ok_or("it must be a count such as 30000, 30k or 1.5M".into())
+/// One count, or a range in steps of about three, such as `10k..10M`.
+fn counts(text: &str) -> Result<Sizes, String> {
+    let Some((from, to)) = text.split_once("..") else { return Ok(Sizes(vec![count(text)?])) };
+    let (from, to) = (count(from)?, count(to)?);
+    if from > to {
+        return Err("a range must rise, as in 10k..10M".into());
+    }
+    let round = (0..15).flat_map(|power| [1.0, 3.0].map(|digit| digit * 10_f64.powi(power)));
+    let between = round.filter(|&size| size > 1.2 * from && 1.2 * size < to);
+    Ok(Sizes([from].into_iter().chain(between).chain((to > from).then_some(to)).collect()))
 }

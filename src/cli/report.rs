@@ -29,4 +29,7 @@ pub fn report(history: &History, simulation: &Simulation) {
             }
         }
     }
+    if let Some(time) = history.mixing_time() {
+        say!("the liquid was mixed after {time:.2} simulated seconds");
+    }
 }

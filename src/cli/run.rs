@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 
 use super::options::{DeviceChoice, RunArguments};
-use super::{report, resources};
+use super::{print, report, resources};
 use crate::error::{BadInput, check};
 use crate::interrupt;
 use crate::run::{Destination, Holding, Prepared, Run, RunOptions, Setup};
@@ -41,12 +41,12 @@ pub fn start(scene: Prepared, arguments: &RunArguments, backend: &Backend) -> Re
         model.scene.simulation.duration.0,
         model.scene.dissolution.speedup,
     );
-    finish(Run::start(scene, backend, options(arguments, holding))?)
+    finish(Run::start(scene, backend, options(arguments, holding))?, arguments.json)
 }
 
 fn resume(path: &Path, arguments: &RunArguments, backend: &Backend) -> Result<()> {
     let mut duration = None;
-    for (key, value) in &arguments.scene.set {
+    for (key, value) in &arguments.scene.choice.set {
         let refuse = |cause: String| BadInput(format!("--set {key}={value}: {cause}"));
         if !key.eq_ignore_ascii_case("simulation.duration") {
             bail!(refuse("a resumed run can change only simulation.duration".into()));
@@ -60,7 +60,7 @@ fn resume(path: &Path, arguments: &RunArguments, backend: &Backend) -> Result<()
         scene.simulation.duration.0,
         scene.dissolution.speedup
     );
-    finish(run)
+    finish(run, arguments.json)
 }
 
 fn options(arguments: &RunArguments, holding: Holding) -> RunOptions {
@@ -75,7 +75,7 @@ fn options(arguments: &RunArguments, holding: Holding) -> RunOptions {
     }
 }
 
-fn finish(mut run: Run) -> Result<()> {
+fn finish(mut run: Run, prints_json: bool) -> Result<()> {
     interrupt::catch()?;
     let style = ProgressStyle::with_template("{wide_bar} {msg}, {eta} left")?;
     let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style);
@@ -101,5 +101,5 @@ fn finish(mut run: Run) -> Result<()> {
     }
     report::report(run.history(), run.simulation());
     run.folder().inspect(|folder| say!("results are in {}", folder.display()));
-    Ok(())
+    if prints_json { print(serde_json::to_string_pretty(&run.summary()?)?) } else { Ok(()) }
 }

@@ -14,7 +14,7 @@ use super::host_memory::free_host_bytes;
 use super::processor::Processor;
 use super::schedule::Schedule;
 use super::stage::{Arguments, Stage};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Where a simulation runs. Both back ends compile the same physics.
 #[derive(Clone)]
@@ -28,7 +28,39 @@ pub enum Backend {
 impl Backend {
     /// The first CUDA device, or why there is none to use.
     pub fn cuda() -> Result<Self> {
-        Gpu::open().map(|gpu| Self::Cuda(Arc::new(gpu)))
+        Self::cuda_device(0)
+    }
+
+    /// One of several, by its number among those that this process can see.
+    pub fn cuda_device(ordinal: usize) -> Result<Self> {
+        Gpu::open(ordinal).map(|gpu| Self::Cuda(Arc::new(gpu)))
+    }
+
+    /// How many there are to use, which is zero with no driver.
+    pub fn cuda_devices() -> usize {
+        Gpu::count().unwrap_or(0)
+    }
+
+    /// Its number among the CUDA devices; `None` for the CPU.
+    pub fn ordinal(&self) -> Option<usize> {
+        match self {
+            Self::Cpu => None,
+            Self::Cuda(gpu) => Some(gpu.stream.context().ordinal()),
+        }
+    }
+
+    /// The CPU's threads, or the card's multiprocessors.
+    pub fn processors(&self) -> usize {
+        match self {
+            Self::Cpu => rayon::current_num_threads(),
+            Self::Cuda(gpu) => gpu.processors as usize,
+        }
+    }
+
+    /// Waits for all that any library in this process has queued on the card.
+    pub(crate) fn wait_for_all(&self) -> Result<()> {
+        let Self::Cuda(gpu) = self else { return Ok(()) };
+        Ok(gpu.stream.context().synchronize()?)
     }
 
     /// `cpu` or `cuda`.
@@ -52,6 +84,25 @@ impl Backend {
         match self {
             Self::Cpu => free_host_bytes(),
             Self::Cuda(gpu) => gpu.free_bytes(),
+        }
+    }
+}
+
+impl std::str::FromStr for Backend {
+    type Err = Error;
+
+    /// `cpu`, `cuda`, `cuda:N` for one of several, or `auto` for CUDA if it works.
+    fn from_str(name: &str) -> Result<Self> {
+        let unknown = || {
+            Error::BadInput(format!("`{name}` is not a back end; use auto, cpu, cuda or cuda:N"))
+        };
+        match name.to_lowercase().as_str() {
+            "auto" => Ok(Self::cuda().unwrap_or(Self::Cpu)),
+            "cpu" => Ok(Self::Cpu),
+            "cuda" => Self::cuda(),
+            other => Self::cuda_device(
+                other.strip_prefix("cuda:").and_then(|n| n.parse().ok()).ok_or_else(unknown)?,
+            ),
         }
     }
 }

@@ -26,7 +26,7 @@ impl<T: Pod> Buffer<T> {
         Self::new(address, length)
     }
 
-    pub(super) fn address(self) -> u64 {
+    pub fn address(self) -> u64 {
         self.address_and_length[0]
     }
 

@@ -25,6 +25,7 @@ impl From<DriverError> for Error {
 /// An NVIDIA GPU that is ready to run simulations.
 pub struct Gpu {
     pub(crate) name: String,
+    pub(super) processors: u32,
     /// All work goes through this one stream, in order.
     pub(crate) stream: Arc<CudaStream>,
     /// For each stage, with the blocks of it that fill the card.
@@ -56,7 +57,12 @@ impl Gpu {
         Ok(name)
     }
 
-    pub(super) fn open() -> Result<Self> {
+    pub(super) fn count() -> Result<usize> {
+        Self::driver_version()?;
+        Ok(CudaContext::device_count()? as usize)
+    }
+
+    pub(super) fn open(ordinal: usize) -> Result<Self> {
         Self::driver_version()?;
         if KERNELS.is_empty() {
             return unusable(
@@ -64,7 +70,7 @@ impl Gpu {
                  or build again with NVCC set to its path",
             );
         }
-        let context = CudaContext::new(0).or_else(|error| {
+        let context = CudaContext::new(ordinal).or_else(|error| {
             unusable(format!(
                 "the NVIDIA driver offers no usable GPU; see whether `nvidia-smi` lists one, and \
                  CUDA_VISIBLE_DEVICES hides it: {error}"
@@ -88,7 +94,7 @@ impl Gpu {
             Ok((kernel, blocks))
         };
         let kernels = Stage::ALL.iter().map(load).collect::<Result<_>>()?;
-        Ok(Self { name, stream: context.new_stream()?, kernels })
+        Ok(Self { name, processors, stream: context.new_stream()?, kernels })
     }
 
     pub(crate) fn free_bytes(&self) -> Result<u64> {

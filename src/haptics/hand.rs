@@ -1,7 +1,7 @@
 //! A hand on a body: a replay that follows simulated time, or a live device that follows wall-clock time.
 
 use anyhow::Result;
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -132,6 +132,21 @@ impl Replay {
     /// Whether one from a checkpoint can be of this model.
     pub(crate) fn fits(&self, model: &Model) -> bool {
         !self.path.is_empty() && model.held_body() == Some(self.grasp.body)
+    }
+
+    /// Has the hand go steadily from where it is `now` to a position and a turn. Those that are left
+    /// out stay as they are.
+    pub(crate) fn head_for(
+        &mut self,
+        now: f64,
+        arrival: f64,
+        position: Option<Vec3>,
+        turn: Option<Quat>,
+    ) {
+        let from = self.path.pose_at(now);
+        let to =
+            Pose { position: position.unwrap_or(from.position), turn: turn.unwrap_or(from.turn) };
+        self.path.head_for(now, arrival.max(now + TICK), to);
     }
 
     /// Whether its next tick is the one after this time.

@@ -1,7 +1,5 @@
 //! Hand files: a hand's pose against simulated time, as CSV.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,12 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Device, Limits, Pose, Wrench};
 use crate::scene::BadInput;
+use crate::spreadsheet::{self, DELIMITERS, MAX_TITLE_ROWS, line_number, parse_number, records};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
-/// In order of preference, as a table with semicolons or tabs may also have commas in its cells.
-const DELIMITERS: [u8; 4] = *b";\t,|";
-/// The rows with text in them that may stand above the header.
-const MAX_TITLE_ROWS: usize = 100;
 /// The time and the position, which come first in `HandPath::COLUMNS`, and their units.
 const REQUIRED_COLUMNS: usize = 4;
 const UNITS: [&str; REQUIRED_COLUMNS] = ["s", "m", "m", "m"];
@@ -56,14 +51,14 @@ impl HandPath {
     pub fn open(path: &Path) -> Result<Self, BadInput> {
         let hand = match path.to_str() {
             Some("stir") if !path.is_file() => Self::parse(include_str!("../../scenes/stir.csv")),
-            _ => read_file(path).and_then(|bytes| Self::from_bytes(&bytes)),
+            _ => spreadsheet::read(path, MAX_FILE_BYTES).and_then(|text| Self::parse(&text)),
         };
         hand.map_err(|error| BadInput(format!("the hand file {}: {error:#}", path.display())))
     }
 
-    /// Parses a file's contents. Bytes that are not UTF-8 do no harm in a title or an unused column.
+    /// Parses a file's contents.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::parse(&String::from_utf8_lossy(bytes))
+        Self::parse(&spreadsheet::decode(bytes))
     }
 
     /// Rows above the header, a row of units below it, empty rows and other columns are ignored.
@@ -107,6 +102,11 @@ impl HandPath {
         Ok(Self { rows, exact_positions })
     }
 
+    /// Ends it at `now`, and has it go on steadily from there to a pose at a later time.
+    pub(super) fn head_for(&mut self, now: f64, arrival: f64, pose: Pose) {
+        self.rows = vec![(now, self.pose_at(now)), (arrival, pose)];
+    }
+
     /// The hand is still before the first row and after the last.
     pub fn pose_at(&self, time: f64) -> Pose {
         let next = self.rows.partition_point(|row| row.0 <= time);
@@ -117,37 +117,6 @@ impl HandPath {
             ((_, pose), _) => pose,
         }
     }
-}
-
-fn read_file(path: &Path) -> Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let too_large = || format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-    ensure!(file.metadata()?.len() <= MAX_FILE_BYTES, too_large());
-    let mut bytes = Vec::new();
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, too_large());
-    Ok(bytes)
-}
-
-/// The rows that have text in them.
-fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
-    csv::ReaderBuilder::new()
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .trim(csv::Trim::All)
-        .from_reader(text.as_bytes())
-        .into_records()
-        .map(|record| record.expect("a flexible reader of UTF-8 in memory cannot fail"))
-        .filter(|record| !record.iter().all(str::is_empty))
-}
-
-/// The reader's own count is short after an empty line or a carriage return.
-fn line_number(text: &str, record: &StringRecord) -> usize {
-    let start = record.position().map_or(0, csv::Position::byte) as usize;
-    let rest = text.get(start..).unwrap_or_default().trim_start_matches(['\r', '\n']);
-    let before = &text[..text.len() - rest.len()];
-    1 + before.matches(['\r', '\n']).count() - before.matches("\r\n").count()
 }
 
 /// The header is the first row that names the most of the required columns, with any delimiter.
@@ -164,7 +133,7 @@ fn find_header(text: &str) -> Result<(u8, usize)> {
         candidates.min_by_key(|&(missing, row, _)| (missing, row)).context("it is empty")?;
     ensure!(
         missing < REQUIRED_COLUMNS,
-        "it has no header with the columns time_s, x_m, y_m and z_m; it must be CSV in UTF-8, \
+        "it has no header with the columns time_s, x_m, y_m and z_m; it must be CSV, \
          with commas, semicolons or tabs between its cells"
     );
     Ok((delimiter, row))
@@ -187,11 +156,6 @@ fn find_columns(header: &StringRecord) -> Result<Vec<usize>> {
         _ => bail!("it has two columns called `{name}`"),
     };
     names.iter().map(find).collect()
-}
-
-fn parse_number(cell: &str, has_decimal_comma: bool) -> Option<f64> {
-    let plain = if has_decimal_comma { cell.replace(',', ".") } else { cell.into() };
-    plain.replace('−', "-").parse().ok()
 }
 
 /// Whether a row starts with as many numbers as a time and a position need.

@@ -32,6 +32,11 @@ fn listed(path: &Path) -> BTreeSet<String> {
         .collect()
 }
 
+fn make(path: &Path) -> Result<(), BadInput> {
+    fs::create_dir_all(path)
+        .map_err(|error| BadInput(format!("cannot make the folder {}: {error}", path.display())))
+}
+
 impl Folder {
     /// Makes the first of `out/NAME-001`, `out/NAME-002` and so on that does not exist.
     pub fn fresh(name: &str) -> Result<Self> {
@@ -65,9 +70,7 @@ impl Folder {
                 path.display()
             )));
         }
-        fs::create_dir_all(path).map_err(|error| {
-            BadInput(format!("cannot make the folder {}: {error}", path.display()))
-        })?;
+        make(path)?;
         let folder = Self::open(path)?;
         folder.keep_only(&BTreeSet::new())?;
         Ok(folder)
@@ -75,11 +78,21 @@ impl Folder {
 
     /// Goes on in a folder, with whatever is in it.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::lock(path, File::try_lock)
+    }
+
+    /// The same for one that processes take turns with. It is made if need be.
+    pub fn wait_for(path: &Path) -> Result<Self> {
+        make(path)?;
+        Self::lock(path, |manifest| manifest.lock().map_err(TryLockError::Error))
+    }
+
+    fn lock(path: &Path, lock: impl FnOnce(&File) -> Result<(), TryLockError>) -> Result<Self> {
         let manifest = File::options().create(true).append(true).open(path.join(MANIFEST));
         let manifest = manifest
             .map_err(|error| BadInput(format!("cannot write in {}: {error}", path.display())))?;
         // Some clusters' file systems have no locks.
-        if let Err(TryLockError::WouldBlock) = manifest.try_lock() {
+        if let Err(TryLockError::WouldBlock) = lock(&manifest) {
             bail!(BadInput(format!("another run is writing in {}", path.display())));
         }
         Ok(Self { path: path.into(), manifest, ours: listed(path).into() })

@@ -11,11 +11,11 @@ mod summary;
 mod tables;
 mod vtk;
 
-pub use csv_file::text_cell;
+pub use csv_file::{number_cell, text_cell};
 pub use folder::Folder;
 pub use outputs::{Colour, MAX_PICTURE_SIDE, Outputs, Pass, Picture, Style};
 pub use pictures::{Video, png};
-pub use plot::{Line, Plot, Stroke};
+pub use plot::{Line, Plot, Stroke, time_unit};
 pub use recording::Recording;
 pub use summary::{History, SUMMARY, finished_time};
 pub use tables::{Ledger, Tables};

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::plot::{Line, Plot, Stroke};
 use crate::model::Model;
+use crate::scene::FlowSolver;
 use crate::sim::{Cost, Sample, Simulation};
 
 pub const SUMMARY: &str = "summary.json";
@@ -15,6 +16,32 @@ pub const SUMMARY: &str = "summary.json";
 pub fn finished_time(folder: &Path) -> Option<f64> {
     let summary: Value = serde_json::from_slice(&std::fs::read(folder.join(SUMMARY)).ok()?).ok()?;
     summary["simulated_s"].as_f64()
+}
+
+/// Liquid is mixed when its concentration's coefficient of variation is under this.
+const MIXED_COV: f64 = 0.05;
+
+#[derive(Clone, Copy, Default, serde::Deserialize, serde::Serialize)]
+enum Mixing {
+    /// It has been mixed all along.
+    #[default]
+    Even,
+    /// The time of the last sample, and the coefficient then.
+    Uneven(f64, f64),
+    /// It has been mixed since this time.
+    Mixed(f64),
+}
+
+impl Mixing {
+    fn after(self, sample: &Sample) -> Self {
+        match (self, sample.concentration_cov) {
+            (_, cov) if cov >= MIXED_COV => Self::Uneven(sample.time, cov),
+            (Self::Uneven(time, before), cov) => {
+                Self::Mixed(time + (sample.time - time) * (before - MIXED_COV) / (before - cov))
+            }
+            (unchanged, _) => unchanged,
+        }
+    }
 }
 
 /// What is gathered over a whole run.
@@ -30,6 +57,11 @@ pub struct History {
     /// The greatest relative change in the total of any substance.
     pub solute_drift: f64,
     pub escaped_particles: u64,
+    /// With several substances, the percent of each that has dissolved at each sample.
+    #[serde(default)]
+    percents: Vec<Vec<f32>>,
+    #[serde(default)]
+    mixing: Mixing,
 }
 
 impl History {
@@ -46,6 +78,11 @@ impl History {
                     self.solute_drift.max((now.starting_solute() - start).abs() / handled);
             }
         }
+        if sample.substances.len() > 1 {
+            self.percents
+                .push(sample.substances.iter().map(|it| it.dissolved_percent() as f32).collect());
+        }
+        self.mixing = self.mixing.after(sample);
         self.escaped_particles = self.escaped_particles.max(sample.escaped_particles);
     }
 
@@ -57,10 +94,27 @@ impl History {
         Some(t0 + (t1 - t0) * (m0 - left) / (m0 - m1))
     }
 
+    /// The simulated time from which the solute has stayed evenly mixed, if it once was not.
+    pub fn mixing_time(&self) -> Option<f64> {
+        if let Mixing::Mixed(time) = self.mixing { Some(time) } else { None }
+    }
+
+    /// Against lab time. It is empty if the scene has no soluble solid.
+    fn dissolved_percents(&self, speedup: f64) -> Vec<(f64, f64)> {
+        let Some(dose) = self.masses.first().map(|row| row[1]).filter(|&dose| dose > 0.0) else {
+            return Vec::new();
+        };
+        self.masses.iter().map(|row| (row[0] * speedup, 100.0 * (1.0 - row[1] / dose))).collect()
+    }
+
     pub fn summary(&self, simulation: &Simulation, warnings: &[String]) -> Result<Value> {
         let (model, backend) = (simulation.model(), simulation.backend());
         let speedup = model.scene.dissolution.speedup;
         let [half, ninety] = [0.5, 0.9].map(|share| self.time_to_dissolve(share));
+        let mut scene = model.scene.clone();
+        if scene.simulation.solver() != FlowSolver::Sph {
+            (scene.simulation.sound_speed, scene.simulation.cfl) = (None, None);
+        }
         Ok(json!({
             "solver": model.scene.simulation.solver().name(),
             "version": env!("CARGO_PKG_VERSION"),
@@ -83,37 +137,32 @@ impl History {
             "time_to_90_percent_s": ninety,
             "dissolution_time_to_50_percent_s": half.map(|time| time * speedup),
             "dissolution_time_to_90_percent_s": ninety.map(|time| time * speedup),
+            "dissolved_percent": self.dissolved_percents(speedup).last().map(|last| last.1),
+            "mixing_time_s": self.mixing_time(),
             "warnings": warnings,
-            "scene": model.scene,
+            "scene": scene,
         }))
     }
 
     pub fn curve(&self, model: &Model) -> Result<String> {
         let speedup = model.scene.dissolution.speedup;
         let names: Vec<&str> = model.substances.iter().map(|it| it.name.as_str()).collect();
-        let heaviest = self.masses.iter().map(|row| row[1].max(row[2])).fold(0.0, f64::max);
-        let (unit, per_kg) = match heaviest {
-            1.0.. => ("kg", 1.0),
-            1e-3.. => ("g", 1e3),
-            _ => ("mg", 1e6),
-        };
-        let line = |label: &str, column: usize| {
-            Line::new(
-                label,
-                Stroke::Solid,
-                self.masses.iter().map(|row| (row[0] * speedup, row[column] * per_kg)),
-            )
-        };
-        Plot {
-            title: match names[..] {
-                [] => "Nothing in this scene dissolves".into(),
-                _ => format!("Dissolution of {}", names.join(", ")),
-            },
-            x_label: format!("lab time, s (simulated time × speedup {speedup})"),
-            y_label: format!("mass, {unit}"),
-            lines: vec![line("undissolved", 1), line("dissolved", 2)],
-            logarithmic: false,
+        let all = self.dissolved_percents(speedup);
+        let mut lines =
+            vec![Line::new(if names.len() > 1 { "all" } else { "" }, Stroke::Solid, all.clone())];
+        for (index, name) in names.iter().enumerate() {
+            let own = all
+                .iter()
+                .zip(&self.percents)
+                .map(|(all, each)| (all.0, each.get(index).map_or(f64::NAN, |&it| it.into())));
+            if self.percents.last().is_some_and(|last| last.get(index) > Some(&0.0)) {
+                lines.push(Line::new(name, Stroke::Dashed, own));
+            }
         }
-        .svg()
+        let title = match all[..] {
+            [] => "Nothing in this scene dissolves".into(),
+            _ => format!("Dissolution of {}", names.join(", ")),
+        };
+        Plot::of_dissolution(&title, lines).svg()
     }
 }

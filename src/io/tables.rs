@@ -33,6 +33,8 @@ const SERIES: &[Column] = &[
     ("poured_kg", |s, _| s.poured),
     ("drained_kg", |s, _| s.drained),
     ("liquid_volume_m3", |s, _| s.liquid_volume),
+    ("dissolved_percent", |s, _| s.dissolved_percent),
+    ("concentration_cov", |s, _| s.concentration_cov),
 ];
 
 const BODIES: &str = "time_s,body,mass_kg,x_m,y_m,z_m,vx_m_s,vy_m_s,vz_m_s,qw,qx,qy,qz,\

@@ -181,6 +181,16 @@ impl Model {
             || self.powders.iter().any(|powder| powder.part.substance.is_some())
     }
 
+    /// The mass of a substance that starts as solid, in kg.
+    pub fn dose(&self, substance: usize) -> f64 {
+        let in_bodies = self.bodies.iter().flat_map(|body| &self.makeups[body.field].parts);
+        let poured = self.powders.iter().take(self.scene.powder.len()).map(|powder| &powder.part);
+        let own = in_bodies.chain(poured).filter(|part| part.substance == Some(substance));
+        own.fold(0.0, |sum, part| {
+            sum + self.amount_of(part) as f64 * self.unit_of(part) * part.density
+        })
+    }
+
     /// Of the thickest solution, over the solvent's density.
     pub(crate) fn max_viscosity(&self) -> f64 {
         let most = |it: &Substance| it.log_viscosities.iter().copied().fold(0.0, f32::max);

@@ -83,6 +83,10 @@ impl Hands {
         if let [Hand::Replay(replay), ..] = &self.all[..] { Some(replay.clone()) } else { None }
     }
 
+    pub(super) fn replay_mut(&mut self) -> Option<&mut Replay> {
+        if let [Hand::Replay(replay), ..] = &mut self.all[..] { Some(replay) } else { None }
+    }
+
     pub(super) fn go_on_with(&mut self, replay: Box<Replay>, time: f64) -> Result<(), BadInput> {
         check!(replay.is_at(time), "the checkpoint is damaged: its hand is not at its time");
         self.all.push(Hand::Replay(replay));

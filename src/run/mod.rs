@@ -2,6 +2,7 @@
 
 mod budget;
 mod cadence;
+pub mod estimate;
 mod filming;
 mod hands;
 mod options;

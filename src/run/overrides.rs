@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use glam::Vec3Swizzles;
+use serde::{Deserialize, Deserializer};
 
 use crate::error::BadInput;
 use crate::geometry::{MeshFormat, read_mesh};
@@ -14,18 +15,36 @@ use crate::sim::Backend;
 const MAX_MESH_RADIUS: f32 = 0.58;
 
 /// A scene and the changes to it, as options or the viewer's panel give them.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
 pub struct Overrides {
     /// A file, or the name of a built-in scene. By default, `default`.
     pub scene: Option<PathBuf>,
+    /// A scene as data, which takes the place of `scene`. Paths in it are from the current folder.
+    pub data: Option<serde_json::Value>,
     /// Takes the place of the first body, scaled to fit.
     pub mesh: Option<PathBuf>,
     /// Replaces the first body's material, in every body that has it.
     pub material: Option<String>,
     /// Keys and their new values.
+    #[serde(deserialize_with = "assignments")]
     pub set: Vec<(String, String)>,
     /// About how many particles to choose the spacing for.
     pub particles: Option<f64>,
+}
+
+/// From a map of keys to values of any kind. Text stays as it is, as on the command line.
+fn assignments<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<(String, String)>, D::Error> {
+    let written = |(key, value): (String, serde_json::Value)| match value {
+        serde_json::Value::String(text) => Ok((key, text)),
+        other => match toml::Value::try_from(other) {
+            Ok(value) => Ok((key, value.to_string())),
+            Err(_) => Err(serde::de::Error::custom(format!("`{key}` must have a value"))),
+        },
+    };
+    serde_json::Map::deserialize(deserializer)?.into_iter().map(written).collect()
 }
 
 impl Overrides {
@@ -42,8 +61,11 @@ impl Overrides {
     }
 
     /// With all of the changes but `particles`.
-    pub(super) fn source(&self, backend: &Backend) -> Result<Source, BadInput> {
-        let mut source = Source::open(self.scene.as_deref().unwrap_or(Path::new("default")))?;
+    pub(crate) fn source(&self, backend: &Backend) -> Result<Source, BadInput> {
+        let mut source = match &self.data {
+            Some(data) => Source::from_data("scene", data)?,
+            None => Source::open(self.scene.as_deref().unwrap_or(Path::new("default")))?,
+        };
         if let (Backend::Cpu, Some(spacing)) = (backend, spacing_on_cpu(&source.name)) {
             source.set("simulation.spacing", spacing, "the built-in scene's spacing on the CPU");
         }

@@ -42,6 +42,15 @@ impl Pace {
         Self { due: Some(simulation.time()), ..Self::flat_out(Self::LIVE_SLICE) }
     }
 
+    /// Starts from what an earlier pace found.
+    pub(super) fn with_steps(self, steps: f64) -> Self {
+        Self { steps, ..self }
+    }
+
+    pub(super) fn steps(&self) -> f64 {
+        self.steps
+    }
+
     /// Has `advance` step to a time that is one slice on, and no later than `limit`. Returns
     /// whether the run is still behind.
     pub(crate) fn slice(

@@ -150,12 +150,15 @@ impl Results {
         storm: &Storm,
     ) -> Result<()> {
         self.vtk.as_mut().map_or(Ok(()), |(_, series)| series.flush())?;
+        self.folder.write(CURVE, history.curve(simulation.model())?)?;
+        let pictured = self
+            .filming
+            .as_mut()
+            .map_or(Ok(()), |filming| filming.take_last(simulation, storm, &self.folder));
+        // It comes last, so that a folder that has it has everything.
         let summary = history.summary(simulation, warnings)?;
         self.folder.write(SUMMARY, serde_json::to_string_pretty(&summary)? + "\n")?;
-        self.folder.write(CURVE, history.curve(simulation.model())?)?;
-        self.filming
-            .as_mut()
-            .map_or(Ok(()), |filming| filming.take_last(simulation, storm, &self.folder))
+        pictured
     }
 
     pub fn end_video(&mut self) -> Result<()> {

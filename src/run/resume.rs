@@ -75,6 +75,8 @@ impl Run {
             choked_emitters: progress.choked_emitters,
             results: Some(results),
             notes,
+            steps_in_a_slice: 1.0,
+            photographer: None,
         };
         match progress.replay {
             Some(replay) => run.hands.go_on_with(replay, time)?,

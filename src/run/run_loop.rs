@@ -4,17 +4,19 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use glam::{DVec3, Quat};
 
 use super::cadence::Cadence;
 use super::hands::Hands;
 use super::options::RunOptions;
 use super::pace::Pace;
+use super::photographer::Photographer;
 use super::results::Results;
 use super::setup::Prepared;
 use super::warnings;
-use crate::error::{Error, Result};
-use crate::io::History;
+use crate::error::{Error, Result, check};
 use crate::io::checkpoint::Progress;
+use crate::io::{History, Outputs, Picture};
 use crate::lightning::Storm;
 use crate::sim::{Backend, Simulation, State};
 
@@ -33,6 +35,9 @@ pub struct Run {
     pub(super) choked_emitters: usize,
     pub(super) results: Option<Results>,
     pub(super) notes: Vec<String>,
+    /// As the last call of `advance_to` and of `picture` left them.
+    pub(super) steps_in_a_slice: f64,
+    pub(super) photographer: Option<(Picture, Photographer)>,
 }
 
 impl Run {
@@ -49,6 +54,8 @@ impl Run {
             choked_emitters: 0,
             results,
             notes,
+            steps_in_a_slice: 1.0,
+            photographer: None,
         };
         run.hands.take_hold(&mut run.simulation);
         Ok(run)
@@ -61,6 +68,11 @@ impl Run {
     /// The masses at each sample so far.
     pub fn history(&self) -> &History {
         &self.history
+    }
+
+    /// For what does not change its course, such as a sample or a picture.
+    pub fn simulation_mut(&mut self) -> &mut Simulation {
+        &mut self.simulation
     }
 
     /// Where its files go.
@@ -128,6 +140,77 @@ impl Run {
                 std::thread::sleep(Pace::LIVE_SLICE / 2);
             }
         }
+    }
+
+    /// Steps until the time is at least `time`. `between` is called a few times a second, and can stop
+    /// it early.
+    pub fn advance_to(
+        &mut self,
+        time: f64,
+        mut between: impl FnMut() -> ControlFlow<()>,
+    ) -> Result<()> {
+        check!(time.is_finite(), "a time must be a finite number");
+        let mut pace = Pace::flat_out(SLICE).with_steps(self.steps_in_a_slice);
+        while self.simulation.time() < time && between().is_continue() {
+            self.advance(&mut pace, time)?;
+        }
+        self.steps_in_a_slice = pace.steps();
+        self.hands.failure.take().map_or(Ok(()), |failure| Err(failure.into()))
+    }
+
+    /// The same for a number of steps.
+    pub fn step(&mut self, count: u64, mut between: impl FnMut() -> ControlFlow<()>) -> Result<()> {
+        let last = self.simulation.steps().saturating_add(count);
+        while self.simulation.steps() < last && between().is_continue() {
+            let time = self.simulation.time() + f64::from(self.simulation.time_step()) / 2.0;
+            self.advance_to(time, &mut between)?;
+        }
+        Ok(())
+    }
+
+    /// Has the hand take the held body's grip steadily to a position in the scene, in this many
+    /// simulated seconds. `turn` is from the body's starting orientation. Either may stay as it is.
+    pub fn move_hand(
+        &mut self,
+        position: Option<DVec3>,
+        turn: Option<Quat>,
+        seconds: f64,
+    ) -> Result<()> {
+        let (model, now) = (self.simulation.model(), self.simulation.time());
+        let position = position.map(|point| model.to_local(point));
+        let near = model.bounds.padded(model.bounds.size().max_element());
+        check!(
+            position.is_none_or(|point| point.is_finite() && near.distance_squared(point) == 0.0),
+            "that position is far outside the container; it must be in metres, in the scene's coordinates"
+        );
+        check!(
+            turn.is_none_or(|turn| (turn.length() - 1.0).abs() < 0.1),
+            "a quaternion must have a length of 1"
+        );
+        check!((0.0..1e12).contains(&seconds), "a hand's move must take zero seconds or more");
+        let Some(replay) = self.hands.replay_mut() else {
+            return Err(Error::BadInput("the scene has no body with motion = \"held\"".into()));
+        };
+        replay.head_for(now, now + seconds, position, turn.map(Quat::normalize));
+        Ok(())
+    }
+
+    /// The scene as it is now, as rows of sRGB pixels from the top.
+    pub fn picture(&mut self, picture: &Picture) -> Result<Vec<[u8; 4]>> {
+        Outputs { picture: picture.clone(), ..Outputs::default() }.check()?;
+        let (backend, model) = (self.simulation.backend(), self.simulation.model());
+        let photographer = match self.photographer.take() {
+            Some((kept, photographer)) if kept == *picture => photographer,
+            _ => Photographer::new(backend, None, model, picture)?.0,
+        };
+        let (_, photographer) = self.photographer.insert((picture.clone(), photographer));
+        let flashes = self.storm.flashes(self.simulation.time());
+        Ok(photographer.photograph(&mut self.simulation, flashes)?)
+    }
+
+    /// What `summary.json` would hold now.
+    pub fn summary(&self) -> Result<serde_json::Value> {
+        Ok(self.history.summary(&self.simulation, &warnings::found(&self.simulation)?)?)
     }
 
     /// Takes one slice of steps, to no later than `limit`. Returns whether more are due already.
@@ -218,7 +301,7 @@ impl Run {
 
     /// Goes back to time zero, from the state that it had then. Only a run that writes nothing can.
     pub fn restart(&mut self, start: &State) -> Result<()> {
-        crate::error::check!(self.results.is_none(), "a run that writes files cannot start again");
+        check!(self.results.is_none(), "a run that writes files cannot start again");
         self.hands.clear();
         self.simulation.set_state(start)?;
         self.hands.take_hold(&mut self.simulation);

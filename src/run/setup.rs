@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::budget::Budget;
 use super::overrides::{Overrides, plan};
-use crate::error::Result;
+use crate::error::{Result, check};
 use crate::lightning::Storm;
 use crate::model::{Model, Plan};
-use crate::scene::Source;
+use crate::scene::{Scene, Source};
 use crate::sim::Backend;
 
 /// A scene with the user's changes, checked, and ready to be built at any size.
@@ -31,6 +31,10 @@ pub struct Prepared {
 impl Setup {
     /// The back end matters only to built-in scenes, which are coarser on the CPU.
     pub fn new(overrides: &Overrides, backend: &Backend) -> Result<Self> {
+        check!(
+            overrides.particles.is_none_or(|count| count >= 1.0),
+            "the number of particles must be at least 1"
+        );
         let source = overrides.source(backend)?;
         let mut setup = Self { plan: plan(&source)?, source };
         overrides.particles.inspect(|&count| setup.aim_for(count));
@@ -40,6 +44,11 @@ impl Setup {
     /// The scene's file name, without its extension.
     pub fn name(&self) -> String {
         Path::new(&self.source.name).file_stem().unwrap_or_default().to_string_lossy().into()
+    }
+
+    /// With the user's changes.
+    pub fn scene(&self) -> &Scene {
+        &self.plan.scene
     }
 
     /// Chooses the spacing that gives about this many particles.

@@ -50,6 +50,15 @@ impl Source {
         Self { name: name.into(), folder: PathBuf::new(), text: text.into(), overrides: Vec::new() }
     }
 
+    /// From a scene as JSON, or from a summary that has one.
+    pub fn from_data(name: &str, data: &serde_json::Value) -> Result<Self, BadInput> {
+        let scene = without_nulls(data.get("scene").unwrap_or(data));
+        let text = toml::to_string(&scene).map_err(|_| {
+            BadInput(format!("{name} must be a table of a scene's keys, or a run's summary"))
+        })?;
+        Ok(Self::from_text(name, &text))
+    }
+
     pub fn built_in(name: &str) -> Option<Self> {
         let (name, text) =
             BUILT_IN_SCENES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
@@ -69,7 +78,14 @@ impl Source {
                 _ => format!("cannot read the scene {name}: {error:#}"),
             })
         })?;
-        Ok(Self { folder: path.parent().unwrap_or(path).into(), ..Self::from_text(&name, &text) })
+        let source = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
+            let data = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+                .map_err(|error| BadInput(format!("cannot read the scene {name}: {error}")))?;
+            Self::from_data(&name, &data)?
+        } else {
+            Self::from_text(&name, &text)
+        };
+        Ok(Self { folder: path.parent().unwrap_or(path).into(), ..source })
     }
 
     /// Overrides a key such as `body.0.material`. A value that is not TOML is taken as a string.
@@ -134,6 +150,18 @@ impl Source {
         let group = Group::with_level(Level::ERROR)
             .element(snippet.annotation(AnnotationKind::Primary.span(span)));
         BadInput(format!("{message}\n{}", Renderer::plain().render(&[group])))
+    }
+}
+
+/// TOML has no null, and leaves such a key out.
+fn without_nulls(data: &serde_json::Value) -> serde_json::Value {
+    match data {
+        serde_json::Value::Object(table) => {
+            let given = table.iter().filter(|(_, value)| !value.is_null());
+            given.map(|(key, value)| (key.clone(), without_nulls(value))).collect()
+        }
+        serde_json::Value::Array(items) => items.iter().map(without_nulls).collect(),
+        plain => plain.clone(),
     }
 }
 

@@ -146,3 +146,14 @@ pub fn vector<Q: Into<f64>>(components: [Q; 3]) -> Vec3 {
 pub fn exact_vector<Q: Into<f64>>(components: [Q; 3]) -> DVec3 {
     DVec3::from(components.map(Into::into))
 }
+
+/// Of particles, such as `250k`.
+pub fn count(text: &str) -> Result<f64, String> {
+    let text = text.trim().to_lowercase();
+    let scaled = [("k", 1e3), ("m", 1e6), ("", 1.0)]
+        .into_iter()
+        .find_map(|(suffix, scale)| Some(text.strip_suffix(suffix)?.parse::<f64>().ok()? * scale));
+    scaled
+        .filter(|count| (1.0..1e15).contains(count))
+        .ok_or("it must be a count such as 30000, 30k or 1.5M".into())
+}

@@ -7,6 +7,7 @@ pub(crate) mod core;
 pub(crate) mod diagnostics;
 mod dissolution;
 mod engine;
+mod export;
 mod functions;
 pub(crate) mod geometry;
 mod layout;
@@ -28,6 +29,7 @@ pub use body_views::{BodyView, SurfaceView};
 pub(crate) use dissolution::pace::Pace;
 #[cfg(feature = "render")]
 pub(crate) use dissolution::pace::likely_coefficient;
+pub use export::{Export, ExportedField};
 pub use geometry::{MeanLoad, WallSample};
 pub use particles::Particles;
 pub use powders::{Grains, PowderSample};

@@ -1,6 +1,7 @@
 //! The state of a run at one time, summed up in SI.
 
 use glam::{DVec3, Mat3, Quat, Vec3};
+use serde::Serialize;
 
 use super::core::layout::{FIXED_ONE, FixedVec3};
 use super::diagnostics::layout::{POSITION_QUANTUM, PROBE_QUANTUM, Probe};
@@ -13,7 +14,7 @@ use crate::error::{Fault, Result};
 use crate::model::Model;
 
 /// A simulation at one time, summed up. Values are SI, in the scene's coordinates.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Sample {
     pub time: f64,
@@ -32,6 +33,8 @@ pub struct Sample {
     pub substances: Vec<SubstanceSample>,
     pub mean_concentration: f64,
     pub max_concentration: f64,
+    /// Its standard deviation over its mean, among the liquid's particles. It is zero with no solute.
+    pub concentration_cov: f64,
     pub liquid_particles: u32,
     /// The space that the liquid really takes up.
     pub liquid_volume: f64,
@@ -53,7 +56,7 @@ pub struct Sample {
 }
 
 /// One substance at one time, in kg.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct SubstanceSample {
     /// What the scene starts with as solid.
@@ -93,7 +96,7 @@ impl SubstanceSample {
 }
 
 /// A body, or a piece of one, at one time.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct BodySample {
     pub name: String,
@@ -143,13 +146,8 @@ fn masses(model: &Model, body: &Body) -> impl Iterator<Item = (Option<usize>, f6
 
 /// With only what is solid filled in.
 fn solid_samples(model: &Model, bodies: &[Body], powders: &[PowderSample]) -> Vec<SubstanceSample> {
-    let mut samples = vec![SubstanceSample::default(); model.substances.len()];
-    let in_bodies = model.bodies.iter().flat_map(|body| &model.makeups[body.field].parts);
-    for part in in_bodies.chain(model.powders[..model.scene.powder.len()].iter().map(|it| &it.part))
-    {
-        let Some(index) = part.substance else { continue };
-        samples[index].dose += model.amount_of(part) as f64 * model.unit_of(part) * part.density;
-    }
+    let whole = |index| SubstanceSample { dose: model.dose(index), ..SubstanceSample::default() };
+    let mut samples: Vec<SubstanceSample> = (0..model.substances.len()).map(whole).collect();
     for (substance, mass) in bodies.iter().flat_map(|body| masses(model, body)) {
         let Some(index) = substance else { continue };
         samples[index].undissolved += mass;
@@ -216,6 +214,21 @@ impl Simulation {
         Ok(solid_samples(&self.model, &bodies, &powders).iter().map(|it| it.undissolved).sum())
     }
 
+    /// Follows `Stage::SumDiagnostics`.
+    fn concentration_cov(&mut self, mean: f64, max: f32) -> Result<f64> {
+        /// The most that the sum can reach, in its unit.
+        const MAX_SUM: f32 = 1e11;
+        if mean < 1e-30 {
+            return Ok(0.0);
+        }
+        let (mut world, count) = (self.engine.world, self.particle_count() as f32);
+        world.diagnostics.mean_concentration = mean as f32;
+        world.diagnostics.variance_unit = count * (max / mean as f32) / MAX_SUM;
+        self.engine.device.run(&world, Stage::SumVariance)?;
+        let sum = world.diagnostics.totals(&self.engine.device)?.variance as f64;
+        Ok((sum * f64::from(world.diagnostics.variance_unit / FIXED_ONE / count)).sqrt())
+    }
+
     /// Sums up the simulation as it is now. This never changes its course.
     pub fn sample(&mut self) -> Result<Sample> {
         let world = self.engine.world;
@@ -223,8 +236,14 @@ impl Simulation {
         self.engine.run(&[Stage::SumDiagnostics])?;
         let swelling = self.solver.swelling(&mut self.engine)?;
         let powders = self.powders()?;
+        let totals = world.diagnostics.totals(&self.engine.device)?;
+        let in_particles = self.model.substances.iter().zip(totals.dissolved);
+        let mean_concentration = in_particles
+            .fold(0.0, |sum, (it, all)| sum + it.concentration(all))
+            / self.particle_count().max(1) as f64;
+        let concentration_cov =
+            self.concentration_cov(mean_concentration, totals.max_concentration)?;
         let (model, device, counts) = (&self.model, &self.engine.device, self.engine.status.counts);
-        let totals = world.diagnostics.totals(device)?;
         let sources = device.download_one(world.sources.totals, 0)?;
         let remainders = device.download_one(world.dissolution.state, 0)?.remainders;
         let bodies = self.body_records()?;
@@ -232,10 +251,9 @@ impl Simulation {
         let liquid = f64::from(counts.particles);
         let positions =
             from_fixed(totals.position) * f64::from(POSITION_QUANTUM) * f64::from(model.spacing());
-        let (mut substances, mut in_particles) = (solid_samples(model, &bodies, &powders), 0.0);
+        let mut substances = solid_samples(model, &bodies, &powders);
         for (index, sample) in substances.iter_mut().enumerate() {
             let mass = |amount: i64| model.solute_mass(index, amount);
-            in_particles += mass(totals.dissolved[index]);
             sample.dissolved = mass(totals.dissolved[index].saturating_add(remainders[index]));
             sample.poured = mass(sources.poured[index]);
             sample.drained = mass(sources.drained[index]) + sample.washed_out;
@@ -257,7 +275,8 @@ impl Simulation {
             washed_out: all.washed_out,
             dissolved_percent: all.dissolved_percent(),
             substances,
-            mean_concentration: in_particles / (liquid.max(1.0) * model.particle_volume()),
+            mean_concentration,
+            concentration_cov,
             max_concentration: totals.max_concentration.into(),
             liquid_particles: counts.particles,
             liquid_volume: liquid * model.scene.simulation.spacing.0.powi(3) + swelling,

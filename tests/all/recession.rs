@@ -123,7 +123,10 @@ fn thousands_of_pieces_break_off_and_their_slots_are_reused(backend: &Backend) {
         simulation.state().unwrap().columns.get::<u32>("bodies.pieces").unwrap().iter().sum();
     println!("{pieces} pieces in {} slots", last.bodies.len() - count as usize);
     assert!(
-        pieces >= 10 * count && last.bodies.len() < 6 * count as usize && last.undissolved == 0.0
+        pieces >= 10 * count && last.bodies.len() < 6 * count as usize && last.undissolved == 0.0,
+        "{pieces} pieces in {} slots, and {} kg left",
+        last.bodies.len(),
+        last.undissolved
     );
     assert_near(last.dissolved, first.undissolved, 1e-9);
     // Together they give the nearest whole number of particles to their volume in solution.

@@ -7,8 +7,8 @@
 //     u ← u + β·(u - u_start)
 //
 // Solute diffuses as each particle goes a share α of the way to the mean round it. There and back,
-// the trilinear weights spread it with a variance of Δx²/3, so α = 6·D·Δt/Δx². That makes no new
-// extreme, and crosses no solid.
+// the trilinear weights spread it with a variance of 2/3·s·Δx² along each axis, where s is the
+// particles' mean spread. So α = 3·D·Δt/(s·Δx²). That makes no new extreme, and crosses no solid.
 #pragma once
 
 #include "liquid/projection/pressure.cuh"
@@ -113,7 +113,8 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
             if (eddies < 0) eddies = EDDY_DIFFUSIVITY * strain_rate(grid, cell) / grid.cell;
             const f32 molecules = diffusivity_at(solution.substances[s], i64(result.mean)) *
                                   dissolution.speedup / square(grid.cell);
-            result.mixing = min(6 * (molecules + eddies) * clock.time_step, 1 - MAX_UPTAKE);
+            const f32 rate = 3 * (molecules + eddies) / mean_spread(grid.sums[cell]);
+            result.mixing = min(rate * clock.time_step, 1 - MAX_UPTAKE);
         }
         if (s == 0) {
             centre.solute = result;

@@ -60,6 +60,19 @@ INLINE Vec3 fraction_of(Vec3 at) { return at - round_down(at).as<f32>(); }
 // A particle's volume in a cell, in fixed point.
 INLINE u32 volume_share(f32 weight) { return u32(weight * (VOLUME_SCALE / 8) + 0.5f); }
 
+// The mean square distance from a particle to its cells, by their weights, in square cells.
+INLINE f32 spread_of(Vec3 t) { return t.x + t.y + t.z - dot(t, t); }
+
+// Disordered particles have this spread on average. Those of the starting lattice have 9/16.
+constexpr f32 EVEN_SPREAD = 0.5f;
+constexpr u32 SPREAD_SCALE = 256, SPREAD_BITS = 20;
+
+// Of the particles in a cell.
+INLINE f32 mean_spread(const CellSums& sums) {
+    const u32 count = sums.spreads >> SPREAD_BITS, sum = sums.spreads - (count << SPREAD_BITS);
+    return count > 0 ? max(f32(sum) / f32(count * SPREAD_SCALE), EVEN_SPREAD / 2) : EVEN_SPREAD;
+}
+
 STAGE(EachParticle) find_tiles(u32 i, const Particles& particles, Projection& grid, Fault& fault) {
     claim_tile(grid, i, position_of(particles, i));
     const Gradients gradients = load_gradients(particles, grid, i);
@@ -91,7 +104,7 @@ using Word = u32 __attribute__((may_alias));
 
 struct TileSums {
     static constexpr u32 SIZE = SPAN * SPAN * SPAN;
-    u32 momentum[3][SIZE], weight[3][SIZE], amount[SIZE];
+    u32 momentum[3][SIZE], weight[3][SIZE], amount[SIZE], spreads[SIZE];
     i64 solute[SIZE];
 
     INLINE static u32 index(IVec3 at) { return at.x + SPAN * (at.y + SPAN * at.z); }
@@ -127,6 +140,8 @@ INLINE void scatter_particle(const Solution& solution, const Particles& particle
     const CornerWeights weights(t, corners);
     UNROLLED for (u32 n = 0; n < 8; n++) add_in_block(
         sums.amount[first + TileSums::index(corner_offset(n))], volume_share(weights.of[n]));
+    add_in_block(sums.spreads[first + TileSums::index(round_down(t * 2))],
+                 (1 << SPREAD_BITS) + u32(spread_of(t) * SPREAD_SCALE + 0.5f));
     const i64 solute = solution.substances.size() > 0 ? solute_of(particles, 0, i) : 0;
     if (solute > 0) scatter_amount(solute, weights, first, sums.solute);
 }
@@ -161,6 +176,7 @@ STAGE(EachGridTile) scatter_particles(u32 index, const Solution& solution,
             add((u32&)total.momentum[axis], sums.momentum[axis][n]);
         }
         add(total.amount, sums.amount[n]);
+        add(total.spreads, sums.spreads[n]);
         if (sums.solute[n] != 0) atomic_add(total.solute, sums.solute[n]);
     });
 }

@@ -2,24 +2,28 @@
 
 mod drawing;
 mod haptic_loop;
+mod machine;
 
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
+use indicatif::HumanCount;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::options::BenchOptions;
 use super::print;
 use super::resources;
-use crate::io::{Line, Plot, Stroke, text_cell};
 use crate::render::OffscreenRenderer;
 use crate::render::interop::Graphics;
 use crate::run::Setup;
-use crate::sim::{Cost, Simulation};
+use crate::sim::{Backend, Cost, Simulation};
 use crate::stderr::say;
+use crate::study::benches::{self, Series};
+use crate::study::write_rows;
 use drawing::Drawing;
 use haptic_loop::HapticLoop;
+use machine::{BUSY_SPREAD, Provenance, Watch};
 
 /// The warm-up ends at whichever of these comes first.
 const WARM_UP_TIME: f64 = 0.25;
@@ -54,72 +58,86 @@ struct Row {
     drawing: Option<Drawing>,
     #[serde(flatten)]
     haptics: Option<HapticLoop>,
+    /// Whether other work seems to have slowed it.
+    busy: bool,
+    #[serde(flatten)]
+    provenance: Provenance,
 }
 
 pub fn bench(options: &BenchOptions) -> Result<()> {
-    let backend = resources::backend(options.scene.backend)?;
-    let mut setup = Setup::new(&options.scene.overrides(None), &backend)?;
-    let graphics = (options.render || options.haptics)
-        .then(|| Graphics::headless(&backend, options.adapter.as_deref()))
-        .transpose()?;
-    let folder = resources::folder(
-        &options.out,
-        &format!("bench-{}", setup.name()),
-        &["bench.csv", "bench.svg"],
-    )?;
-    let mut sizes: Vec<Option<f64>> = options.particles.iter().copied().map(Some).collect();
-    if sizes.is_empty() {
-        sizes.push(None);
+    let backends: Vec<Backend> =
+        options.backend.iter().copied().map(resources::backend).collect::<Result<_>>()?;
+    let solvers: Vec<Option<&str>> = or_the_scenes(options.solver.iter().map(String::as_str));
+    let mut setups = Vec::new();
+    for backend in &backends {
+        for &solver in &solvers {
+            setups.push((backend, Setup::new(&options.scene.overrides(solver, None), backend)?));
+        }
     }
+    let name = setups[0].1.name();
+    let folder =
+        resources::folder(&options.out, &format!("bench-{name}"), &["bench.csv", "bench.svg"])?;
+    let sizes = or_the_scenes(options.particles.iter().flat_map(|sizes| sizes.0.iter().copied()));
 
-    if let Some(graphics) = &graphics {
-        say!("picture: {}", graphics.describe());
-    }
     let (mut rows, mut failure) = (Vec::new(), None);
-    for size in sizes {
-        size.inspect(|&particles| setup.aim_for(particles));
-        let simulation =
-            setup.build(&backend).and_then(|scene| Simulation::new(scene.model, &backend));
-        match simulation {
-            Ok(mut simulation) => {
-                let mut row = measure(&mut simulation)?;
-                if let Some(graphics) = &graphics {
-                    let mut offscreen =
-                        OffscreenRenderer::new(graphics, simulation.model(), options.size)?;
-                    offscreen.samples = 1;
-                    row.drawing =
-                        Some(Drawing::measure(&mut simulation, &mut offscreen, graphics)?);
-                    row.haptics = options
-                        .haptics
-                        .then(|| HapticLoop::measure(&mut simulation, &mut offscreen, graphics))
-                        .transpose()?;
+    for (backend, mut setup) in setups {
+        let provenance = Provenance::of(&name, backend)?;
+        let graphics = (options.render || options.haptics)
+            .then(|| Graphics::headless(backend, options.adapter.as_deref()))
+            .transpose()?;
+        graphics.iter().for_each(|graphics| say!("picture: {}", graphics.describe()));
+        for size in &sizes {
+            size.inspect(|&particles| setup.aim_for(particles));
+            let simulation =
+                setup.build(backend).and_then(|scene| Simulation::new(scene.model, backend));
+            let mut simulation = match simulation {
+                Ok(simulation) => simulation,
+                Err(error) => {
+                    say!("skipped: {error:#}");
+                    failure = Some(error);
+                    continue;
                 }
-                if options.json {
-                    say!("{}", row.describe())
-                } else {
-                    print(row.describe())?
-                }
-                rows.push(row);
+            };
+            let mut row = measure(&mut simulation, provenance.clone())?;
+            if let Some(graphics) = &graphics {
+                let mut offscreen =
+                    OffscreenRenderer::new(graphics, simulation.model(), options.size)?;
+                offscreen.samples = 1;
+                row.drawing = Some(Drawing::measure(&mut simulation, &mut offscreen, graphics)?);
+                row.haptics = options
+                    .haptics
+                    .then(|| HapticLoop::measure(&mut simulation, &mut offscreen, graphics))
+                    .transpose()?;
             }
-            Err(error) => {
-                say!("skipped: {error:#}");
-                failure = Some(error);
-            }
+            say!("{}: {:.3} ms/step", row.title(), row.ms_per_step);
+            rows.push(row);
+            // A long bench that is stopped keeps what it has measured.
+            folder.write("bench.csv", write_rows(&cells(&rows)?)?)?;
         }
     }
     if let (Some(error), true) = (failure, rows.is_empty()) {
         bail!(anyhow!(error).context("no size could run"));
     }
-    folder.write("bench.csv", table(&rows)?)?;
-    folder.write("bench.svg", plot(&rows, &setup.name()).svg()?)?;
-    say!("results are in {}", folder.path.display());
+    let series = Series::split("", cells(&rows)?);
+    folder.write("bench.svg", benches::svg(&format!("Speed of {name}"), &series)?)?;
     if options.json {
+        series.iter().for_each(|series| say!("{}", series.verdict()));
         print(serde_json::to_string_pretty(&rows)?)?;
+    } else {
+        print(benches::table(&series))?;
+        rows.iter().flat_map(Row::extras).try_for_each(print)?;
     }
+    say!("results are in {}", folder.path.display());
     Ok(())
 }
 
-fn measure(simulation: &mut Simulation) -> Result<Row> {
+/// Each choice, or if there are none, one that leaves it to the scene.
+fn or_the_scenes<T>(choices: impl Iterator<Item = T>) -> Vec<Option<T>> {
+    let choices: Vec<Option<T>> = choices.map(Some).collect();
+    if choices.is_empty() { vec![None] } else { choices }
+}
+
+fn measure(simulation: &mut Simulation, provenance: Provenance) -> Result<Row> {
     let start = Instant::now();
     simulation.advance(WARM_UP_TIME, WARM_UP_STEPS)?;
     let steps = (REPEAT_SECONDS * simulation.steps() as f64 / start.elapsed().as_secs_f64()) as u64;
@@ -129,6 +147,7 @@ fn measure(simulation: &mut Simulation) -> Result<Row> {
     let steps = steps.clamp(REPEAT_STEPS.0, REPEAT_STEPS.1).min(fitting.max(MIN_REPEAT_STEPS));
 
     let warm_time = simulation.time();
+    let watch = Watch::start()?;
     let mut repeats = [0.0; REPEATS];
     for repeat in &mut repeats {
         let start = Instant::now();
@@ -136,6 +155,8 @@ fn measure(simulation: &mut Simulation) -> Result<Row> {
         *repeat = start.elapsed().as_secs_f64() * 1e3 / steps as f64;
     }
     repeats.sort_by(f64::total_cmp);
+    let busy =
+        watch.was_busy(simulation.backend()) || repeats[REPEATS - 2] > BUSY_SPREAD * repeats[0];
     let ms_per_step = repeats[REPEATS / 2];
     let time_step_s = (simulation.time() - warm_time) / (steps as f64 * REPEATS as f64);
 
@@ -169,45 +190,34 @@ fn measure(simulation: &mut Simulation) -> Result<Row> {
         stages: stages.collect(),
         drawing: None,
         haptics: None,
+        busy,
+        provenance,
     })
 }
 
 impl Row {
-    fn particles(&self) -> usize {
-        self.liquid_particles + self.solid_particles
+    fn title(&self) -> String {
+        format!(
+            "{} at {} particles on {}",
+            self.solver,
+            HumanCount(self.liquid_particles as u64),
+            self.device
+        )
     }
 
-    fn describe(&self) -> String {
-        let share = |time: &Value| 100.0 * time.as_f64().unwrap_or(0.0) / self.ms_per_step;
-        let stages: Vec<String> = self
-            .stages
-            .iter()
-            .map(|(group, time)| format!("{group} {:.0}%", share(time)))
-            .collect();
-        let more = [
+    /// A line on its drawing, and one on its haptic loop.
+    fn extras(&self) -> impl Iterator<Item = String> {
+        let lines = [
             self.drawing.as_ref().map(Drawing::describe),
             self.haptics.as_ref().map(HapticLoop::describe),
         ];
-        let more: String =
-            more.iter().flatten().map(|line| format!("\n{:>10} {line}", "")).collect();
-        format!(
-            "{:>10} particles  {:.4} ms/step ({:.4} to {:.4})  {:.3} × real time  {:.0} B/particle  {}{}",
-            self.particles(),
-            self.ms_per_step,
-            self.ms_per_step_min,
-            self.ms_per_step_max,
-            self.real_time_factor,
-            self.bytes_per_particle,
-            stages.join(", "),
-            more
-        )
+        lines.into_iter().flatten().map(|line| format!("{}: {line}", self.title()))
     }
 }
 
-/// The rows' JSON, with a column for each entry of a nested table. A cell goes under its own
-/// heading, and is empty in a row that lacks it.
-fn table(rows: &[Row]) -> Result<Vec<u8>> {
-    let cells_of = |row: &Row| -> Result<Map<String, Value>> {
+/// The rows' JSON, with a cell for each entry of a nested table.
+fn cells(rows: &[Row]) -> Result<Vec<benches::Row>> {
+    let cells_of = |row: &Row| -> Result<benches::Row> {
         let fields: Map<String, Value> = serde_json::from_value(serde_json::to_value(row)?)?;
         let cells = fields.into_iter().flat_map(|(name, value)| match value {
             Value::Object(inner) => {
@@ -217,33 +227,5 @@ fn table(rows: &[Row]) -> Result<Vec<u8>> {
         });
         Ok(cells.collect())
     };
-    let rows = rows.iter().map(cells_of).collect::<Result<Vec<_>>>()?;
-    let headings: Map<String, Value> =
-        rows.iter().flatten().map(|(name, _)| (name.clone(), Value::Null)).collect();
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(headings.keys())?;
-    for row in &rows {
-        writer.write_record(headings.keys().map(|name| match row.get(name) {
-            Some(Value::String(text)) => text_cell(text),
-            Some(Value::Number(number)) => number.to_string(),
-            _ => String::new(),
-        }))?;
-    }
-    Ok(writer.into_inner()?)
-}
-
-fn plot(rows: &[Row], scene: &str) -> Plot {
-    let line = |label, stroke, value: fn(&Row) -> f64| {
-        Line::new(label, stroke, rows.iter().map(|row| (row.particles() as f64, value(row))))
-    };
-    Plot {
-        title: format!("{scene} on {}", rows[0].device),
-        x_label: "particles".into(),
-        y_label: "ms/step".into(),
-        lines: vec![
-            line("measured", Stroke::Dots, |row| row.ms_per_step),
-            line("what real time allows", Stroke::Dashed, |row| row.time_step_s * 1e3),
-        ],
-        logarithmic: true,
-    }
+    rows.iter().map(cells_of).collect()
 }

@@ -1,4 +1,4 @@
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use crate::device::{Buffer, shared};
 use crate::sim::core::layout::FixedVec3;
@@ -35,7 +35,8 @@ shared! {
         escapee: u64,
         max_concentration: f32,
         max_speed_squared: f32,
-        padding: [u32; 2],
+        /// Of the concentration, over the square of its mean.
+        variance: i64,
     }
 
     /// A particle of liquid as the renderer sees it. A `Vec3` would have WGSL pad it to 32 bytes.
@@ -50,10 +51,23 @@ shared! {
         tint: u32,
     }
 
+    struct ExportedFields {
+        origin: DVec3,
+        id: Buffer<i64>,
+        position: Buffer<DVec3>,
+        velocity: Buffer<Vec3>,
+        pressure: Buffer<f32>,
+        concentrations: Buffer<f64>,
+    }
+
     struct Diagnostics {
         totals: Buffer<Totals>,
         probes: Buffer<Probe>,
         /// It has no memory until sprites are asked for.
         sprites: Buffer<Sprite>,
+        /// These are set only for the stages that use them.
+        exported: ExportedFields,
+        mean_concentration: f32,
+        variance_unit: f32,
     }
 }

@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use layout::{Diagnostics, Probe, Totals};
 
 use super::core::layout::{FIXED_ONE, FixedVec3, NONE, TALLIES};
-use crate::device::{Buffer, Device};
+use crate::device::Device;
 use crate::error::Result;
 use crate::model::Model;
 use crate::scene::Measure;
@@ -17,7 +17,7 @@ impl Diagnostics {
         Ok(Self {
             totals: device.zeros(TALLIES as usize)?,
             probes: device.zeros(model.probes.len())?,
-            sprites: Buffer::zeroed(),
+            ..Zeroable::zeroed()
         })
     }
 
@@ -35,7 +35,7 @@ impl Diagnostics {
             escapee: a.escapee.max(b.escapee),
             max_concentration: a.max_concentration.max(b.max_concentration),
             max_speed_squared: a.max_speed_squared.max(b.max_speed_squared),
-            ..a
+            variance: a.variance + b.variance,
         };
         Ok(device.download(self.totals)?.into_iter().fold(Zeroable::zeroed(), join))
     }

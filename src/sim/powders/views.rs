@@ -14,7 +14,7 @@ use crate::sim::Simulation;
 use crate::sim::core::layout::{FIXED_ONE, FixedVec3};
 
 /// A powder at one time. Its means are by mass, and are not numbers while it has no grains in the scene.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct PowderSample {
     pub name: String,

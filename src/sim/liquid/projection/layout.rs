@@ -72,7 +72,8 @@ shared! {
         displaced: u32,
         /// The volume that the fills left empty for point bodies, in the first steps.
         hole: f32,
-        padding: u32,
+        /// How many particles are in the cell itself, and their sum of `spread_of`, in one word.
+        spreads: u32,
         /// How solids change the room in each layer of its kernel, from the bottom.
         layers: [i32; 4],
         solute: i64,
