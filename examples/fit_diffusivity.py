@@ -14,16 +14,17 @@ HERE = Path(__file__).parent
 FIRST_GUESS = 1.5e-9
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--particles", type=float, help="by default, the scene's own")
-particles = parser.parse_args().particles
+parser.add_argument("--rough", action="store_true", help="few particles and a high speed-up")
+ROUGH = {"simulation.spacing": "3.3 mm", "simulation.duration": 3.6, "dissolution.speedup": 1000}
+settings = ROUGH if parser.parse_args().rough else {}
 minutes, measured = np.loadtxt(HERE / "hanging-ball.csv", delimiter=",", skiprows=2, unpack=True)
 
 
 @cache
 def simulate(diffusivity: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Minutes of lab time, and percent dissolved."""
-    changes = {"materials.drug.diffusivity": diffusivity}
-    series = noyes.run(HERE / "hanging-ball.toml", particles=particles, set=changes).series
+    changes = {**settings, "materials.drug.diffusivity": diffusivity}
+    series = noyes.run(HERE / "hanging-ball.toml", set=changes).series
     return series["dissolution_time_s"] / 60, series["dissolved_percent"]
 
 

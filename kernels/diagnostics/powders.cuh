@@ -1,8 +1,8 @@
 // The powders' rows of the tables, and their sprites. Nothing here changes a run.
 #pragma once
 
+#include "dissolution/parcels.cuh"
 #include "layout/diagnostics.h"
-#include "powders/parcels.cuh"
 
 STAGE(EachParcel) sum_parcels(u32 n, const Settings& settings, Powders& powders) {
     const Parcel& parcel = powders.parcels[n];

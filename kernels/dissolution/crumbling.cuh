@@ -3,7 +3,7 @@
 //
 //     dV/dt = -V/(t_end - t)
 //
-// Each part's solid goes to a powder of its own, whose parcels carry it off (powders/parcels.cuh).
+// Each part's solid goes to a powder of its own, whose parcels carry it off (parcels.cuh).
 #pragma once
 
 #include "dissolution/recession.cuh"

@@ -156,6 +156,6 @@ def test_the_example_of_three_speeds_runs(tmp_path):
 
 def test_the_example_of_a_fit_finds_the_diffusivity(tmp_path):
     script = ROOT / "examples/fit_diffusivity.py"
-    output = subprocess.check_output([sys.executable, script, "--particles", "4000"], cwd=tmp_path)
+    output = subprocess.check_output([sys.executable, script, "--rough"], cwd=tmp_path)
     assert float(output.split()[2]) == pytest.approx(6e-10, rel=0.25)
     assert (tmp_path / "fit.svg").stat().st_size > 0

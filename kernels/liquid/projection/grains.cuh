@@ -7,8 +7,8 @@
 // A bed's weight is borne by the floor, and its buried grains resist the flow through it.
 #pragma once
 
+#include "dissolution/parcels.cuh"
 #include "liquid/projection/viscosity.cuh"
-#include "powders/parcels.cuh"
 
 // The share of a bed's space that its grains fill.
 constexpr f32 PACKING = 0.6f;
