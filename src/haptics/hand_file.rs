@@ -133,7 +133,7 @@ fn find_header(text: &str) -> Result<(u8, usize)> {
         candidates.min_by_key(|&(missing, row, _)| (missing, row)).context("it is empty")?;
     ensure!(
         missing < REQUIRED_COLUMNS,
-        "it has no header with the columns time_s, x_m, y_m and z_m; it must be CSV, \
+        "it has no header with the columns time_s, x_m, y_m and z_m; it must be CSV in UTF-8, \
          with commas, semicolons or tabs between its cells"
     );
     Ok((delimiter, row))

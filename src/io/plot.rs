@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use plotters::coord::Shift;
+use plotters::coord::combinators::WithKeyPoints;
 use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
@@ -79,6 +80,13 @@ pub fn time_unit(longest: f64) -> (&'static str, f64) {
     }
 }
 
+/// It has ticks at the powers of ten, and at 2 and 5 times them if it is short.
+fn log_axis(low: f64, high: f64) -> WithKeyPoints<LogCoord<f64>> {
+    let digits: &[f64] = if high < 300.0 * low { &[1.0, 2.0, 5.0] } else { &[1.0] };
+    let ticks = (-15..15).flat_map(|power| digits.iter().map(move |it| it * 10_f64.powi(power)));
+    (low..high).log_scale().with_key_points(ticks.filter(|it| (low..high).contains(it)).collect())
+}
+
 pub struct Plot {
     pub title: String,
     pub x_label: String,
@@ -148,8 +156,8 @@ impl Plot {
         if self.logarithmic {
             return self.draw(
                 area,
-                (left / 1.5..right * 1.5).log_scale(),
-                (low / 2.0..high * 2.0).log_scale(),
+                log_axis(left / 1.5, right * 1.5),
+                log_axis(low / 2.0, high * 2.0),
             );
         }
         let height = if high > low.min(0.0) { high - low.min(0.0) } else { 1.0 };

@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 use super::table::aligned;
 use crate::io::{Line, Plot, Stroke};
 
+/// A stage that never takes this share of a step is left out of the plot.
+const LEAST_PLOTTED_SHARE: f64 = 0.03;
+
 pub type Row = Map<String, Value>;
 
 /// The rows that one solver gave on one machine, from the smallest size.
@@ -177,7 +180,13 @@ pub fn svg(title: &str, all: &[Series]) -> Result<String> {
                 rows.iter().map(|row| exact(row, number(row, &format!("{stage}_ms")))),
             )
         };
-        plots.push(plot(name, "ms/step, by stage", stages(&rows[0]).map(line).collect()));
+        let matters = |&(stage, _): &(&str, f64)| {
+            let share =
+                |row: &Row| number(row, &format!("{stage}_ms")) / number(row, "ms_per_step");
+            rows.iter().any(|row| share(row) >= LEAST_PLOTTED_SHARE)
+        };
+        let lines = stages(&rows[0]).filter(matters).map(line);
+        plots.push(plot(name, "ms/step, by stage", lines.collect()));
     }
     Plot::grid(&plots)
 }

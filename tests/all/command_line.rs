@@ -46,7 +46,7 @@ fn run_with_no_display_and_no_vulkan_still_writes_its_tables() {
     assert_eq!(column(&out.join("bodies.csv"), "body")[0], "'=1+1");
     assert!(summary["solute_drift"].as_f64().unwrap() < 1e-9 && summary["escaped_particles"] == 0);
     assert!(
-        summary["scene"]["simulation"]["sound_speed"].is_f64()
+        summary["scene"]["simulation"]["spacing"].is_f64()
             && out.join("dissolution.svg").exists()
             && !out.join("final.png").exists()
     );

@@ -69,8 +69,8 @@ fn each_substance_diffuses_at_its_own_rate(backend: &Backend) {
         )
     };
     let dyes = [("a", 1e-5), ("b", 2e-5), ("c", 4e-5), ("d", 8e-5)];
-    let scene = tank(2.0, 0.5, [80.0, 12.0, 20.0], 12.0)
-        .replace("[[fill]]", "[[fill]]\nshape.box.size = [0.04, 1, 0.012]\nposition = [-0.02, 0, 0.006]\nconcentration = { a = 1, b = 1, C = '1 g/L', d = '1000 µg/mL' }\n[[fill]]")
+    let scene = tank(2.0, 2.5, [120.0, 12.0, 20.0], 12.0)
+        .replace("[[fill]]", "[[fill]]\nshape.box.size = [0.06, 1, 0.012]\nposition = [-0.03, 0, 0.006]\nconcentration = { a = 1, b = 1, C = '1 g/L', d = '1000 µg/mL' }\n[[fill]]")
         + &dyes.map(|(name, diffusivity)| dye(name, diffusivity)).concat();
     let mut simulation = start(&scene, backend);
     run(&mut simulation);

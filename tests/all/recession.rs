@@ -89,8 +89,8 @@ fn balls_boxes_discs_and_plates_dissolve_on_time(backend: &Backend) {
 /// Strings of beads enter one after another. Each breaks up, and has gone before the next.
 fn thousands_of_pieces_break_off_and_their_slots_are_reused(backend: &Backend) {
     const BEADS: u32 = 11;
-    // The CPU would take minutes over as many.
-    let rows: u32 = if matches!(backend, Backend::Cpu) { 2 } else { 10 };
+    // The CPU would take minutes over as many. It has enough for surveys to go on beside the run.
+    let rows: u32 = if matches!(backend, Backend::Cpu) { 3 } else { 10 };
     let count = 5 * rows * rows;
     let beads: String = (0..BEADS)
         .map(|n| {

@@ -108,6 +108,7 @@ fn a_hand_file_from_a_spreadsheet_is_the_same_or_is_refused_with_its_line() {
     assert_eq!(HandPath::from_bytes(&latin_1).unwrap(), clean);
     let wide: Vec<u8> = HAND.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert!(HandPath::from_bytes(&wide).unwrap_err().to_string().contains("UTF-8"));
+    assert_eq!(HandPath::from_bytes(&[&[0xff, 0xfe], &wide[..]].concat()).unwrap(), clean);
     for (good, bad, cause) in [
         ("x_m", "x_mm", "no column `x_m`"),
         (",qz", ",turn", "no column `qz`"),

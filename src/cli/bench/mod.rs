@@ -70,8 +70,13 @@ pub fn bench(options: &BenchOptions) -> Result<()> {
     let solvers: Vec<Option<&str>> = or_the_scenes(options.solver.iter().map(String::as_str));
     let mut setups = Vec::new();
     for backend in &backends {
+        let graphics = (options.render || options.haptics)
+            .then(|| Graphics::headless(backend, options.adapter.as_deref()))
+            .transpose()?;
+        graphics.iter().for_each(|graphics| say!("picture: {}", graphics.describe()));
         for &solver in &solvers {
-            setups.push((backend, Setup::new(&options.scene.overrides(solver, None), backend)?));
+            let setup = Setup::new(&options.scene.overrides(solver, None), backend)?;
+            setups.push((backend, setup, graphics.clone()));
         }
     }
     let name = setups[0].1.name();
@@ -80,12 +85,8 @@ pub fn bench(options: &BenchOptions) -> Result<()> {
     let sizes = or_the_scenes(options.particles.iter().flat_map(|sizes| sizes.0.iter().copied()));
 
     let (mut rows, mut failure) = (Vec::new(), None);
-    for (backend, mut setup) in setups {
+    for (backend, mut setup, graphics) in setups {
         let provenance = Provenance::of(&name, backend)?;
-        let graphics = (options.render || options.haptics)
-            .then(|| Graphics::headless(backend, options.adapter.as_deref()))
-            .transpose()?;
-        graphics.iter().for_each(|graphics| say!("picture: {}", graphics.describe()));
         for size in &sizes {
             size.inspect(|&particles| setup.aim_for(particles));
             let simulation =

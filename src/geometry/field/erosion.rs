@@ -24,13 +24,7 @@ impl DistanceField {
         loss: f64,
         spared: &[&Self],
     ) -> Self {
-        let ceilings = (!spared.is_empty()).then(|| {
-            self.map(|index, at| {
-                let distances =
-                    spared.iter().map(|field| field.distance(self.lattice.position(at)));
-                distances.fold(f32::MAX, f32::min).max(self.distances[index])
-            })
-        });
+        let ceilings = (!spared.is_empty()).then(|| self.ceilings(spared));
         let depths = self.map(|index, at| {
             let normal = self.gradient(index, at).normalize_or(Vec3::Z);
             depth(self.lattice.position(at) - normal * self.distances[index], normal)
@@ -48,6 +42,24 @@ impl DistanceField {
             eroded = self.receded(&depths, scale as f32, ceilings.as_deref());
         }
         eroded
+    }
+
+    /// For each site, the distance to the solid that is left within some fields. It is known only
+    /// beside such solid: where that has gone, the fields' own surfaces must leave no trace.
+    fn ceilings(&self, spared: &[&Self]) -> Vec<f32> {
+        let distances = self.map(|index, at| {
+            let each = spared.iter().map(|field| field.distance(self.lattice.position(at)));
+            each.fold(f32::MAX, f32::min).max(self.distances[index])
+        });
+        let mut is_beside: Vec<bool> = distances.iter().map(|&distance| distance < 0.0).collect();
+        for (axis, stride) in self.strides().into_iter().enumerate() {
+            is_beside = self.map(|index, at| {
+                is_beside[index]
+                    || at[axis] > 0 && is_beside[index - stride]
+                    || at[axis] + 1 < self.lattice.counts[axis] && is_beside[index + stride]
+            });
+        }
+        self.map(|index, _| if is_beside[index] { distances[index] } else { f32::MAX })
     }
 
     fn receded(&self, depths: &[f32], scale: f32, ceilings: Option<&[f32]>) -> Self {

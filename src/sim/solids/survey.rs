@@ -79,6 +79,7 @@ impl Survey<'_> {
             let transfer = Transfer { wetted_area: 0.0, coefficient: 0.0, ..body.transfer };
             *member = Member::absent(Body {
                 surveyed_volume: 0.0,
+                marked_volume: 0.0,
                 mass: 0.0,
                 is_speck: 0,
                 transfer,
