@@ -16,7 +16,7 @@
 // F allows for a concentrated layer (sim/materials/layer_factors.rs). Each exchange carries the
 // layers one element downstream, so they keep to their steady state.
 //
-// The liquid does not resolve any flow round a body of a few spacings. That has the k of a grain.
+// The liquid does not resolve any flow round a body within one cell. That has the k of a grain.
 #pragma once
 
 #include "dissolution/outside.cuh"
@@ -38,7 +38,7 @@ constexpr f32 SHEDDING = 0.19f;
 constexpr f32 FIRST_SHEDDING = 0.15f, FULL_SHEDDING = 0.7f;
 
 // A body is a grain up to the first of these sizes, and has layers from the second, in spacings.
-constexpr f32 GRAIN_SIZE = 2, LAYERED_SIZE = 3;
+constexpr f32 GRAIN_SIZE = 1, LAYERED_SIZE = 2;
 
 struct LayerLaw {
     f32 along, across;

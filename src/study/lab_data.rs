@@ -95,9 +95,22 @@ pub fn read(name: &str, path: &Path) -> Result<Vec<Curve>, BadInput> {
     curves.map_err(|error| BadInput(format!("the lab data {}: {error:#}", path.display())))
 }
 
-/// A comma in a cell is a decimal one. One that parts thousands makes times fall, which is refused.
+/// A comma in a cell is a decimal one. One that parts thousands makes times fall, or is in every time.
 fn number(cell: &str) -> Option<f64> {
     parse_number(cell.trim_end_matches('%').trim(), true).filter(|value| value.is_finite())
+}
+
+/// Whether each time but zero is like `1,800`, and no other cell shows that mark to be a decimal one.
+fn may_part_thousands(mark: char, data: &[StringRecord], time: usize) -> bool {
+    let is_grouped = |cell: &str| {
+        !cell.starts_with('0') && cell.split_once(mark).is_some_and(|parts| parts.1.len() == 3)
+    };
+    let cells = || data.iter().flat_map(|row| row.iter().enumerate());
+    cells().any(|(_, cell)| is_grouped(cell))
+        && cells().all(|(column, cell)| match column == time {
+            true => is_grouped(cell) || cell == "0",
+            false => !cell.contains(mark),
+        })
 }
 
 /// The rows of a table, and which is its header: the last that names a time before any numbers follow.
@@ -189,6 +202,11 @@ pub fn parse(name: &str, text: &str) -> Result<Vec<Curve>> {
         );
         before = now;
     }
+
+    ensure!(
+        ![',', '.'].into_iter().any(|mark| may_part_thousands(mark, data, time)),
+        "its times may have decimals or thousands separators; write them as 1800 or 1.8"
+    );
 
     let is_filled =
         |&n: &usize| !times.contains(&n) && data.iter().any(|row| number(&cell(row, n)).is_some());

@@ -120,6 +120,7 @@ fn a_table_that_could_be_misread_is_refused_with_its_cause() {
         ("Time (min),Dissolved (%)\n5,10\n1O,20\n15,30\n", "line 3: `1O` is not a time"),
         ("Time (min),Dissolved (%)\n5,\"10\n10,20\n", "quotation mark"),
         ("Time (s);Dissolved (%)\n600;10\n1,200;20\n", "times must rise"),
+        ("Time (s);Dissolved (%)\n0;0\n1,800;10.5\n3,600;20\n", "thousands separators"),
         ("5,10\n10,20\n", "no header"),
     ] {
         let error = read(text).unwrap_err();
