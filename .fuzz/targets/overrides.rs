@@ -4,7 +4,8 @@
 use noyes::scene::Source;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let mut source = Source::from_text("all.toml", include_str!("../../tests/fixtures/everything.toml"));
+    let mut source =
+        Source::from_text("all.toml", include_str!("../../tests/fixtures/everything.toml"));
     for (key, value) in text.lines().filter_map(|line| line.split_once('=')) {
         source.set(key, value, "--set");
     }

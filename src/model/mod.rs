@@ -29,6 +29,7 @@ pub use bodies::Body;
 pub use emitters::Emitter;
 pub use fills::{LiquidParticle, Pool};
 pub use makeup::{Coat, MAX_PARTS, Makeup, Part};
+#[cfg(feature = "cli")]
 pub(crate) use materials::at_temperature;
 pub use plan::Plan;
 pub use powders::{Powder, PowderSource};
