@@ -47,7 +47,7 @@ impl Mixing {
 /// What is gathered over a whole run.
 #[derive(Clone, Default, serde::Deserialize, serde::Serialize)]
 pub struct History {
-    /// Time, undissolved mass and dissolved mass at each sample.
+    /// Time, undissolved mass and dissolved mass at each sample. Grains that were drained are undissolved.
     pub masses: Vec<[f64; 3]>,
     /// Seconds spent stepping.
     pub wall_time: f64,

@@ -1,15 +1,13 @@
 //! The keys of a scene file for bodies of several materials, and for powders.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::placing::Scale;
 use super::shape::{Part, Placed, Shape, shaped};
-use super::units::{Angle, Length, Mass, Time};
+use super::units::{Angle, Length, Mass, QuantityOrTable, Time};
 
 shaped! {
     /// A part of a body that is of another material. It is placed from the body's centre, and turns and scales with the body. A later region replaces an earlier one.
@@ -89,38 +87,12 @@ impl GrainSize {
 
 impl<'de> Deserialize<'de> for GrainSize {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(SizeVisitor)
-    }
-}
-
-struct SizeVisitor;
-
-impl<'de> Visitor<'de> for SizeVisitor {
-    type Value = GrainSize;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a length such as \"0.5 mm\", or a table of `d10`, `d50` and `d90`")
-    }
-
-    fn visit_f64<E: de::Error>(self, value: f64) -> Result<GrainSize, E> {
-        Length::DIMENSION.visit_f64(value).map(Length).map(GrainSize::One)
-    }
-
-    fn visit_i64<E: de::Error>(self, value: i64) -> Result<GrainSize, E> {
-        self.visit_f64(value as f64)
-    }
-
-    fn visit_u64<E: de::Error>(self, value: u64) -> Result<GrainSize, E> {
-        self.visit_f64(value as f64)
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<GrainSize, E> {
-        Length::DIMENSION.visit_str(text).map(Length).map(GrainSize::One)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<GrainSize, A::Error> {
-        Percentiles::deserialize(de::value::MapAccessDeserializer::new(table))
-            .map(GrainSize::Spread)
+        deserializer.deserialize_any(QuantityOrTable {
+            expected: "a length such as \"0.5 mm\", or a table of `d10`, `d50` and `d90`",
+            dimension: Length::DIMENSION,
+            from_quantity: |value| Self::One(Length(value)),
+            from_table: Self::Spread,
+        })
     }
 }
 

@@ -2,15 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::colour::Rgb;
 use super::temperature::Temperature;
-use super::units::{Density, Diffusivity, Viscosity};
+use super::units::{Density, Diffusivity, QuantityOrTable, Viscosity};
 use super::water;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
@@ -115,38 +113,12 @@ impl Default for Concentration {
 
 impl<'de> Deserialize<'de> for Concentration {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ConcentrationVisitor)
-    }
-}
-
-struct ConcentrationVisitor;
-
-impl<'de> Visitor<'de> for ConcentrationVisitor {
-    type Value = Concentration;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a concentration such as \"5 g/L\", or a table such as { salt = 5 }")
-    }
-
-    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Concentration, E> {
-        Density::DIMENSION.visit_f64(value).map(Density).map(Concentration::Bare)
-    }
-
-    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Concentration, E> {
-        self.visit_f64(value as f64)
-    }
-
-    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Concentration, E> {
-        self.visit_f64(value as f64)
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Concentration, E> {
-        Density::DIMENSION.visit_str(text).map(Density).map(Concentration::Bare)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Concentration, A::Error> {
-        BTreeMap::deserialize(de::value::MapAccessDeserializer::new(table))
-            .map(Concentration::ByName)
+        deserializer.deserialize_any(QuantityOrTable {
+            expected: "a concentration such as \"5 g/L\", or a table such as { salt = 5 }",
+            dimension: Density::DIMENSION,
+            from_quantity: |value| Self::Bare(Density(value)),
+            from_table: Self::ByName,
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use std::fmt;
 
 use glam::{DVec3, Vec3};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::{self, Visitor};
+use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 /// What is measured, and each of its units in SI.
@@ -53,6 +53,42 @@ impl Dimension {
 /// The solver works in 32 bits, and squares what it is given.
 fn finite(value: f64) -> Result<f64, String> {
     if value.abs() < 1e12 { Ok(value) } else { Err(format!("{value:e} is not a usable number")) }
+}
+
+/// Reads a key that may be one quantity or a table.
+pub(super) struct QuantityOrTable<Value, Table> {
+    pub expected: &'static str,
+    pub dimension: Dimension,
+    pub from_quantity: fn(f64) -> Value,
+    pub from_table: fn(Table) -> Value,
+}
+
+impl<'de, Value, Table: Deserialize<'de>> Visitor<'de> for QuantityOrTable<Value, Table> {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.expected)
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Value, E> {
+        self.dimension.visit_f64(value).map(self.from_quantity)
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Value, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Value, E> {
+        self.visit_f64(value as f64)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Value, E> {
+        self.dimension.visit_str(text).map(self.from_quantity)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Value, A::Error> {
+        Table::deserialize(de::value::MapAccessDeserializer::new(table)).map(self.from_table)
+    }
 }
 
 impl Visitor<'_> for Dimension {
