@@ -4,8 +4,8 @@ use crate::model::Model;
 use crate::scene::FlowSolver;
 use crate::sim::{Backend, Cost};
 
-/// The multiprocessors of the H200, on which the GPU's costs were measured.
-const MEASURED_PROCESSORS: f64 = 132.0;
+/// The multiprocessors of the H200, against which the GPU's costs were checked.
+const REFERENCE_PROCESSORS: f64 = 132.0;
 /// In a step of the projection solver, the fastest wall or jet moves this many spacings.
 const COURANT_SPACINGS: f64 = 3.4;
 
@@ -18,7 +18,7 @@ struct StepCost {
     for_each_body: f64,
 }
 
-/// On the GPU these are for the measured card, and on the CPU for one core of an AMD EPYC.
+/// On the GPU these are for that card, and on the CPU for one core of an AMD EPYC.
 fn step_cost(solver: FlowSolver, backend: &Backend) -> StepCost {
     let [fixed, for_each_particle, with_bodies, for_each_body] = match (backend, solver) {
         (Backend::Cuda(_), FlowSolver::Projection) => [0.55e-3, 0.6e-9, 0.45e-3, 2e-5],
@@ -41,8 +41,8 @@ pub fn steps_and_wall_time(model: &Model, cost: &Cost, backend: &Backend) -> (f6
     let steps = (settings.duration.0 / by_flow.min(cost.time_step.into())).ceil();
     let StepCost { fixed, for_each_particle, with_bodies, for_each_body } =
         step_cost(settings.solver(), backend);
-    let measured = if backend.ordinal().is_some() { MEASURED_PROCESSORS } else { 1.0 };
-    let particles = model.sprite_capacity() as f64 * measured / backend.processors() as f64;
+    let reference = if backend.ordinal().is_some() { REFERENCE_PROCESSORS } else { 1.0 };
+    let particles = model.sprite_capacity() as f64 * reference / backend.processors() as f64;
     let bodies = model.bodies.len() as f64;
     let step = fixed
         + for_each_particle * particles
