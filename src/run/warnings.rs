@@ -3,11 +3,12 @@
 use crate::error::Result;
 use crate::model::{Body, Model};
 use crate::scene::Motion;
-use crate::sim::{Pace, Simulation};
+use crate::sim::{Pace, Simulation, likely_spin_up_share};
 
 /// The limits of a sped-up run. See "Speed-up" in docs/dissolution.md.
 const MAX_HASTE: f64 = 0.1;
 const MAX_REFUSED: f64 = 0.1;
+const MAX_SPIN_UP_SHARE: f64 = 0.1;
 /// A flow through the scene must renew its liquid this many times in the run.
 const MIN_RENEWALS: f64 = 3.0;
 /// The fewest particles that give a flow to dissolve in, and the fewest spacings along a body that
@@ -29,7 +30,7 @@ fn with_pace(model: &Model, pace: Pace) -> Vec<String> {
     if !model.is_dissolving() {
         return Vec::new();
     }
-    [too_fast(model, pace), too_slow_a_flow(model), too_coarse(model)]
+    [too_fast(model, pace), too_late_a_flow(model), too_slow_a_flow(model), too_coarse(model)]
         .into_iter()
         .flatten()
         .collect()
@@ -51,6 +52,18 @@ fn too_fast(model: &Model, Pace { haste, refused }: Pace) -> Option<String> {
             "at speedup {speedup} solid dissolves too fast for the flow to carry its solute off, so lab \
              times may be wrong; dissolution.speedup={} would do",
             round_down((0.5 * speedup / excess).max(1.0))
+        )
+    })
+}
+
+fn too_late_a_flow(model: &Model) -> Option<String> {
+    let speedup = model.scene.dissolution.speedup;
+    let excess = likely_spin_up_share(model) / MAX_SPIN_UP_SHARE;
+    (speedup > 1.0 && excess > 1.0).then(|| {
+        format!(
+            "at speedup {speedup} much of the lab time passes while the stirrer gets the liquid going, so \
+             lab times may be too long; dissolution.speedup={} would do, with a duration that is longer to match",
+            round_down((speedup / excess).max(1.0))
         )
     })
 }

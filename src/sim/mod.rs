@@ -26,9 +26,9 @@ mod stored;
 mod surfaces;
 
 pub use body_views::{BodyView, SurfaceView};
-pub(crate) use dissolution::pace::Pace;
 #[cfg(feature = "render")]
 pub(crate) use dissolution::pace::likely_coefficient;
+pub(crate) use dissolution::pace::{Pace, likely_spin_up_share};
 pub use export::{Export, ExportedField};
 pub use geometry::{MeanLoad, WallSample};
 pub use particles::Particles;

@@ -19,6 +19,7 @@ on_both_back_ends!(
     a_cup_from_a_mesh_keeps_what_lies_under_its_lip,
     a_body_follows_liquid_that_turns,
     a_light_tablet_lies_still_while_the_pressure_swings,
+    a_tablet_lands_in_a_dish_and_traps_no_cushion_of_liquid,
     an_emitter_pours_its_flow_rate,
 );
 
@@ -192,5 +193,29 @@ fn a_light_tablet_lies_still_while_the_pressure_swings(backend: &Backend) {
             "{:?}",
             sample.bodies[0]
         );
+    }
+}
+
+fn a_tablet_lands_in_a_dish_and_traps_no_cushion_of_liquid(backend: &Backend) {
+    // The pocket under the tablet is a narrow gap at the first spacing, and has open cells at the second.
+    for spacing in [0.0012, 0.0006] {
+        let scene = format!(
+            "simulation = {{ spacing = {spacing}, duration = 0.4, sample_interval = 0.004 }}
+             container.shape.intersection = [
+                 {{ shape.sphere.radius = 0.04, position = [0, 0, 0.04] }},
+                 {{ shape.cylinder = {{ radius = 0.012, height = 0.012 }}, position = [0, 0, 0.006] }}]
+             fill = [{{ shape.box.size = [1, 1, 0.018] }}]
+             materials.resin.density = 1270
+             [[body]]
+             material = 'resin'
+             shape.cylinder = {{ radius = 0.0065, height = 0.003 }}
+             position = [0, 0, 0.003]"
+        );
+        let samples = run(&mut start(&scene, backend));
+        let buoyancy = 998.2 * 9.81 * PI * 0.0065 * 0.0065 * 0.003;
+        let [.., before, _, _, last] = &samples[..] else { panic!("too few samples") };
+        let impulse = last.bodies[0].impulse.z - before.bodies[0].impulse.z;
+        // On a cushion the liquid would bear all of its weight, which is 27% more.
+        assert_near(impulse / (last.time - before.time), buoyancy, 0.03);
     }
 }

@@ -60,6 +60,20 @@ fn a_flow_that_cannot_keep_to_lab_time_is_told() {
 }
 
 #[apply(test_case)]
+fn a_stirrers_start_that_takes_much_of_the_lab_time_is_told() {
+    let folder = tempfile::tempdir().unwrap();
+    let scene = Path::new("examples/tablet.toml").canonicalize().unwrap();
+    let report = |more: &str| check(folder.path(), &format!("--scene {} {more}", scene.display()));
+    let hasty = report("");
+    let speedup = remedy(&warnings(&hasty), "dissolution.speedup=");
+    for mended in
+        [&format!("--set {speedup} --set simulation.duration=600"), "--set body.0.start=10"]
+    {
+        assert_eq!(warnings(&report(mended)), [""; 0], "{mended}");
+    }
+}
+
+#[apply(test_case)]
 fn no_built_in_scene_warns_at_its_own_size() {
     let folder = tempfile::tempdir().unwrap();
     for name in noyes::scene::example_scenes().filter(|&name| name != "paper") {

@@ -14,6 +14,9 @@
 // A cell gives this much to a change of pressure, which keeps the matrix regular in a sealed
 // pocket. A sliver, which moving solids may seal and squeeze, gives more.
 constexpr f32 COMPLIANCE = 1e-6f, SLIVER_COMPLIANCE = 1e-4f;
+// A narrow gap under a sunk body is open by this share of a face to the liquid round the body, so
+// the pocket that it closes can drain.
+constexpr f32 GAP_LEAK = MIN_FACE_SHARE;
 // The solve ends when an iteration changes the velocity by less than these shares of what gravity
 // adds in a step, and of the greatest speed. That is the root mean square over the liquid.
 constexpr f32 GRAVITY_TOLERANCE = 0.01f, SPEED_TOLERANCE = 2e-4f;
@@ -46,12 +49,29 @@ INLINE Vec4 assemble_cell(const Solids& solids, Projection& grid, u32 cell) {
     });
     // A cell that is closed all round has no flow to solve for.
     if (openness == 0) return {0, 0, 0, f32(grid.sums[cell].amount) / VOLUME_SCALE};
+    const u32 at_gap = body_at_gap(grid, cell);
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
-        inflow -= side.sign * share * solids.solved_velocity(solid, point)[side.axis];
-        grid.is_coupled[cell] |= solids.is_free(solid);
+        // A narrow gap moves as a whole, so nothing squeezes it.
+        if (at_gap != NONE) solid = grid.sites[cell].solid;
+        if (at_gap == NONE && solids.is_free(solid)) {
+            const CoupledBody& coupled = grid.bodies[solid];
+            const Vec3 lever = lever_to(solids.bodies.all[solid], point);
+            inflow -= share * covered_outflow(coupled, coupled.velocity, lever, side);
+            grid.is_coupled[cell] = 1;
+        } else {
+            inflow -= side.sign * share * solids.velocity(solid, point)[side.axis];
+        }
     });
     if (to_air > 0 && !grid.step->has_free_surface) atomic_or(grid.step->has_free_surface, 1);
-    const f32 compliance = COMPLIANCE + SLIVER_COMPLIANCE * square(ramp(openness, 2, 0));
+    f32 compliance = COMPLIANCE + SLIVER_COMPLIANCE * square(ramp(openness, 2, 0));
+    if (at_gap != NONE) {
+        const Body& body = solids.bodies.all[at_gap];
+        const f32 around =
+            linear_pressure(solids.bodies, body, lever_to(body, centre_of(grid, cell)));
+        const f32 leak = GAP_LEAK * submergence(body);
+        inflow += leak * (around / pressure_unit(grid) - first_guess(grid, cell));
+        compliance += leak;
+    }
     const VolumeError error = volume_error(solids.settings, grid, cell);
     grid.levels[0].couplings[cell] = extend(lower, to_air + compliance);
     grid.levels[0].residual[cell] = {inflow, error.outflow};
@@ -110,7 +130,7 @@ STAGE(EachBody) respond_to_correction(u32 b, const Settings& settings, const Bod
                                       Projection& grid) {
     CoupledBody& coupled = grid.bodies[b];
     if (is_coupled(settings, bodies.all[b]))
-        coupled.response = response_to(coupled, take_push(coupled, bodies.all[b]));
+        coupled.response = response_to(coupled, take_uneven_push(coupled, bodies.all[b]));
 }
 
 // Applies the matrix to a cell's correction z, and returns its parts of r·z and z·Az.
@@ -126,8 +146,8 @@ INLINE Vec4 apply_matrix(const Solids& solids, Projection& grid, u32 cell) {
         for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
             if (!solids.is_free(solid)) return;
             const Vec3 lever = lever_to(solids.bodies.all[solid], point);
-            image.pressure +=
-                side.sign * share * velocity_at(grid.bodies[solid].response, lever)[side.axis];
+            const CoupledBody& coupled = grid.bodies[solid];
+            image.pressure += share * covered_outflow(coupled, coupled.response, lever, side);
         });
     }
     grid.correction_image[cell] = image;

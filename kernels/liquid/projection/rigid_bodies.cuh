@@ -5,6 +5,11 @@
 // The grid gives a body's volume only roughly, and nothing under one that lies on the floor. So, as
 // solids/buoyancy.cuh has it, a body sums still liquid's load for itself and the grid adds the
 // rest.
+//
+// Liquid surrounds a flooded body even where the grid has none, so an even pressure cannot move it
+// and its motion takes up no new room. With s the share of a face that it covers, each face's push
+// loses s times the mean push of all of them, which is the body's `spill`. By symmetry, the liquid
+// that it squeezes out of a gap that the grid lacks spills evenly from those faces.
 #pragma once
 
 #include "liquid/projection/surface.cuh"
@@ -21,6 +26,11 @@ INLINE Twist twist_of(const Body& body) { return {body.velocity, body.angular_ve
 
 INLINE bool is_coupled(const Settings& settings, const Body& body) {
     return is_resolved(settings, body) && !body.is_driven;
+}
+
+// 1 for a body that liquid wholly surrounds, and 0 for one that stands out of it.
+INLINE f32 submergence(const Body& body) {
+    return body.is_wet ? ramp(body.flooded_share, 0.95f, 1) : 0;
 }
 
 INLINE void add_push(FixedTwist& sum, const Body& body, Vec3 lever, u32 axis, f32 impulse) {
@@ -46,6 +56,19 @@ INLINE Twist take_push(CoupledBody& coupled, const Body& body) {
     return push;
 }
 
+// The same for a push by pressure, less what its mean would give.
+INLINE Twist take_uneven_push(CoupledBody& coupled, const Body& body) {
+    const Twist even = coupled.spill * from_fixed(coupled.pressure, PUSH_UNIT);
+    coupled.pressure = 0;
+    return take_push(coupled, body) - even;
+}
+
+// What a body's motion carries out of a cell through the share of a face that it covers.
+INLINE f32 covered_outflow(const CoupledBody& coupled, Twist motion, Vec3 lever, Side side) {
+    return side.sign * velocity_at(motion, lever)[side.axis] -
+           dot(coupled.spill.linear, motion.linear) - dot(coupled.spill.angular, motion.angular);
+}
+
 INLINE Twist response_to(const CoupledBody& coupled, Twist impulse) {
     return {impulse.linear * coupled.inverse_mass, coupled.inverse_inertia * impulse.angular};
 }
@@ -53,6 +76,12 @@ INLINE Twist response_to(const CoupledBody& coupled, Twist impulse) {
 // In kg.
 INLINE f32 cell_mass(const Solution& solution, const Projection& grid) {
     return solution.solvent_density * grid.cell * square(grid.cell);
+}
+
+// Whether a cell is a gap between two solids that is too narrow for its site. The grid may seal
+// such a gap where real liquid would run out, so no body rests on the liquid in it.
+INLINE bool is_narrow_gap(const Site& site) {
+    return !site.is_alone && site.clearance < 0.9f * SITE_CLEARANCE;
 }
 
 // Calls `visit(side, solid, point, share)` for each face of a cell that a solid covers a share of.
@@ -69,18 +98,31 @@ template <class Visit> INLINE void for_each_cover(const Projection& grid, u32 ce
     }
 }
 
+// A body that bounds a cell, if that is a narrow gap; else NONE.
+INLINE u32 body_at_gap(const Projection& grid, u32 cell) {
+    u32 body = NONE;
+    if (!is_narrow_gap(grid.sites[cell])) return body;
+    for_each_cover(grid, cell, [&](Side, u32 solid, Vec3, f32) {
+        if (!(solid & WALL_BIT)) body = min(body, solid);
+    });
+    return body;
+}
+
 // Gives the free bodies in a cell the impulse of a pressure there.
 INLINE void push_bodies(const Solids& solids, Projection& grid, u32 cell, f32 pressure) {
+    if (is_narrow_gap(grid.sites[cell])) return;
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
         if (!solids.is_free(solid)) return;
         const Body& body = solids.bodies.all[solid];
         add_push(grid.bodies[solid].push, body, lever_to(body, point), side.axis,
                  side.sign * share * pressure);
+        atomic_add_fixed(grid.bodies[solid].pressure, share * pressure, PUSH_UNIT);
     });
 }
 
 // Takes off a cell's load on the bodies what still liquid would give there.
 INLINE void unload_still_liquid(Projection& grid, u32 cell, Bodies& bodies) {
+    if (is_narrow_gap(grid.sites[cell])) return;
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
         if (solid & WALL_BIT) return;
         const Body& body = bodies.all[solid];
@@ -89,6 +131,8 @@ INLINE void unload_still_liquid(Projection& grid, u32 cell, Bodies& bodies) {
         add_push(grid.bodies[solid].cover, body, lever_to(body, point), side.axis,
                  side.sign * share * PUSH_UNIT);
         const f32 still = linear_pressure(bodies, body, lever_to(body, centre_of(grid, cell)));
+        atomic_add_fixed(grid.bodies[solid].pressure, -share * still / pressure_unit(grid),
+                         PUSH_UNIT);
         if (!body.is_wet || still <= 0) return;
         add_load(body, load, lever_to(body, point),
                  along_axis(side.axis, -side.sign * share * still * square(grid.cell)));
@@ -99,6 +143,7 @@ INLINE void unload_still_liquid(Projection& grid, u32 cell, Bodies& bodies) {
 INLINE void load_with_pressure(const Projection& grid, u32 cell, f32 pressure, CellLoad& load) {
     Bodies& bodies = load.bodies;
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
+        if (!(solid & WALL_BIT) && is_narrow_gap(grid.sites[cell])) return;
         load.add(solid, point,
                  along_axis(side.axis, side.sign * share * pressure * square(grid.cell)));
         if (solid & WALL_BIT) return;
@@ -172,13 +217,16 @@ INLINE Twist load_acceleration(const Settings& settings, const Solution& solutio
 STAGE(EachBody) press_bodies(u32 b, const Settings& settings, const Solution& solution,
                              const Bodies& bodies, Projection& grid) {
     const Body& body = bodies.all[b];
-    if (!is_coupled(settings, body)) return;
     CoupledBody& coupled = grid.bodies[b];
+    const f32 weight = from_fixed(bodies.loads[b].weight, 1);
+    coupled.spill =
+        read_push(coupled.cover, body) * (submergence(body) / max(weight, 1e-6f) / PUSH_UNIT);
+    if (!is_coupled(settings, body)) return;
     const Twist change =
         load_acceleration(settings, solution, bodies, grid, b) - body.coupling.by_pressure;
     const Twist by_viscosity = coupled.velocity - coupled.predicted;
     coupled.velocity = coupled.predicted + change * grid.step->kick +
-                       response_to(coupled, take_push(coupled, body));
+                       response_to(coupled, take_uneven_push(coupled, body));
     coupled.predicted = by_viscosity;
 }
 
@@ -187,11 +235,8 @@ STAGE(EachBody) press_bodies(u32 b, const Settings& settings, const Solution& so
 // a body that is wholly flooded.
 INLINE void unload_change_of_head(const Projection& grid, const CoupledBody& coupled,
                                   const Body& body, Load& load) {
-    const f32 weight = from_fixed(load.weight, 1);
-    if (!body.is_wet || weight == 0) return;
-    const f32 change = (from_fixed(load.head, HEAD_UNIT) / weight - body.head) *
-                       ramp(body.flooded_share, 0.95f, 1);
-    const Twist push = read_push(coupled.cover, body) * (-change * square(grid.cell) / PUSH_UNIT);
+    const f32 change = from_fixed(load.head, HEAD_UNIT) - body.head * from_fixed(load.weight, 1);
+    const Twist push = coupled.spill * (-change * square(grid.cell));
     add_load(body, load, {}, push.linear, push.angular);
 }
 
@@ -202,6 +247,7 @@ STAGE(EachBody) finish_loads(u32 b, const Settings& settings, const Solution& so
     for (FixedTwist& column : coupled.friction) column = {};
     if (is_resolved(settings, body)) unload_change_of_head(grid, coupled, body, bodies.loads[b]);
     coupled.cover = {};
+    coupled.pressure = 0;
     body.coupling.by_pressure = {};
     if (!is_coupled(settings, body)) return;
     body.coupling.by_pressure = load_acceleration(settings, solution, bodies, grid, b) -

@@ -236,6 +236,8 @@ shared! {
         contact_impulse: DVec3,
         /// A sum of the liquid's impulses, which each use empties.
         push: FixedTwist,
+        /// The sum of the pressures in that push, each times the share of its face.
+        pressure: i64,
         /// The push of one unit of pressure in all the cells of liquid that it cuts.
         cover: FixedTwist,
         /// The columns of the matrix of its viscous links to the liquid.
@@ -246,6 +248,8 @@ shared! {
         velocity: Twist,
         /// What the pressure of this iteration would add to it.
         response: Twist,
+        /// `cover` over the sum of those shares, if it is flooded.
+        spill: Twist,
         inverse_inertia: Mat3,
         inverse_mass: f32,
         padding: [f32; 2],
