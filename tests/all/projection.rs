@@ -200,7 +200,7 @@ fn a_tablet_lands_in_a_dish_and_traps_no_cushion_of_liquid(backend: &Backend) {
     // The pocket under the tablet is a narrow gap at the first spacing, and has open cells at the second.
     for spacing in [0.0012, 0.0006] {
         let scene = format!(
-            "simulation = {{ spacing = {spacing}, duration = 0.4, sample_interval = 0.004 }}
+            "simulation = {{ spacing = {spacing}, duration = 0.6, sample_interval = 0.004 }}
              container.shape.intersection = [
                  {{ shape.sphere.radius = 0.04, position = [0, 0, 0.04] }},
                  {{ shape.cylinder = {{ radius = 0.012, height = 0.012 }}, position = [0, 0, 0.006] }}]

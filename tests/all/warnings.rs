@@ -64,7 +64,7 @@ fn a_stirrers_start_that_takes_much_of_the_lab_time_is_told() {
     let folder = tempfile::tempdir().unwrap();
     let scene = Path::new("examples/tablet.toml").canonicalize().unwrap();
     let report = |more: &str| check(folder.path(), &format!("--scene {} {more}", scene.display()));
-    let hasty = report("");
+    let hasty = report("--solver projection");
     let speedup = remedy(&warnings(&hasty), "dissolution.speedup=");
     for mended in
         [&format!("--set {speedup} --set simulation.duration=600"), "--set body.0.start=10"]

@@ -17,6 +17,8 @@
 
 // Impulses are summed in units of a cell's mass times this speed.
 constexpr f32 PUSH_UNIT = 1e-3f;
+// A body has no spill once air is at this share of its faces.
+constexpr f32 MAX_DRY_SHARE = 0.02f;
 
 INLINE Twist operator+(Twist a, Twist b) { return {a.linear + b.linear, a.angular + b.angular}; }
 INLINE Twist operator-(Twist a, Twist b) { return {a.linear - b.linear, a.angular - b.angular}; }
@@ -48,6 +50,12 @@ INLINE void add_push(FixedTwist& sum, const Body& body, Vec3 lever, u32 axis, f3
 INLINE Twist read_push(const FixedTwist& sum, const Body& body) {
     return {from_fixed(sum.linear, PUSH_UNIT),
             from_fixed(sum.angular, PUSH_UNIT * body.shape.radius)};
+}
+
+// The mean push of a unit of pressure on the faces that a flooded body covers.
+INLINE Twist mean_cover(const CoupledBody& coupled, const Body& body, const Load& load) {
+    const f32 weight = max(from_fixed(load.weight, 1), 1e-6f);
+    return read_push(coupled.cover, body) * (submergence(body) / weight / PUSH_UNIT);
 }
 
 INLINE Twist take_push(CoupledBody& coupled, const Body& body) {
@@ -120,11 +128,12 @@ INLINE void push_bodies(const Solids& solids, Projection& grid, u32 cell, f32 pr
     });
 }
 
-// Takes off a cell's load on the bodies what still liquid would give there.
+// Takes off a cell's load on the bodies what still liquid would give there, or counts it as air.
 INLINE void unload_still_liquid(Projection& grid, u32 cell, Bodies& bodies) {
     if (is_narrow_gap(grid.sites[cell])) return;
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
         if (solid & WALL_BIT) return;
+        if (!is_liquid(grid, cell)) return atomic_add_fixed(grid.bodies[solid].dry_weight, share, 1);
         const Body& body = bodies.all[solid];
         Load& load = bodies.loads[solid];
         atomic_add_fixed(load.weight, share, 1);
@@ -219,8 +228,9 @@ STAGE(EachBody) press_bodies(u32 b, const Settings& settings, const Solution& so
     const Body& body = bodies.all[b];
     CoupledBody& coupled = grid.bodies[b];
     const f32 weight = from_fixed(bodies.loads[b].weight, 1);
-    coupled.spill =
-        read_push(coupled.cover, body) * (submergence(body) / max(weight, 1e-6f) / PUSH_UNIT);
+    // Where air touches a body, its motion does take up new room.
+    const f32 is_sunk = ramp(from_fixed(coupled.dry_weight, 1), MAX_DRY_SHARE * weight + 1e-6f, 0);
+    coupled.spill = mean_cover(coupled, body, bodies.loads[b]) * is_sunk;
     if (!is_coupled(settings, body)) return;
     const Twist change =
         load_acceleration(settings, solution, bodies, grid, b) - body.coupling.by_pressure;
@@ -236,7 +246,7 @@ STAGE(EachBody) press_bodies(u32 b, const Settings& settings, const Solution& so
 INLINE void unload_change_of_head(const Projection& grid, const CoupledBody& coupled,
                                   const Body& body, Load& load) {
     const f32 change = from_fixed(load.head, HEAD_UNIT) - body.head * from_fixed(load.weight, 1);
-    const Twist push = coupled.spill * (-change * square(grid.cell));
+    const Twist push = mean_cover(coupled, body, load) * (-change * square(grid.cell));
     add_load(body, load, {}, push.linear, push.angular);
 }
 
@@ -247,7 +257,7 @@ STAGE(EachBody) finish_loads(u32 b, const Settings& settings, const Solution& so
     for (FixedTwist& column : coupled.friction) column = {};
     if (is_resolved(settings, body)) unload_change_of_head(grid, coupled, body, bodies.loads[b]);
     coupled.cover = {};
-    coupled.pressure = 0;
+    coupled.pressure = coupled.dry_weight = 0;
     body.coupling.by_pressure = {};
     if (!is_coupled(settings, body)) return;
     body.coupling.by_pressure = load_acceleration(settings, solution, bodies, grid, b) -

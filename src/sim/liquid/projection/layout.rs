@@ -238,6 +238,8 @@ shared! {
         push: FixedTwist,
         /// The sum of the pressures in that push, each times the share of its face.
         pressure: i64,
+        /// The sum of the shares that it covers of the faces of cells of air.
+        dry_weight: i64,
         /// The push of one unit of pressure in all the cells of liquid that it cuts.
         cover: FixedTwist,
         /// The columns of the matrix of its viscous links to the liquid.
@@ -248,7 +250,7 @@ shared! {
         velocity: Twist,
         /// What the pressure of this iteration would add to it.
         response: Twist,
-        /// `cover` over the sum of those shares, if it is flooded.
+        /// `cover` over the sum of those shares, if it is sunk.
         spill: Twist,
         inverse_inertia: Mat3,
         inverse_mass: f32,
