@@ -108,11 +108,20 @@ fn trace_body(index: u32, ray: Ray, span: vec2f) -> BodyHit {
     return hit;
 }
 
-// The part of a ray that the cut-away leaves.
-fn uncut_span(ray: Ray) -> vec2f {
-    let rate = dot(ray.direction, view.cut_normal);
-    let crossing = -beyond_cut(ray.origin) / select(rate, 1e-9, abs(rate) < 1e-9);
-    return select(vec2f(0, crossing), vec2f(max(crossing, 0), FAR), rate <= -1e-9);
+// How far a ray that starts in a body goes before it leaves it.
+fn leave_body(body: Body, ray: Ray) -> f32 {
+    let local = Ray(in_frame_of(body, ray.origin), unrotate(body.orientation, ray.direction));
+    var t = 0.0;
+    var before = vec2f(0, body.min_cell);
+    for (var n = 0; n < 64; n++) {
+        let depth = -body_distance(body, along(local, t));
+        if depth < 0 && n > 0 {
+            return mix(before.x, t, before.y / (before.y - depth));
+        }
+        before = vec2f(t, max(depth, 1e-3 * body.min_cell));
+        t += max(depth, 0.7 * body.min_cell);
+    }
+    return t;
 }
 
 // The first body on a ray. A shadow ray can stop at any.

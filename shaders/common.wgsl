@@ -17,6 +17,15 @@ struct Splats {
     owner: atomic<u32>,
 }
 
+struct Voxel {
+    liquid: f32,
+    // What walls and bodies leave for liquid.
+    room: f32,
+    solute: f32,
+    // To the nearest wall, in voxels.
+    gap: f32,
+}
+
 // A dielectric surface as a pixel sees it.
 struct Surface {
     normal: vec3f,
@@ -31,28 +40,28 @@ struct Surface {
 @group(0) @binding(4) var<uniform> bolts: array<vec4f, MAX_BOLTS * BOLT_POINTS>;
 @group(0) @binding(5) var<storage, read> strokes: array<Stroke>;
 @group(0) @binding(6) var<storage, read> distances: array<f32>;
-// For each voxel: 16-bit sums of the liquid and of one or three channels of its solute, and then any grains.
+// For each voxel: 16-bit sums of the liquid and its solute, then any tints, and then any grains.
 @group(0) @binding(7) var<storage, read_write> deposits: array<atomic<u32>>;
-// For each voxel, the liquid in it and the room that walls and bodies leave for liquid.
-@group(0) @binding(8) var<storage, read_write> occupancy: array<vec2f>;
+// A `Voxel` for each voxel, and then for each coarse voxel, which is two across.
+@group(0) @binding(8) var<storage, read_write> voxels: array<Voxel>;
 @group(0) @binding(9) var<storage, read_write> photons: array<atomic<u32>>;
-// The sunlight that reaches each texel of the floor, and the share of the sky's light.
+// The key light that reaches each texel of the table, and the share of the sky's light.
 @group(0) @binding(10) var<storage, read_write> floor_light: array<vec4f>;
 
 @group(1) @binding(0) var<storage, read_write> splats: array<Splats>;
 // The front and back depths of the liquid, twice over: filters go from one half to the other.
 @group(1) @binding(1) var<storage, read_write> depths: array<vec2f>;
+// The liquid's surface as the splats give it, and where the pixel's ray enters the bulk.
 @group(1) @binding(2) var<storage, read_write> surfaces: array<Surface>;
-// Where the pixel's ray enters the container.
-@group(1) @binding(3) var<storage, read_write> glass: array<Surface>;
-// The refraction map: the scene without the liquid, and its depth.
+@group(1) @binding(3) var<storage, read_write> bulk: array<Surface>;
+// The refraction map: the scene without its spray, and the depth of the first liquid or solid.
 @group(1) @binding(4) var<storage, read_write> backdrop: array<vec4f>;
 // Linear light, averaged over the samples so far.
 @group(1) @binding(5) var<storage, read_write> radiance: array<vec4f>;
 @group(1) @binding(6) var<storage, read_write> picture: array<u32>;
 // The light of lightning, in pixels and then in two sizes of larger cell.
 @group(1) @binding(7) var<storage, read_write> glow: array<atomic<u32>>;
-@group(1) @binding(8) var<storage, read> legend: array<u32>;
+@group(1) @binding(8) var<storage, read_write> sightings: array<Sighting>;
 
 @group(2) @binding(0) var<storage, read> sprites: array<Sprite>;
 @group(2) @binding(1) var<storage, read> bodies: array<Body>;
@@ -63,10 +72,16 @@ struct Surface {
 // colours of the sites of bodies that have several materials.
 @group(2) @binding(4) var<storage, read> body_values: array<f32>;
 
-// The share of liquid, and three channels of its solute.
-@group(3) @binding(0) var volume: texture_3d<f32>;
-@group(3) @binding(1) var volume_sampler: sampler;
-@group(3) @binding(2) var volume_target: texture_storage_3d<rgba16float, write>;
+// The share of liquid, and the gradient of its solute for each voxel of distance.
+@group(3) @binding(0) var liquid_volume: texture_3d<f32>;
+// Three channels of its solute, and the gap to the nearest wall.
+@group(3) @binding(1) var solute_volume: texture_3d<f32>;
+// The gradient and the value of the share when it is smoothed, in coarse voxels.
+@group(3) @binding(2) var level_volume: texture_3d<f32>;
+@group(3) @binding(3) var volume_sampler: sampler;
+@group(3) @binding(4) var liquid_target: texture_storage_3d<rgba16float, write>;
+@group(3) @binding(5) var solute_target: texture_storage_3d<rgba16float, write>;
+@group(3) @binding(6) var level_target: texture_storage_3d<rgba16float, write>;
 
 fn position_of(sprite: Sprite) -> vec3f {
     return vec3f(sprite.x, sprite.y, sprite.z);
@@ -116,6 +131,22 @@ fn beyond_cut(point: vec3f) -> f32 {
     return dot(point, view.cut_normal) - view.cut_offset;
 }
 
+// The part of a ray that lies behind a plane, when the ray starts at `height` over it.
+fn span_behind(normal: vec3f, height: f32, direction: vec3f) -> vec2f {
+    let rate = dot(direction, normal);
+    let crossing = -height / select(rate, 1e-9, abs(rate) < 1e-9);
+    return select(vec2f(0, crossing), vec2f(max(crossing, 0), FAR), rate <= -1e-9);
+}
+
+// The part of a ray that the cut-away leaves.
+fn uncut_span(ray: Ray) -> vec2f {
+    return span_behind(view.cut_normal, beyond_cut(ray.origin), ray.direction);
+}
+
+fn overlap(a: vec2f, b: vec2f) -> vec2f {
+    return vec2f(max(a.x, b.x), min(a.y, b.y));
+}
+
 // The distances at which a ray enters and leaves a box. It misses if the first is the greater.
 fn box_span(ray: Ray, low: vec3f, high: vec3f) -> vec2f {
     let inverse = 1 / select(ray.direction, vec3f(1e-12), abs(ray.direction) < vec3f(1e-12));
@@ -138,4 +169,40 @@ fn list_index(id: vec3u) -> u32 {
 
 fn voxel_index(voxel: vec3u) -> u32 {
     return voxel.x + view.voxels.x * (voxel.y + view.voxels.y * voxel.z);
+}
+
+// The corners of a tetrahedron, whose values give a gradient.
+fn tetrahedron(n: u32) -> vec3f {
+    return vec3f(vec3u((n + 3) >> 1, n >> 1, n) & vec3u(1)) * 2 - 1;
+}
+
+// Numbers from 0 to 1 that pass for random (Jarzynski & Olano 2020).
+fn chances(seed: vec3u) -> vec3f {
+    var bits = seed * 1664525 + 1013904223;
+    for (var round = 0; round < 2; round++) {
+        bits.x += bits.y * bits.z;
+        bits.y += bits.z * bits.x;
+        bits.z += bits.x * bits.y;
+        bits ^= bits >> vec3u(16);
+    }
+    return vec3f(bits >> vec3u(8)) / 16777216;
+}
+
+// A value's colour on the legend's scale.
+fn colour_of(value: f32) -> vec3f {
+    return pow(scale_colour((value - view.colour_low) / (view.colour_high - view.colour_low)), vec3f(2.2));
+}
+
+// What the liquid is coloured by.
+fn value_of(sprite: Sprite) -> f32 {
+    return vec3f(sprite.concentration, sprite.speed, sprite.pressure)[view.coloured_by];
+}
+
+// Adds a pixel's light to its mean.
+fn add_sample(pixel: vec2i, light: vec3f) {
+    let index = index_of(pixel);
+    // One glint must not outweigh a pixel's other samples.
+    let colour = clamp(light + drawn_lightning(pixel), vec3f(0), vec3f(4));
+    let before = select(radiance[index].rgb, colour, view.sample == 0);
+    radiance[index] = vec4f(mix(before, colour, 1 / f32(view.sample + 1)), 1);
 }

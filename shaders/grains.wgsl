@@ -1,22 +1,10 @@
 // Grains are too many and too small to trace one by one. Each voxel has the area that its grains hide,
 // and a ray stops where the optical depth that it has passed reaches a number that chance gives it.
 
-// Numbers from 0 to 1 that pass for random (Jarzynski & Olano 2020).
-fn chances(seed: vec3u) -> vec3f {
-    var bits = seed * 1664525 + 1013904223;
-    for (var round = 0; round < 2; round++) {
-        bits.x += bits.y * bits.z;
-        bits.y += bits.z * bits.x;
-        bits.z += bits.x * bits.y;
-        bits ^= bits >> vec3u(16);
-    }
-    return vec3f(bits >> vec3u(8)) / 16777216;
-}
-
 // The index in `deposits` of a voxel's two words for grains: their optical depth, and a colour.
 fn grain_words(point: vec3f) -> u32 {
     let voxel = vec3u(clamp((point - view.low) / view.voxel, vec3f(0), vec3f(view.voxels - 1)));
-    return view.deposit_words * voxel_index(voxel) + 2;
+    return view.deposit_words * (voxel_index(voxel) + 1) - 2;
 }
 
 fn grain_depth(point: vec3f) -> f32 {
@@ -51,11 +39,11 @@ fn trace_grains(ray: Ray, limit: f32) -> GrainHit {
     return GrainHit(FAR, 0);
 }
 
-// The share of the sun's light that reaches a point through the grains that are near it.
-fn sun_through_grains(point: vec3f) -> f32 {
+// The share of the key light that reaches a point through the grains that are near it.
+fn key_through_grains(point: vec3f) -> f32 {
     var depth = 0.0;
     for (var n = 1.5; n < 5; n += 1) {
-        depth += grain_depth(point + view.sun * n * view.voxel);
+        depth += grain_depth(point + view.key * n * view.voxel);
     }
     return exp(-depth);
 }

@@ -54,5 +54,5 @@ fn paint(body: Body, point: vec3f, normal: vec3f) -> vec3f {
         local = select(local, nearest_particle(body, local), view.style == PARTICLE_STYLE);
         value = 1e6 * transfer_coefficient(body, local, own_normal);
     }
-    return pow(scale_colour(value / view.colour_range), vec3f(2.2));
+    return colour_of(value);
 }

@@ -1,4 +1,4 @@
-// Soft shadows. Those of the sun and of obstacles come from the fields. Those that bodies cast under
+// Soft shadows. Those of the key light and of obstacles come from the fields. Those that bodies cast under
 // the whole sky come from spherical-harmonic exponentiation (Ren et al. 2006): each of the spheres
 // that stand for the bodies adds the logarithm of its visibility, and the sum is exponentiated once.
 //
@@ -95,22 +95,22 @@ fn sky_visibility(point: vec3f, normal: vec3f, own: u32) -> f32 {
 // How open a surface is, from how much nearer the obstacles are than a flat surface would be.
 fn obstacle_occlusion(point: vec3f, normal: vec3f) -> f32 {
     var open = 1.0;
-    for (var n = 1.0; n <= 4 && WALL_COUNT > 1; n += 1) {
+    for (var n = 1.0; n <= 4 && HAS_OPAQUE_WALLS; n += 1) {
         let height = view.size * 0.012 * n * n;
-        open *= 1 - 0.25 * saturate(1 - distance_to(OBSTACLES, point + normal * height) / height);
+        open *= 1 - 0.25 * saturate(1 - distance_to(OPAQUE_FIELD, point + normal * height) / height);
     }
     return open;
 }
 
 // A ray that passes close to something is in its penumbra.
-fn sun_visibility(point: vec3f) -> f32 {
-    let ray = Ray(point, view.sun);
+fn key_visibility(point: vec3f) -> f32 {
+    let ray = Ray(point, view.key);
     var light = 1.0;
     let span = scene_span(ray);
     var t = max(span.x, 0.01 * view.size);
-    for (var n = 0; n < 64 && t < span.y && light > 0 && WALL_COUNT > 1; n++) {
-        let free = distance_to(OBSTACLES, along(ray, t));
-        light = min(light, 0.5 + free / (0.12 * t));
+    for (var n = 0; n < 64 && t < span.y && light > 0 && HAS_OPAQUE_WALLS; n++) {
+        let free = distance_to(OPAQUE_FIELD, along(ray, t));
+        light = min(light, 0.5 + free / (0.25 * t));
         t += max(free, 0.01 * view.size);
     }
     return smoothstep(0, 1, light) * smoothstep(0, 1, trace_bodies(ray, FAR, true).clearance);

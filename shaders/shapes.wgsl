@@ -41,41 +41,53 @@ fn mesh_distance(point: vec3f, size: vec4f, points: vec3u, first_point: u32) -> 
     return select(length(vec4f(point - held, inside)), inside, all(point == held));
 }
 
-// `what` is one of these.
-const CONTAINER = 0u;
-const OBSTACLES = 1u;
+// `what` is one of these. Glass is the vessel and the clear obstacles.
+const GLASS_FIELD = 0u;
+const OPAQUE_FIELD = 1u;
+
+// Positive over the plane of the vessel's rim.
+fn above_rim(point: vec3f) -> f32 {
+    return dot(point, view.rim_normal) - view.rim_offset;
+}
+
+// The vessel is a shell round the container, less its lid. It ends in a round rim.
+fn vessel_distance(point: vec3f) -> f32 {
+    let half = view.glass_thickness / 2;
+    return length(vec2f(wall_0(point) + half, max(above_rim(point), 0))) - half;
+}
 
 fn distance_to(what: u32, point: vec3f) -> f32 {
-    if what == CONTAINER {
-        return min(wall_0(point), -beyond_cut(point));
+    if what == GLASS_FIELD {
+        return max(min(vessel_distance(point), clear_distance(point)), beyond_cut(point));
     }
-    return max(obstacle_distance(point), beyond_cut(point));
+    return max(opaque_distance(point), beyond_cut(point));
 }
 
 fn tolerance() -> f32 {
     return 2e-4 * view.size;
 }
 
-// Points into open space.
+// Points out of the solid.
 fn field_normal(what: u32, point: vec3f, step: f32) -> vec3f {
     var sum = vec3f(0, 0, 1e-15);
     for (var n = 0u; n < 4; n++) {
-        let corner = vec3f(vec3u((n + 3) >> 1, n >> 1, n) & vec3u(1)) * 2 - 1;
-        sum += corner * distance_to(what, point + corner * step);
+        sum += tetrahedron(n) * distance_to(what, point + tetrahedron(n) * step);
     }
     return normalize(sum);
 }
 
 // Where a ray first meets a surface from the side given by the sign of `side`, or FAR.
-fn trace_field(what: u32, side: f32, ray: Ray, span: vec2f) -> f32 {
+fn trace_field(what: u32, side: f32, ray: Ray, span: vec2f, min_step: f32) -> f32 {
     var t = span.x;
-    for (var n = 0; n < 160 && t < span.y; n++) {
+    var before = vec2f(t, min_step);
+    for (var n = 0; n < 160 && before.x < span.y; n++) {
         let free = side * distance_to(what, along(ray, t));
         if free < 0 {
-            return t + free;
+            return mix(before.x, t, before.y / (before.y - free));
         }
+        before = vec2f(t, free);
         // The least step grows, so that a ray along a surface gets past it.
-        t += max(free, tolerance() * (1 + f32(n * n) / 200));
+        t = min(t + max(free, min_step + tolerance() * f32(n * n) / 200), span.y);
     }
     return FAR;
 }

@@ -3,7 +3,7 @@
 import json
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -166,18 +166,25 @@ class Simulation:
         self,
         size: tuple[int, int] = (1280, 720),
         *,
-        style: Literal["water", "particles"] = "water",
+        style: Literal["water", "particles", "slice"] = "water",
         colour: Literal[
             "concentration", "speed", "pressure", "transfer", "residual"
         ] = "concentration",
         cut_away: bool = False,
+        legend: tuple[float, float] | None = None,
+        annotate: Sequence[Literal["clock", "dissolved", "scale"]] = (),
     ) -> NDArray[np.uint8]:
-        """sRGB pixels, of shape (height, width, 3). `size` is the width and the height."""
+        """sRGB pixels, of shape (height, width, 3). `size` is the width and the height.
+
+        `legend` has the values at the ends of the colour scale.
+        """
         look = {
             "size": size,
             "style": style.title(),
             "colour": colour.title(),
             "cut_away": cut_away,
+            "range": legend,
+            "annotations": [name.title() for name in annotate],
         }
         return np.ascontiguousarray(self._run.picture(_json(look))[:, :, :3])
 
@@ -226,15 +233,16 @@ def run(
     picture: bool = False,
     frames: float | None = None,
     vtk: float | None = None,
+    meshes: float | None = None,
 ) -> Result:
     """Runs a scene to its end, as `noyes run` does. The first options are those of `Simulation`.
 
     Its files go to `out`, and are not kept without it. `force` replaces earlier results there.
-    `picture` adds `final.png`, and `frames` and `vtk` are rates for each simulated second. Ctrl-C
-    leaves a checkpoint in `out`.
+    `picture` adds `final.png`, and `frames`, `vtk` and `meshes` are rates for each simulated
+    second. Ctrl-C leaves a checkpoint in `out`.
     """
     overrides = _overrides(scene, set, solver, particles=particles, mesh=mesh, material=material)
-    outputs = _json({"no_picture": not picture, "frames": frames, "vtk": vtk})
+    outputs = _json({"no_picture": not picture, "frames": frames, "vtk": vtk, "meshes": meshes})
     with TemporaryDirectory() as scratch:
         folder = Path(scratch if out is None else out)
         running = _noyes.Run(overrides, backend, folder, force, outputs)

@@ -27,9 +27,9 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     if owner != NONE && depth < backdrop[index].w {
         let sprite = sprites[owner];
         let normal = normalize(view.eye + sight(pixel) * depth - position_of(sprite));
-        let value = vec3f(sprite.concentration, sprite.speed, sprite.pressure)[view.coloured_by];
-        colour = pow(scale_colour(value / view.colour_range), vec3f(2.2));
-        let lit = 0.55 - 0.3 * dot(normal, view.forward) + 0.3 * saturate(dot(normal, view.sun));
+        colour = colour_of(value_of(sprite));
+        sightings[index] = Sighting(position_of(sprite), SIGHTED_LIQUID);
+        let lit = 0.55 - 0.3 * dot(normal, view.forward) + 0.3 * saturate(dot(normal, view.key));
         colour *= lit * (1 - 0.7 * crowding(pixel, depth));
     }
     add_sample(pixel, colour);

@@ -1,4 +1,4 @@
-// Sends one ray of sunlight towards each texel of the floor, and adds it to wherever it lands.
+// Sends one ray of the key light towards each texel of the table, and adds it to wherever it lands.
 
 fn land(ray: Ray, light: vec3f) {
     if ray.direction.z > -0.02 {
@@ -18,39 +18,30 @@ fn land(ray: Ray, light: vec3f) {
     }
 }
 
+// The texels of each square of sixteen take their rays from all over the light, so shadows are soft.
+fn towards_light(texel: vec2u) -> vec3f {
+    let place = f32((texel.x % 4 * 5 + texel.y % 4 * 4) * 7 % 16) + fract(0.5 + 0.618034 * f32(view.sample));
+    let angle = 2.399963 * floor(place) + 4.1 * f32(view.sample);
+    let level = normalize(cross(view.key, vec3f(0, 0, 1)));
+    let aside = level * cos(angle) + cross(view.key, level) * sin(angle);
+    return normalize(view.key + aside * KEY_RADIUS * sqrt(place / 16));
+}
+
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let aim = view.floor_low + vec3f((vec2f(id.xy) + 0.5) * view.floor_texel, 0);
-    var ray = Ray(aim + view.sun * (3 * view.size / view.sun.z), -view.sun);
-    var light = vec3f(1);
-    let span = scene_span(ray);
-    let entry = trace_field(CONTAINER, -1, ray, span);
-    if entry < FAR {
-        let inward = field_normal(CONTAINER, along(ray, entry), tolerance());
-        let wall = 1 - smoothstep(0.9, 0.99, -inward.z);
-        light *= 1 - wall * min(2 * fresnel(dot(inward, ray.direction), 1 / GLASS_INDEX), 0.8);
-        ray.origin = along(ray, entry) + inward * 4 * tolerance();
-
-        var outward = -inward;
-        var wet = volume_at(ray.origin).x > LIQUID_LEVEL;
-        if !wet {
-            let crossing = cross_liquid(ray, min(trace_field(CONTAINER, 1, ray, vec2f(0, span.y - entry)), span.y - entry), false);
-            wet = crossing.distance < FAR;
-            if wet {
-                ray.origin = along(ray, crossing.distance);
-                outward = facing(liquid_normal(ray.origin), ray.direction);
-            }
+    let towards = towards_light(id.xy);
+    var path = path_from(Ray(aim + towards * (3 * view.size / towards.z), -towards), IN_AIR);
+    for (var n = 0u; n < view.max_events && !is_spent(path); n++) {
+        let hit = advance(&path);
+        let point = along(path.ray, min(hit.distance, 1e12));
+        if hit.what == FLOOR || is_base(point, hit) {
+            land(path.ray, path.through);
+            break;
         }
-        if wet {
-            light *= 1 - fresnel(-dot(outward, ray.direction), 1 / WATER_INDEX);
-            ray.direction = refract(ray.direction, outward, 1 / WATER_INDEX);
-        }
-        for (var legs = 0; legs < 3 && wet; legs++) {
-            let leg = swim(ray, FAR);
-            light *= leg.through * (1 - leg.reflected);
-            ray = leg.ray;
-            wet = leg.inside;
+        path.through *= 1 - opacity_at(path, hit, point);
+        if !is_spent(path) {
+            bend(&path, hit, normal_at(path.ray, hit));
         }
     }
-    land(ray, light);
 }

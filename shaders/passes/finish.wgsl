@@ -1,4 +1,4 @@
-// From linear light to the picture: tone mapping, smoothing of jagged edges, and the legend.
+// From linear light to the picture: tone mapping, and the smoothing of jagged edges.
 
 // Colours below the knee are kept. Above it they roll off to white.
 fn tone_map(light: vec3f) -> vec3f {
@@ -53,12 +53,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     if !is_on_screen(pixel) {
         return;
     }
-    var colour = antialias(pixel);
-    let in_legend = vec2u(pixel - vec2i(0, i32(view.height) - i32(view.legend_height)));
-    if all(in_legend < vec2u(view.legend_width, view.legend_height)) {
-        let ink = unpack4x8unorm(legend[in_legend.x + in_legend.y * view.legend_width]);
-        colour = mix(colour, ink.rgb, ink.a);
-    }
+    let colour = antialias(pixel);
     // A little noise hides the bands in smooth gradients.
     let dither = fract(52.9829 * fract(dot(vec2f(pixel), vec2f(0.06711, 0.00584)))) - 0.5;
     picture[index_of(pixel)] = pack4x8unorm(vec4f(colour + dither / 255, 1));

@@ -7,7 +7,7 @@ fn tangent(pixel: vec2i, depth: f32, step: vec2i) -> vec3f {
         let sign = 1 - 2 * n;
         let other = pixel + step * sign;
         let there = depths[index_of(select(pixel, other, is_on_screen(other)))].x;
-        let usable = is_on_screen(other) && there > 0 && there < FAR;
+        let usable = is_on_screen(other) && there < FAR;
         let change = select(0, there - depth, usable);
         let along = (sight(other) - sight(pixel)) * depth + sight(other) * change;
         sides[n] = vec4f(along * f32(sign), select(FAR, abs(change), usable));
@@ -26,16 +26,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let index = index_of(pixel);
     let depth = depths[index].x;
     var surface = Surface(vec3f(0), FAR);
-    if depth < 0 {
-        surface = Surface(-glass[index].normal, glass[index].depth);
-    } else if depth < backdrop[index].w {
-        var normal = normalize(cross(tangent(pixel, depth, vec2i(0, 1)), tangent(pixel, depth, vec2i(1, 0))));
-        // Spheres end short of a wall, and the filter rounds that edge off. The volume does not.
-        let point = view.eye + sight(pixel) * depth;
-        let clear = min(distance_to(CONTAINER, point), distance_to(OBSTACLES, point)) / view.spacing;
-        let bulk = liquid_normal(point);
-        let deep = smoothstep(0.55, 0.8, volume_at(point - bulk * 2 * grain()).x);
-        normal = normalize(mix(normal, bulk, deep * (1 - smoothstep(2.5, 6, clear))));
+    if depth < FAR {
+        let normal = normalize(cross(tangent(pixel, depth, vec2i(0, 1)), tangent(pixel, depth, vec2i(1, 0))));
         surface = Surface(facing(normal, normalize(sight(pixel))), depth);
     }
     surfaces[index] = surface;

@@ -10,7 +10,7 @@ const FURTHER = 0.4;
 const TAPS = 12;
 
 fn is_liquid(depth: f32) -> bool {
-    return depth > 0 && depth < FAR;
+    return depth < FAR;
 }
 
 // `half` is the half of `depths` to read. `narrow` passes remove the pattern that wide ones leave.
@@ -26,8 +26,7 @@ fn smooth_along(pixel: vec2i, axis: vec2i, half: u32, narrow: bool) {
         let sigma = select(wide, wide / 4, narrow);
         let stride = max(2.5 * sigma / TAPS, 1);
         let range = RANGE * view.spacing + 4 * stride * own.x / view.focal_length;
-        // Liquid that ends at the container's wall has no edge to round.
-        let rounding = FURTHER * view.spacing * smoothstep(6, 8, wall_0(view.eye + sight(pixel) * own.x) / view.spacing);
+        let rounding = FURTHER * view.spacing;
         var last = vec2f(own.x);
         for (var tap = 1.0; tap <= TAPS && tap * stride < 3 * sigma + 1; tap += 1) {
             let offset = axis * i32(tap * stride);

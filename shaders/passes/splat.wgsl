@@ -35,9 +35,14 @@ fn chord(disc: Disc, pixel: vec2i) -> vec2f {
     return vec2f(middle, select(-1.0, sqrt(abs(squared)), squared > 0));
 }
 
+// The picture traces the bulk of the liquid, so only the rest is drawn for it.
+fn is_drawn(sprite: Sprite) -> bool {
+    return view.style == PARTICLE_STYLE || (view.shown != SHOW_PICTURE) || is_spray(position_of(sprite));
+}
+
 fn draw(id: vec3u, claiming: bool) {
     let particle = list_index(id) / SPLAT_LANES;
-    if particle >= view.count {
+    if particle >= view.count || !is_drawn(sprites[particle]) {
         return;
     }
     let disc = disc_of(sprites[particle]);
@@ -63,7 +68,7 @@ fn draw(id: vec3u, claiming: bool) {
                 atomicMin(&splats[index].front, front);
             }
             // These two are smoothed so much that one pixel in four is enough.
-            if view.style == WATER_STYLE && ((x | y) & 1) == 0 {
+            if view.style != PARTICLE_STYLE && ((x | y) & 1) == 0 {
                 atomicMax(&splats[index].back, bitcast<u32>(cut.x + cut.y));
                 atomicAdd(&splats[index].thickness, u32(2 * cut.y * density / view.spacing * THICKNESS_STEPS + 0.5));
             }

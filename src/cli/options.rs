@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use glam::UVec2;
 
-use crate::io::{Colour, MAX_PICTURE_SIDE, Outputs, Pass, Picture, Style};
+use crate::io::{Annotation, Colour, MAX_PICTURE_SIDE, Outputs, Pass, Picture, Plane, Style};
 use crate::run::Overrides;
-use crate::scene::units::{Time, count};
+use crate::scene::units::{Length, Time, count};
 use crate::scene::{FlowSolver, Temperature};
 use crate::study::sweep::Variation;
 use crate::validate::Resolution;
@@ -195,9 +195,15 @@ pub struct OutputOptions {
     /// Write no final.png
     #[arg(long)]
     pub no_picture: bool,
-    /// Write this many pictures for each simulated second into frames/
+    /// Write this many pictures for each second of playback into frames/
     #[arg(long, value_name = "FPS", value_parser = rate)]
     pub frames: Option<f64>,
+    /// The simulated seconds in each second of frames or video: 0.25 is slow motion [default: 1]
+    #[arg(long, value_name = "SPEED", value_parser = rate)]
+    pub playback: Option<f64>,
+    /// Write the surfaces of the bodies and the liquid as PLY this many times in each simulated second
+    #[arg(long, value_name = "FPS", value_parser = rate)]
+    pub meshes: Option<f64>,
     /// Write particles and walls for ParaView this many times in each simulated second
     #[arg(long, value_name = "FPS", value_parser = rate)]
     pub vtk: Option<f64>,
@@ -235,7 +241,7 @@ pub struct PictureOptions {
     /// How the liquid is drawn
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub style: Style,
-    /// What colours the liquid in the particle style; `transfer` (k) and `residual` colour the bodies
+    /// What colours the liquid in the particle and slice styles; `transfer` (k) and `residual` colour the bodies
     #[arg(long, alias = "color", value_enum, ignore_case = true, default_value_t)]
     pub colour: Colour,
     /// The picture's size in pixels, or the window's before the display's scaling [default: 1280x720]
@@ -244,6 +250,15 @@ pub struct PictureOptions {
     /// Leave out the half of the scene that is nearer the camera
     #[arg(long)]
     pub cut_away: bool,
+    /// Draw a slice through the liquid on this plane, such as z=20mm
+    #[arg(long, value_name = "AXIS=POSITION", value_parser = plane, conflicts_with = "style")]
+    pub slice: Option<Plane>,
+    /// The ends of the legend in its own unit, such as 0..50 [default: from the scene]
+    #[arg(long, value_name = "LOW..HIGH", value_parser = range, allow_hyphen_values = true)]
+    pub range: Option<[f32; 2]>,
+    /// Write the lab time, the percent dissolved or a scale bar on pictures
+    #[arg(long, value_enum, ignore_case = true, value_name = "WHAT,...", value_delimiter = ',')]
+    pub annotate: Vec<Annotation>,
     /// Show a step on the way to the picture
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub pass: Pass,
@@ -251,12 +266,24 @@ pub struct PictureOptions {
 
 impl OutputOptions {
     pub fn outputs(&self) -> Outputs {
-        let Self { no_picture, frames, vtk, checkpoint_every, .. } = *self;
-        let PictureOptions { style, colour, size, cut_away, pass } = self.picture;
+        let Self { no_picture, frames, playback, meshes, vtk, checkpoint_every, .. } = *self;
+        let PictureOptions { style, colour, size, cut_away, pass, range, slice, ref annotate } =
+            self.picture;
         Outputs {
-            picture: Picture { style, colour, size, cut_away, pass },
+            picture: Picture {
+                style,
+                colour,
+                size,
+                cut_away,
+                pass,
+                range,
+                slice,
+                annotations: annotate.clone(),
+            },
             no_picture,
             frames,
+            playback,
+            meshes,
             vtk,
             checkpoint_every,
         }
@@ -396,6 +423,20 @@ fn picture_size(text: &str) -> Result<UVec2, String> {
         .split_once(['x', 'X', '×'])
         .and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
     size.ok_or(format!("it must be like 1920x1080, with each side from 1 to {MAX_PICTURE_SIDE}"))
+}
+
+fn plane(text: &str) -> Result<Plane, String> {
+    let wanted = "it must be x, y or z and a position, such as z=20mm";
+    let (axis, position) = text.split_once('=').ok_or(wanted)?;
+    let axis = ["x", "y", "z"].iter().position(|name| axis.trim().eq_ignore_ascii_case(name));
+    Ok(Plane { axis: axis.ok_or(wanted)?, position: Length::DIMENSION.parse(position.trim())? })
+}
+
+fn range(text: &str) -> Result<[f32; 2], String> {
+    let number = |text: &str| text.trim().parse::<f32>().ok().filter(|value| value.is_finite());
+    let ends = text.split_once("..").and_then(|(low, high)| Some([number(low)?, number(high)?]));
+    ends.filter(|[low, high]| low < high)
+        .ok_or("it must be two numbers that rise, such as 0..50".into())
 }
 
 fn interval(text: &str) -> Result<f64, String> {

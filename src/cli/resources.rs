@@ -8,7 +8,7 @@ use super::options::{BackendChoice, DeviceChoice, HandOptions, OutOptions};
 use crate::haptics::{HandPath, Holder, Vendor};
 use crate::io::{Folder, Recording};
 use crate::model::Model;
-use crate::render::Setting;
+use crate::render::Direction;
 use crate::run::Holding;
 use crate::scene::BadInput;
 use crate::sim::Backend;
@@ -72,7 +72,7 @@ pub fn holding(options: &HandOptions, force: bool, model: &Model) -> Result<Hold
     }
     let recording =
         options.record.as_deref().map(|path| Recording::new(path, force)).transpose()?;
-    let right = Setting::of(model).camera(1.0).axes()[0];
+    let right = Direction::of(model)?.camera(1.0).axes()[0];
     Ok(Holding {
         holder,
         recording: recording.map(|recording| Arc::new(Mutex::new(recording))),

@@ -3,6 +3,7 @@
 pub mod checkpoint;
 mod csv_file;
 mod folder;
+mod meshes;
 mod outputs;
 mod pictures;
 mod plot;
@@ -13,7 +14,8 @@ mod vtk;
 
 pub use csv_file::{number_cell, text_cell};
 pub use folder::Folder;
-pub use outputs::{Colour, MAX_PICTURE_SIDE, Outputs, Pass, Picture, Style};
+pub use meshes::write_meshes;
+pub use outputs::{Annotation, Colour, MAX_PICTURE_SIDE, Outputs, Pass, Picture, Plane, Style};
 pub use pictures::{Video, png};
 pub use plot::{Line, Plot, Stroke, time_unit};
 pub use recording::Recording;

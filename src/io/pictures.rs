@@ -31,6 +31,9 @@ const VIDEO_FILTERS: [&str; 4] = [
     "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv",
 ];
 
+/// A GIF has one palette, which is chosen from all of its frames.
+const GIF_FILTERS: &str = "split[frames][copy];[copy]palettegen[palette];[frames][palette]paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle";
+
 pub struct Video {
     path: PathBuf,
     ffmpeg: Child,
@@ -45,13 +48,15 @@ impl Video {
         let found = Command::new("ffmpeg").arg("-version").output();
         found.map(drop).map_err(|error| {
             BadInput(format!(
-                "--video needs ffmpeg, which cannot be run ({error}); install it, or use --frames"
+                "a video needs ffmpeg, which cannot be run ({error}); install it, or use --frames"
             ))
         })
     }
 
     /// The file's extension chooses the format. The file is replaced.
     pub fn start(path: &Path, size: UVec2, frames_per_second: f64) -> Result<Self> {
+        let is_gif = path.extension().is_some_and(|it| it.eq_ignore_ascii_case("gif"));
+        let filters = if is_gif { GIF_FILTERS.into() } else { VIDEO_FILTERS.join(",") };
         let mut ffmpeg = Command::new("ffmpeg")
             // Without `-xerror`, ffmpeg exits with 0 when it cannot write the end of the file.
             .args(["-loglevel", "error", "-xerror", "-y"])
@@ -64,7 +69,7 @@ impl Video {
                 "-i",
                 "-",
             ])
-            .args(["-vf", &VIDEO_FILTERS.join(",")])
+            .args(["-vf", &filters])
             // An absolute path cannot be taken for an option or a protocol.
             .arg(std::path::absolute(path)?)
             .stdin(Stdio::piped())

@@ -15,26 +15,26 @@ use crate::model::Model;
 use crate::scene::Scene;
 use crate::sim::{BodySample, MeanLoad, PowderSample, Sample, SubstanceSample, WallSample};
 
-type Column = (&'static str, fn(&Sample, &Scene) -> f64);
+type Column = (&'static str, fn(&Sample) -> f64);
 
 const SERIES: &[Column] = &[
-    ("time_s", |s, _| s.time),
-    ("dissolution_time_s", |s, scene| s.time * scene.dissolution.speedup),
-    ("undissolved_kg", |s, _| s.undissolved),
-    ("dissolved_kg", |s, _| s.dissolved),
-    ("mean_concentration_kg_m3", |s, _| s.mean_concentration),
-    ("max_concentration_kg_m3", |s, _| s.max_concentration),
-    ("liquid_particles", |s, _| s.liquid_particles.into()),
-    ("liquid_x_m", |s, _| s.liquid_centre.x),
-    ("liquid_y_m", |s, _| s.liquid_centre.y),
-    ("liquid_z_m", |s, _| s.liquid_centre.z),
-    ("max_speed_m_s", |s, _| s.max_speed.into()),
-    ("mean_compression", |s, _| s.mean_compression),
-    ("poured_kg", |s, _| s.poured),
-    ("drained_kg", |s, _| s.drained),
-    ("liquid_volume_m3", |s, _| s.liquid_volume),
-    ("dissolved_percent", |s, _| s.dissolved_percent),
-    ("concentration_cov", |s, _| s.concentration_cov),
+    ("time_s", |s| s.time),
+    ("dissolution_time_s", |s| s.lab_time),
+    ("undissolved_kg", |s| s.undissolved),
+    ("dissolved_kg", |s| s.dissolved),
+    ("mean_concentration_kg_m3", |s| s.mean_concentration),
+    ("max_concentration_kg_m3", |s| s.max_concentration),
+    ("liquid_particles", |s| s.liquid_particles.into()),
+    ("liquid_x_m", |s| s.liquid_centre.x),
+    ("liquid_y_m", |s| s.liquid_centre.y),
+    ("liquid_z_m", |s| s.liquid_centre.z),
+    ("max_speed_m_s", |s| s.max_speed.into()),
+    ("mean_compression", |s| s.mean_compression),
+    ("poured_kg", |s| s.poured),
+    ("drained_kg", |s| s.drained),
+    ("liquid_volume_m3", |s| s.liquid_volume),
+    ("dissolved_percent", |s| s.dissolved_percent),
+    ("concentration_cov", |s| s.concentration_cov),
 ];
 
 const BODIES: &str = "time_s,body,mass_kg,x_m,y_m,z_m,vx_m_s,vy_m_s,vz_m_s,qw,qx,qy,qz,\
@@ -141,7 +141,7 @@ impl Tables {
         let interval = sample.time - std::mem::replace(&mut self.ledger.time, sample.time);
         let before = before.into_iter().chain(std::iter::repeat([DVec3::ZERO; 2]));
         let origin = self.origin;
-        let mut row = numbers(SERIES.iter().map(|(_, value)| value(sample, scene)));
+        let mut row = numbers(SERIES.iter().map(|(_, value)| value(sample)));
         let centre =
             SERIES.iter().position(|&(name, _)| name == "liquid_x_m").expect("it is a column");
         row[centre..][..3].clone_from_slice(&point_cells(sample.liquid_centre, origin));
@@ -155,7 +155,7 @@ impl Tables {
                 .map(|(body, before)| body_row(sample.time, body, before, interval, origin)),
         )?;
         self.add_wall_loads(scene, sample)?;
-        self.add_substances(scene, sample)?;
+        self.add_substances(sample)?;
         self.append(
             "powders.csv",
             sample.powders.iter().map(|it| powder_row(sample.time, it, origin)),
@@ -163,9 +163,9 @@ impl Tables {
         self.append("probes.csv", [numbers([sample.time].iter().chain(&sample.probes).copied())])
     }
 
-    fn add_substances(&mut self, scene: &Scene, sample: &Sample) -> Result<()> {
+    fn add_substances(&mut self, sample: &Sample) -> Result<()> {
         let row = |(name, it): (&String, &SubstanceSample)| {
-            let times = numbers([sample.time, sample.time * scene.dissolution.speedup]);
+            let times = numbers([sample.time, sample.lab_time]);
             let values =
                 [it.undissolved, it.dissolved, it.dissolved_percent(), it.poured, it.drained];
             [times, vec![text_cell(name)], numbers(values)].concat()

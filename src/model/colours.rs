@@ -4,7 +4,7 @@ use glam::{Vec3, vec3};
 
 use super::Model;
 use super::makeup::Part;
-use crate::scene::Rgb;
+use crate::scene::{Finish, Rgb, built_in_materials};
 
 const INSOLUBLE: Rgb = Rgb([148, 160, 172]);
 /// For each substance in turn that gives none: the solid's colour, and its solution's optical depth.
@@ -20,11 +20,31 @@ const PALETTE: [(Rgb, Vec3); 8] = [
 ];
 /// The greatest optical depth that a colour is taken to have.
 const MAX_DEPTH: f32 = 5.0;
+/// A longer flow through the scene makes its solute look no stronger.
+const MAX_RENEWALS: f64 = 5.0;
 
 impl Model {
     pub fn colour_of(&self, part: &Part) -> Rgb {
         let given = self.scene.materials.get(&part.material).and_then(|material| material.colour);
         given.unwrap_or(part.substance.map_or(INSOLUBLE, |index| PALETTE[index].0))
+    }
+
+    /// A body whose materials differ in it is matt.
+    pub fn finish_of(&self, parts: &[Part]) -> Finish {
+        let finish = |part: &Part| self.scene.materials.get(&part.material)?.finish;
+        let shared =
+            finish(&parts[0]).filter(|&first| parts.iter().all(|it| finish(it) == Some(first)));
+        shared.unwrap_or_default()
+    }
+
+    /// Of each obstacle.
+    pub fn obstacle_looks(&self) -> Vec<(Rgb, Finish)> {
+        let steel = &built_in_materials()["steel"];
+        let look = |name: Option<&String>| {
+            let material = name.and_then(|name| self.scene.materials.get(name)).unwrap_or(steel);
+            (material.colour.unwrap_or(INSOLUBLE), material.finish.unwrap_or_default())
+        };
+        self.scene.obstacle.iter().map(|obstacle| look(obstacle.material.as_ref())).collect()
     }
 
     /// A substance's optical depth across a cube of all the liquid at `tint_amount`, by channel.
@@ -39,6 +59,12 @@ impl Model {
     pub fn tint_amount(&self, substance: usize) -> i64 {
         let poured = self.emitters.iter().map(|emitter| emitter.mixture[substance]);
         let own = &self.substances[substance];
-        poured.fold(own.mean_amount, i64::max).min(own.saturation() / 2)
+        // What runs through the scene dilutes it.
+        let duration = self.scene.simulation.duration.0;
+        let passing: f64 = self.emitters.iter().map(|emitter| emitter.particles_by(duration)).sum();
+        let renewals =
+            if self.drains.is_empty() { 0.0 } else { passing / f64::from(self.particle_capacity) };
+        let mean = (own.mean_amount as f64 / (1.0 + renewals.min(MAX_RENEWALS))) as i64;
+        poured.fold(mean, i64::max).min(own.saturation() / 2)
     }
 }

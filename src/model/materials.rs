@@ -51,6 +51,16 @@ pub fn resolve(scene: &mut Scene) -> Result<Vec<Mention>, SceneError> {
         );
         scene.materials.insert(name.clone(), material);
     }
+    require!(
+        scene.container.material.is_none(),
+        "container.material",
+        "the container is drawn as `camera.vessel` says"
+    );
+    for (index, obstacle) in scene.obstacle.iter_mut().enumerate() {
+        let Some(name) = &mut obstacle.material else { continue };
+        *name = find(&format!("obstacle.{index}.material"), name, &own, &built_in)?;
+        scene.materials.entry(name.clone()).or_insert_with(|| built_in[name].clone());
+    }
     Ok(mentions)
 }
 

@@ -4,6 +4,7 @@
 mod bodies;
 mod checks;
 mod colours;
+mod conditions;
 mod emitters;
 mod fills;
 mod inlays;
@@ -18,6 +19,7 @@ mod reader;
 mod shapes;
 mod soundness;
 mod speeds;
+mod subject;
 mod substances;
 mod trajectory;
 mod walls;
@@ -59,6 +61,12 @@ pub struct Model {
     pub substances: Vec<Substance>,
     /// The container's, wherever it moves.
     pub bounds: Bounds,
+    /// The part of that which a camera should show, if it is known.
+    #[serde(default)]
+    pub subject: Option<Bounds>,
+    /// Lab time less speedup × simulated time. It is zero unless the speed-up has changed in a run.
+    #[serde(default)]
+    pub(crate) lab_time_offset: f64,
     /// The container, then the obstacles.
     pub walls: Vec<Wall>,
     pub drains: Vec<Wall>,
@@ -137,6 +145,11 @@ impl Model {
     /// The distance between liquid particles.
     pub fn spacing(&self) -> f32 {
         self.scene.simulation.spacing.f32()
+    }
+
+    /// The experiment's clock at some simulated time.
+    pub fn lab_time(&self, time: f64) -> f64 {
+        self.lab_time_offset + time * self.scene.dissolution.speedup
     }
 
     pub fn gravity(&self) -> Vec3 {

@@ -12,7 +12,7 @@ use super::{
     walls,
 };
 use crate::scene::units::{Length, Speed};
-use crate::scene::{Fill, FlowSolver, Scene, SceneError, Settings, require};
+use crate::scene::{Fill, FlowSolver, Scene, SceneError, Settings, require, unknown_name};
 
 /// The default sound speed over the fastest speed that the scene is likely to reach.
 pub const MACH_FACTOR: f64 = 10.0;
@@ -93,8 +93,7 @@ impl Plan {
         let (mut scene, geometry, mut substances) =
             (self.scene.clone(), &self.geometry, self.substances.clone());
         let wall_speed = speeds::wall_speed(geometry);
-        let fastest = speeds::flow_speed(&scene, geometry, &substances).max(wall_speed);
-        scene.simulation.sound_speed.get_or_insert(Speed(MACH_FACTOR * fastest));
+        scene.simulation.sound_speed = Some(self.sound_speed());
         scene.simulation.cfl.get_or_insert(DEFAULT_CFL);
 
         let Sampled { bodies, fields, makeups } = bodies::sample(&scene, geometry, &substances)?;
@@ -133,6 +132,8 @@ impl Plan {
             origin: geometry.origin,
             substances,
             bounds,
+            subject: None,
+            lab_time_offset: 0.0,
             walls,
             drains: walls::compile_drains(&scene, geometry, bounds)?,
             bodies,
@@ -156,7 +157,23 @@ impl Plan {
             scene,
         };
         model.set_duration(self.scene.simulation.duration);
+        model.subject = Some(model.find_subject());
+        if let Some(name) = &model.scene.camera.follow {
+            let names: Vec<&str> = model.bodies.iter().map(|body| body.name.as_str()).collect();
+            require!(
+                names.contains(&name.as_str()),
+                "camera.follow",
+                "{}",
+                unknown_name("body", name, &names)
+            );
+        }
         Ok(model)
+    }
+
+    pub(super) fn sound_speed(&self) -> Speed {
+        let flow = speeds::flow_speed(&self.scene, &self.geometry, &self.substances);
+        let fastest = flow.max(speeds::wall_speed(&self.geometry));
+        self.scene.simulation.sound_speed.unwrap_or(Speed(MACH_FACTOR * fastest))
     }
 
     fn check_size(&self) -> Result<(), SceneError> {

@@ -2,10 +2,9 @@
 
 use anyhow::{Result, bail};
 use bytemuck::Pod;
-use glam::{UVec2, Vec4};
+use glam::{UVec2, UVec3, Vec4};
 use wgpu::{BindGroup, Buffer, BufferUsages};
 
-use super::legend::Legend;
 use super::passes::Layouts;
 use super::view::{BOLT_POINTS, Blocker, MAX_BLOCKERS, MAX_BOLTS, MAX_STROKES, Stroke, View};
 use super::{Setting, harmonics};
@@ -17,7 +16,7 @@ use crate::sim::geometry::layout::Wall;
 const MIN_BYTES: usize = 128;
 
 /// What a pixel takes in all buffers, and while it is read back.
-const PIXEL_BYTES: u64 = 120;
+const PIXEL_BYTES: u64 = 136;
 
 pub fn zeroed(graphics: &Graphics, bytes: usize, what: &str) -> Result<Buffer> {
     let size = bytes.max(MIN_BYTES) as u64;
@@ -61,14 +60,30 @@ pub fn buffer_group(
     group(device, layout, 0, buffers.iter().map(|buffer| buffer.as_entire_binding()))
 }
 
+fn volume(device: &wgpu::Device, voxels: UVec3) -> wgpu::TextureView {
+    let [width, height, depth_or_array_layers] = voxels.to_array();
+    let volume = device.create_texture(&wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d { width, height, depth_or_array_layers },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D3,
+        format: wgpu::TextureFormat::Rgba16Float,
+        usage: wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    });
+    volume.create_view(&Default::default())
+}
+
 pub struct SceneBuffers {
     pub view: Buffer,
     pub walls: Buffer,
     pub blockers: Buffer,
     pub bolts: Buffer,
     pub strokes: Buffer,
-    /// Sums that start each sample at zero.
-    pub sums: [Buffer; 2],
+    /// Sums that start each picture at zero, and each sample.
+    pub deposits: Buffer,
+    pub photons: Buffer,
     pub group: BindGroup,
     pub write_volume: BindGroup,
     pub read_volume: BindGroup,
@@ -94,7 +109,7 @@ impl SceneBuffers {
             (zeroed(4 * constants.deposit_words as usize * voxels)?, zeroed(12 * texels)?);
         let distances = filled(graphics, &setting.distances)?;
         let shadow_tables = filled(graphics, &harmonics::shadow_tables())?;
-        let (occupancy, floor_light) = (zeroed(8 * voxels)?, zeroed(16 * texels)?);
+        let (shares, floor_light) = (zeroed(16 * (voxels + voxels / 8))?, zeroed(16 * texels)?);
         let all = [
             &view,
             &walls,
@@ -104,45 +119,35 @@ impl SceneBuffers {
             &strokes,
             &distances,
             &deposits,
-            &occupancy,
+            &shares,
             &photons,
             &floor_light,
         ];
 
-        let [width, height, depth_or_array_layers] = constants.voxels.to_array();
-        let volume = device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width, height, depth_or_array_layers },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D3,
-            format: wgpu::TextureFormat::Rgba16Float,
-            usage: wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::TEXTURE_BINDING,
-            view_formats: &[],
-        });
-        let volume = volume.create_view(&Default::default());
+        let volumes = [1, 1, 2].map(|width| volume(device, constants.voxels / width));
         let linear = wgpu::FilterMode::Linear;
         let sampler = device.create_sampler(&wgpu::SamplerDescriptor {
             mag_filter: linear,
             min_filter: linear,
             ..Default::default()
         });
-        let texture = || wgpu::BindingResource::TextureView(&volume);
+        let textures = || volumes.iter().map(wgpu::BindingResource::TextureView);
         Ok(Self {
             group: buffer_group(device, &layouts.scene, &all),
-            write_volume: group(device, &layouts.write_volume, 2, [texture()]),
+            write_volume: group(device, &layouts.write_volume, 4, textures()),
             read_volume: group(
                 device,
                 &layouts.read_volume,
                 0,
-                [texture(), wgpu::BindingResource::Sampler(&sampler)],
+                textures().chain([wgpu::BindingResource::Sampler(&sampler)]),
             ),
             view,
             walls,
             blockers,
             bolts,
             strokes,
-            sums: [deposits, photons],
+            deposits,
+            photons,
         })
     }
 }
@@ -152,9 +157,7 @@ pub struct ScreenBuffers {
     pub radiance: Buffer,
     pub picture: Buffer,
     pub glow: Buffer,
-    pub legend: Buffer,
-    /// The title and range that `legend` shows.
-    pub legend_of: Option<(&'static str, f32)>,
+    pub sightings: Buffer,
     pub group: BindGroup,
 }
 
@@ -174,23 +177,22 @@ impl ScreenBuffers {
             )));
         }
         let each = |bytes: usize| zeroed(graphics, bytes * size.element_product() as usize, &what);
-        let (splats, depths, surfaces, glass, backdrop) =
+        let (splats, depths, surfaces, bulk, backdrop) =
             (each(16)?, each(16)?, each(16)?, each(16)?, each(16)?);
         let (radiance, picture) = (each(16)?, each(4)?);
         let glow_cells: u32 =
             [1, 4, 16].map(|cell| ((size - 1) / cell + 1).element_product()).iter().sum();
         let glow = zeroed(graphics, 4 * glow_cells as usize, &what)?;
-        let legend = zeroed(graphics, 4 * Legend::size_in(size).element_product() as usize, &what)?;
+        let sightings = each(16)?;
         let all =
-            [&splats, &depths, &surfaces, &glass, &backdrop, &radiance, &picture, &glow, &legend];
+            [&splats, &depths, &surfaces, &bulk, &backdrop, &radiance, &picture, &glow, &sightings];
         Ok(Self {
             size,
             group: buffer_group(&graphics.device, &layouts.screen, &all),
             radiance,
             picture,
             glow,
-            legend,
-            legend_of: None,
+            sightings,
         })
     }
 }

@@ -21,7 +21,7 @@ pub struct Camera {
 const STEEPEST: f32 = FRAC_PI_2 - 1e-3;
 
 impl Camera {
-    pub const DEFAULT_FIELD_OF_VIEW: f32 = 0.52;
+    pub const DEFAULT_FIELD_OF_VIEW: f32 = 0.45;
 
     pub fn looking(from: Vec3, target: Vec3, field_of_view: f32) -> Self {
         let offset = from - target;
@@ -31,19 +31,31 @@ impl Camera {
         Self { target, bearing, elevation, distance: offset.length(), field_of_view }
     }
 
-    /// Looks at a box's long side from a little above, as closely as shows all of it.
-    pub fn framing(bounds: Bounds, aspect: f32, field_of_view: f32) -> Self {
-        let bearing = if bounds.size().y > 1.2 * bounds.size().x { -0.42 } else { -1.15 };
-        let camera =
-            Self { target: bounds.centre(), bearing, elevation: 0.4, distance: 0.0, field_of_view };
-        let [right, up, forward] = camera.axes();
-        let slope = (field_of_view / 2.0).tan() / 1.04;
-        let needed = |corner: Vec3| {
-            let offset = corner - camera.target;
-            (offset.dot(right).abs() / aspect).max(offset.dot(up).abs()) / slope
-                - offset.dot(forward)
-        };
-        Self { distance: bounds.corners().map(needed).into_iter().fold(0.0, f32::max), ..camera }
+    /// From the same direction, and as closely as shows all of some points in the middle of the picture.
+    pub fn framing(mut self, points: &[Vec3], aspect: f32) -> Self {
+        const MARGIN: f32 = 1.09;
+        self.target = Bounds::around(points.iter().copied()).centre();
+        let [right, up, forward] = self.axes();
+        let slope = (self.field_of_view / 2.0).tan() / MARGIN;
+        for round in 0..4 {
+            let seen = Bounds::around(points.iter().map(|&point| self.project(point, Vec2::ONE)));
+            if round > 0 {
+                self.pan(0.5 - seen.centre().truncate());
+            }
+            let needed = |&point: &Vec3| {
+                let offset = point - self.target;
+                (offset.dot(right).abs() / aspect).max(offset.dot(up).abs()) / slope
+                    - offset.dot(forward)
+            };
+            self.distance = points.iter().map(needed).fold(0.0, f32::max);
+        }
+        self
+    }
+
+    /// Whether it differs from another by no more than a change of spacing could make it.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let apart = self.eye().distance(other.eye()) + self.target.distance(other.target);
+        self.field_of_view == other.field_of_view && apart < 0.05 * self.distance
     }
 
     /// Right, up and forward.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::UVec2;
 
-use super::{Blockers, Frame, Look, Renderer, Setting};
+use super::{Blockers, Frame, Look, Progress, Renderer, Setting};
 use crate::model::Model;
 use crate::render::interop::{Graphics, SpriteBuffer};
 use crate::sim::Simulation;
@@ -30,6 +30,7 @@ impl Capture {
             walls: Vec::new(),
             blockers: Vec::new(),
             flashes: Vec::new(),
+            progress: Progress::default(),
         })
     }
 
@@ -37,6 +38,12 @@ impl Capture {
         frame.bodies = simulation.body_views()?;
         frame.blockers = self.blockers.follow(&frame.bodies);
         frame.walls = simulation.walls()?;
+        let time = simulation.time();
+        frame.progress = Progress {
+            time,
+            lab_time: simulation.model().lab_time(time),
+            dissolved_percent: simulation.dissolved_percent()?,
+        };
         frame.sprites.write(simulation)
     }
 }
@@ -47,23 +54,32 @@ pub struct OffscreenRenderer {
     pub look: Look,
     pub samples: u32,
     capture: Capture,
+    /// The simulated time that the camera has moved up to.
+    camera_time: f64,
 }
 
 impl OffscreenRenderer {
     pub fn new(graphics: &Arc<Graphics>, model: &Model, size: UVec2) -> Result<Self> {
-        let setting = Setting::of(model);
+        let setting = Setting::of(model)?;
         Ok(Self {
-            look: Look::new(setting.camera(size.x as f32 / size.y as f32)),
+            look: Look::new(setting.direction.camera(size.x as f32 / size.y as f32)),
             renderer: Renderer::new(graphics, setting, size)?,
             frame: Capture::blank_frame(graphics, model)?,
             samples: still_samples(graphics),
             capture: Capture::default(),
+            camera_time: 0.0,
         })
     }
 
     /// Queues the drawing of the simulation as it is now.
     pub fn draw(&mut self, simulation: &mut Simulation) -> Result<()> {
         self.capture.fill(&mut self.frame, simulation)?;
+        let before = std::mem::replace(&mut self.camera_time, simulation.time());
+        self.renderer.setting().direction.motion.apply(
+            &mut self.look.camera,
+            &self.frame,
+            self.camera_time - before,
+        );
         self.draw_frame()
     }
 
@@ -78,6 +94,6 @@ impl OffscreenRenderer {
     /// Rows of sRGB pixels, from the top.
     pub fn photograph(&mut self, simulation: &mut Simulation) -> Result<Vec<[u8; 4]>> {
         self.draw(simulation)?;
-        self.renderer.read_picture()
+        self.renderer.read_annotated(&self.frame, &self.look)
     }
 }

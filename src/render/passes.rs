@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::view::{self, Blocker, Body, BodyNode, Stroke, View};
-use super::{Look, Pass, Style, harmonics, legend};
+use super::view::{self, Blocker, Body, BodyNode, Sighting, Stroke, View};
+use super::{Look, Pass, Style, colour_scale, harmonics};
 use crate::device::Shared;
 use crate::sim::diagnostics::layout::{self as diagnostics, Sprite};
 use crate::sim::geometry::layout::Wall;
@@ -19,7 +19,14 @@ pub enum Over {
     /// A workgroup for each.
     Strokes,
     Voxels,
+    CoarseVoxels,
     FloorTexels,
+}
+
+impl Over {
+    pub fn writes_volume(self) -> bool {
+        matches!(self, Self::Voxels | Self::CoarseVoxels)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,40 +53,39 @@ steps! {
     DEPOSIT: "deposit" "main" Sprites,
     GRAINS: "grains" "main" Grains,
     MEASURE_ROOM: "volume" "measure_room" Voxels,
+    COARSEN: "volume" "coarsen" CoarseVoxels,
+    SMOOTH_LEVEL: "volume" "smooth_level" CoarseVoxels,
     RESOLVE_VOLUME: "volume" "resolve" Voxels,
     CAUSTICS: "caustics" "main" FloorTexels,
     FLOOR: "floor" "main" FloorTexels,
     SPLAT: "splat" "main" Discs,
     CLAIM: "splat" "claim" Discs,
-    BACKDROP: "backdrop" "main" Pixels,
+    TRACE: "trace" "main" Pixels,
     SMOOTH_ACROSS: "smooth" "across" Pixels,
     SMOOTH_DOWN: "smooth" "down" Pixels,
     CLEAN_ACROSS: "smooth" "clean_across" Pixels,
     CLEAN_DOWN: "smooth" "clean_down" Pixels,
     STROKES: "strokes" "main" Strokes,
     NORMALS: "normals" "main" Pixels,
-    WATER: "water" "main" Pixels,
-    SHOW_PASS: "water" "show_pass" Pixels,
+    SPRAY: "spray" "main" Pixels,
+    SHOW_PASS: "spray" "show_pass" Pixels,
     BEADS: "beads" "main" Pixels,
     FINISH: "finish" "main" Pixels,
 }
 
-/// The passes of one sample of a picture.
-pub fn sequence(look: &Look) -> Vec<Step> {
-    let volume = [CLEAR, DEPOSIT, GRAINS, MEASURE_ROOM, RESOLVE_VOLUME];
+/// The passes of one sample of a picture. The first makes the volume for all of them.
+pub fn sequence(look: &Look, sample: u32) -> Vec<Step> {
+    let volume: &[Step] = match (sample, look.style) {
+        (1.., _) => &[],
+        (_, Style::Particles) => &[GRAINS],
+        _ => &[DEPOSIT, GRAINS, MEASURE_ROOM, COARSEN, SMOOTH_LEVEL, RESOLVE_VOLUME],
+    };
     let smooth = [SMOOTH_ACROSS, SMOOTH_DOWN, SMOOTH_ACROSS, SMOOTH_DOWN, CLEAN_ACROSS, CLEAN_DOWN];
-    let shade = if look.pass == Pass::Picture { WATER } else { SHOW_PASS };
+    let shade = if look.pass == Pass::Picture { SPRAY } else { SHOW_PASS };
+    let start = [volume, &[CAUSTICS, FLOOR, CLEAR, SPLAT]].concat();
     match look.style {
-        Style::Water => [
-            &volume[..],
-            &[CAUSTICS, FLOOR, SPLAT, BACKDROP, STROKES],
-            &smooth,
-            &[NORMALS, shade, FINISH],
-        ]
-        .concat(),
-        Style::Particles => {
-            [&volume[..], &[FLOOR, SPLAT, CLAIM, BACKDROP, STROKES, BEADS, FINISH]].concat()
-        }
+        Style::Particles => [&start[..], &[CLAIM, TRACE, STROKES, BEADS, FINISH]].concat(),
+        _ => [&start[..], &[TRACE, STROKES], &smooth, &[NORMALS, shade, FINISH]].concat(),
     }
 }
 
@@ -89,6 +95,7 @@ fn library(wall_code: &str) -> String {
         wall_code,
         view::WGSL_CONSTANTS,
         View::WGSL,
+        Sighting::WGSL,
         Stroke::WGSL,
         Body::WGSL,
         BodyNode::WGSL,
@@ -97,17 +104,20 @@ fn library(wall_code: &str) -> String {
         Sprite::WGSL,
         diagnostics::WGSL_CONSTANTS,
         &harmonics::product_wgsl(),
-        &legend::scale_wgsl(),
+        &colour_scale::wgsl(),
         include_str!("../../shaders/common.wgsl"),
         include_str!("../../shaders/shapes.wgsl"),
         include_str!("../../shaders/bodies.wgsl"),
         include_str!("../../shaders/paint.wgsl"),
-        include_str!("../../shaders/fields.wgsl"),
+        include_str!("../../shaders/liquid.wgsl"),
         include_str!("../../shaders/grains.wgsl"),
         include_str!("../../shaders/lightning.wgsl"),
         include_str!("../../shaders/optics.wgsl"),
         include_str!("../../shaders/shadows.wgsl"),
+        include_str!("../../shaders/studio.wgsl"),
         include_str!("../../shaders/scenery.wgsl"),
+        include_str!("../../shaders/matter.wgsl"),
+        include_str!("../../shaders/paths.wgsl"),
     ]
     .concat()
 }
@@ -155,10 +165,13 @@ impl Layouts {
                 &[&[buffer(wgpu::BufferBindingType::Uniform); 5][..], &[read; 2], &[write; 4]]
                     .concat(),
             ),
-            screen: layout(0, &[&[write; 8][..], &[read]].concat()),
+            screen: layout(0, &[write; 9]),
             frame: layout(0, &[read; 5]),
-            write_volume: layout(2, &[stored]),
-            read_volume: layout(0, &[sampled, Sampler(wgpu::SamplerBindingType::Filtering)]),
+            write_volume: layout(4, &[stored; 3]),
+            read_volume: layout(
+                0,
+                &[sampled, sampled, sampled, Sampler(wgpu::SamplerBindingType::Filtering)],
+            ),
         }
     }
 }
@@ -184,13 +197,14 @@ impl Pipelines {
     pub fn get(&mut self, step: Step) -> &wgpu::ComputePipeline {
         self.compiled.entry(step).or_insert_with(|| {
             let Layouts { scene, screen, frame, write_volume, read_volume } = &self.layouts;
-            let volume = if step.over == Over::Voxels { write_volume } else { read_volume };
+            let volume = if step.over.writes_volume() { write_volume } else { read_volume };
             let bind_group_layouts = &[scene, screen, frame, volume].map(Some);
             let layout = self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                 bind_group_layouts,
                 ..Default::default()
             });
             let source = wgpu::ShaderSource::Wgsl((self.library.clone() + step.source).into());
+            let source = if std::env::var("SH").is_err() { source } else { let r = |n: &str| std::fs::read_to_string(format!("/work/main/shaders/{n}.wgsl")).or_else(|_| std::fs::read_to_string(format!("shaders/{n}.wgsl"))).unwrap(); let head = self.library.split("// What every pass has").next().unwrap().to_string(); wgpu::ShaderSource::Wgsl((head + &"common shapes bodies paint liquid grains lightning optics shadows studio scenery matter paths".split(' ').map(r).collect::<String>() + &r(&format!("passes/{}", step.name))).into()) }; // DEV
             // Every loop in the shaders is bounded, so wgpu need not add counters of its own.
             let checks = wgpu::ShaderRuntimeChecks {
                 force_loop_bounding: false,
@@ -228,6 +242,7 @@ mod tests {
         library(&wall_functions(
             &[Wall { node_count: 1, ..Zeroable::zeroed() }],
             &[Zeroable::zeroed()],
+            &[],
         ))
     }
 
@@ -241,7 +256,7 @@ mod tests {
         let water = Look::new(Camera::looking(glam::Vec3::ONE, glam::Vec3::ZERO, 1.0));
         let looks =
             [water, Look { style: Style::Particles, ..water }, Look { pass: Pass::Depth, ..water }];
-        for step in looks.iter().flat_map(sequence) {
+        for step in looks.iter().flat_map(|look| sequence(look, 0)) {
             let source = one_wall() + step.source;
             let module = parse(&source);
             let mut validator = naga::valid::Validator::new(
@@ -273,6 +288,7 @@ mod tests {
         }
         let module = parse(&one_wall());
         check::<View>(&module);
+        check::<Sighting>(&module);
         check::<Stroke>(&module);
         check::<Body>(&module);
         check::<BodyNode>(&module);

@@ -30,6 +30,17 @@ crate::device::shared! {
 
     const WATER_STYLE: u32 = 0;
     const PARTICLE_STYLE: u32 = 1;
+    const SLICE_STYLE: u32 = 2;
+    /// A slice's values are deposited as shares of the legend's range, with this added.
+    const SLICE_MARGIN: f32 = 2.0;
+
+    const MATT: u32 = 0;
+    const CRYSTAL: u32 = 1;
+    const CLEAR: u32 = 2;
+    const METAL: u32 = 3;
+
+    /// In place of a body's index in a `Sighting`.
+    const SIGHTED_LIQUID: u32 = 4294967294;
 
     /// The first of the colours that are a body's.
     const BY_TRANSFER: u32 = 3;
@@ -75,20 +86,40 @@ crate::device::shared! {
         /// Per metre, at `tint_concentration`.
         solute_absorption: Vec3,
         tint_concentration: f32,
-        /// Towards the sun.
-        sun: Vec3,
+        /// Towards the key light.
+        key: Vec3,
         sample: u32,
+        /// Level, and towards the scene's own camera.
+        front: Vec3,
+        has_grid: u32,
+        /// The plane of the vessel's rim.
+        rim_normal: Vec3,
+        rim_offset: f32,
+        /// The bath's box, which is empty if there is none.
+        bath_low: Vec3,
+        glass_thickness: f32,
+        bath_high: Vec3,
+        /// The vessel's refractive index.
+        vessel_index: f32,
+        /// The box in which opaque obstacles are drawn.
+        obstacles_low: Vec3,
+        /// How far the liquid climbs a wall.
+        meniscus: f32,
+        obstacles_high: Vec3,
+        /// What the solute adds to the refractive index at `tint_concentration`.
+        index_gain: f32,
         /// Where in its pixel this sample is.
         jitter_x: f32,
         jitter_y: f32,
         blocker_count: u32,
         style: u32,
         coloured_by: u32,
-        /// The value at the top of the colour scale.
-        colour_range: f32,
+        /// The values at the ends of the colour scale.
+        colour_low: f32,
+        colour_high: f32,
         shown: u32,
-        legend_width: u32,
-        legend_height: u32,
+        /// Whether rays are traced through the liquid.
+        has_liquid: u32,
         stroke_count: u32,
         bolt_count: u32,
         /// How brightly the studio is lit, up to 1. At 0 the sky is a storm's.
@@ -102,8 +133,16 @@ crate::device::shared! {
         is_tinted_by_sprite: u32,
         /// For each voxel in `deposits`.
         deposit_words: u32,
+        /// The most faces that a ray goes through.
+        max_events: u32,
         padding: f32,
-        more_padding: f32,
+    }
+
+    /// What a pixel shows.
+    struct Sighting {
+        point: Vec3,
+        /// A body's `index`, `SIGHTED_LIQUID` or `NONE`.
+        body: u32,
     }
 
     struct Body {
@@ -133,6 +172,11 @@ crate::device::shared! {
         blocks: UVec3,
         /// Where the colours of its sites start among the values of all bodies, or `NONE`.
         first_colour: u32,
+        finish: u32,
+        /// The size of the features of its texture.
+        grain: f32,
+        padding: f32,
+        more_padding: f32,
     }
 
     /// A box in the tree of bodies.

@@ -2,6 +2,7 @@
 
 use glam::{Quat, Vec3};
 
+use crate::scene::{Finish, Rgb};
 use crate::sim::geometry::layout::{self, Node, Wall};
 
 fn vector(values: &[f32]) -> String {
@@ -43,8 +44,9 @@ fn primitive(node: &Node) -> String {
     )
 }
 
-/// `wall_N` for each wall, of which the container is the first, and `obstacle_distance`. All are positive in open space.
-pub fn wall_functions(walls: &[Wall], nodes: &[Node]) -> String {
+/// `wall_N` for each wall, of which the container is the first, and the functions of all the obstacles,
+/// whose `looks` are given. Distances are positive in open space.
+pub fn wall_functions(walls: &[Wall], nodes: &[Node], looks: &[(Rgb, Finish)]) -> String {
     let mut code = format!("const WALL_COUNT = {};\n", walls.len());
     for (index, wall) in walls.iter().enumerate() {
         let mut point = format!("point - walls[{index}].position");
@@ -73,13 +75,38 @@ pub fn wall_functions(walls: &[Wall], nodes: &[Node]) -> String {
         }
         code += &format!("    return d{};\n}}\n", wall.node_count - 1);
     }
-    // An obstacle whose bounding sphere is further than the nearest so far is passed over.
-    code += "fn obstacle_distance(point: vec3f) -> f32 {\n    var nearest = 4 * view.size;\n";
-    for (index, wall) in walls.iter().enumerate().skip(1) {
+    let (clear, opaque): (Vec<usize>, Vec<usize>) =
+        (1..walls.len()).partition(|&index| looks[index - 1].1 == Finish::Clear);
+    code += &format!("const HAS_OPAQUE_WALLS = {};\n", !opaque.is_empty());
+    code += &distance_function("clear_distance", walls, &clear);
+    code += &distance_function("opaque_distance", walls, &opaque);
+    code + &look_function(&opaque, looks)
+}
+
+/// An obstacle whose bounding sphere is further than the nearest so far is passed over.
+fn distance_function(name: &str, walls: &[Wall], chosen: &[usize]) -> String {
+    let mut code = format!("fn {name}(point: vec3f) -> f32 {{\n    var nearest = 4 * view.size;\n");
+    for &index in chosen {
         code += &format!(
             "    if distance(point, walls[{index}].position) < nearest + {:e} {{ nearest = min(nearest, wall_{index}(point)); }}\n",
-            wall.radius
+            walls[index].radius
         );
     }
     code + "    return nearest;\n}\n"
+}
+
+/// That of the first of these obstacles, unless the point is on one that looks different.
+fn look_function(chosen: &[usize], looks: &[(Rgb, Finish)]) -> String {
+    let written = |(colour, finish): (Rgb, Finish)| {
+        format!("Coating({}, {}u)", vector(&colour.linear().to_array()), finish as u32)
+    };
+    let usual = chosen.first().map_or((Rgb([0; 3]), Finish::Matt), |index| looks[index - 1]);
+    let mut code = String::from("fn obstacle_look(point: vec3f) -> Coating {\n");
+    for &index in chosen.iter().filter(|&index| looks[index - 1] != usual) {
+        code += &format!(
+            "    if wall_{index}(point) < 4 * tolerance() {{ return {}; }}\n",
+            written(looks[index - 1])
+        );
+    }
+    code + &format!("    return {};\n}}\n", written(usual))
 }

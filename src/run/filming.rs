@@ -73,7 +73,7 @@ impl Filming {
         Ok(Some(Self {
             photographer,
             size,
-            cadence: rate.map(|rate| Cadence::every(1.0 / rate, done)),
+            cadence: rate.map(|rate| Cadence::every(outputs.playback.unwrap_or(1.0) / rate, done)),
             keep_frames: outputs.frames.is_some(),
             keep_last: !outputs.no_picture,
             video: video.map(start_video).transpose()?,

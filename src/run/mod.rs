@@ -5,10 +5,14 @@ mod cadence;
 pub mod estimate;
 mod filming;
 mod hands;
+#[cfg_attr(not(feature = "viewer"), expect(dead_code))]
+mod logbook;
 mod options;
 mod overrides;
 mod pace;
 mod photographer;
+#[cfg(feature = "viewer")]
+mod real_time;
 mod results;
 mod resume;
 mod run_loop;
@@ -16,10 +20,12 @@ mod setup;
 pub mod warnings;
 
 pub use hands::{Hands, Holding};
+#[cfg(feature = "viewer")]
+pub(crate) use logbook::Logbook;
 pub use options::{Destination, RunOptions};
 pub use overrides::Overrides;
 pub use pace::Pace;
 pub use run_loop::Run;
 pub use setup::{Prepared, Setup};
 
-pub use crate::io::{Colour, Outputs, Pass, Picture, Style};
+pub use crate::io::{Annotation, Colour, Outputs, Pass, Picture, Plane, Style};

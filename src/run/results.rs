@@ -10,7 +10,7 @@ use super::cadence::Cadence;
 use super::filming::Filming;
 use super::options::{Destination, RunOptions};
 use crate::io::checkpoint::{self, Progress};
-use crate::io::{Folder, History, Outputs, SUMMARY, Tables, VtkSeries};
+use crate::io::{Folder, History, Outputs, SUMMARY, Tables, VtkSeries, write_meshes};
 use crate::lightning::Storm;
 use crate::model::Model;
 use crate::sim::{Backend, Simulation};
@@ -23,6 +23,7 @@ pub struct Results {
     outputs: Outputs,
     filming: Option<Filming>,
     vtk: Option<(Cadence, VtkSeries)>,
+    meshes: Option<Cadence>,
     checkpoints: Option<Cadence>,
     last_saved: Instant,
     max_unsaved_time: Duration,
@@ -42,8 +43,15 @@ impl Results {
         }
         options.outputs.check()?;
         let filming = Filming::start(&options.outputs, options, backend, model, None, notes)?;
-        let others =
-            [SUMMARY, CURVE, "final.png", "frames/000000.png", VtkSeries::INDEX, checkpoint::NAME];
+        let others = [
+            SUMMARY,
+            CURVE,
+            "final.png",
+            "frames/000000.png",
+            "meshes/liquid_000000.ply",
+            VtkSeries::INDEX,
+            checkpoint::NAME,
+        ];
         let folder = match &options.destination {
             Destination::Folder(path) => {
                 Folder::claim(path, &[&Tables::NAMES[..], &others].concat(), options.force)?
@@ -74,6 +82,7 @@ impl Results {
         let series = || VtkSeries::start(folder.clone(), model.clone(), progress.vtk_times.clone());
         Ok(Self {
             vtk: outputs.vtk.map(|rate| (Cadence::every(1.0 / rate, done), series())),
+            meshes: outputs.meshes.map(|rate| Cadence::every(1.0 / rate, done)),
             checkpoints: outputs.checkpoint_every.map(|interval| Cadence::every(interval, done)),
             last_saved: Instant::now(),
             max_unsaved_time: options.max_unsaved_time,
@@ -96,7 +105,10 @@ impl Results {
     /// The next simulated time at which a file is due.
     pub fn next_due(&self) -> f64 {
         let frames = self.filming.iter().flat_map(|filming| &filming.cadence);
-        let cadences = frames.chain(self.vtk.iter().map(|vtk| &vtk.0)).chain(&self.checkpoints);
+        let cadences = frames
+            .chain(self.vtk.iter().map(|vtk| &vtk.0))
+            .chain(&self.meshes)
+            .chain(&self.checkpoints);
         cadences.map(Cadence::next).fold(f64::INFINITY, f64::min)
     }
 
@@ -106,6 +118,9 @@ impl Results {
                 .due(simulation.time())
                 .take(1)
                 .try_for_each(|number| series.add(number, simulation))?;
+        }
+        if let Some(number) = self.meshes.as_mut().and_then(|it| it.due(simulation.time()).next()) {
+            write_meshes(&self.folder, number, simulation)?;
         }
         self.filming
             .as_mut()

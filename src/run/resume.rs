@@ -77,6 +77,7 @@ impl Run {
             notes,
             steps_in_a_slice: 1.0,
             photographer: None,
+            logbook: None,
         };
         match progress.replay {
             Some(replay) => run.hands.go_on_with(replay, time)?,
@@ -89,9 +90,13 @@ impl Run {
 /// Adds the outputs that were given with the resume to those that the run had.
 fn amend(kept: &mut Outputs, given: &Outputs) -> Result<(), BadInput> {
     given.check()?;
-    for (name, kept, given) in
-        [("--frames", &mut kept.frames, given.frames), ("--vtk", &mut kept.vtk, given.vtk)]
-    {
+    kept.playback = kept.playback.or(kept.frames.map(|_| 1.0));
+    for (name, kept, given) in [
+        ("--frames", &mut kept.frames, given.frames),
+        ("--playback", &mut kept.playback, given.playback),
+        ("--vtk", &mut kept.vtk, given.vtk),
+        ("--meshes", &mut kept.meshes, given.meshes),
+    ] {
         if let (Some(kept), Some(given)) = (*kept, given) {
             check!(
                 kept == given,

@@ -8,6 +8,7 @@ use glam::{DVec3, Quat};
 
 use super::cadence::Cadence;
 use super::hands::Hands;
+use super::logbook::Logbook;
 use super::options::RunOptions;
 use super::pace::Pace;
 use super::photographer::Photographer;
@@ -38,6 +39,8 @@ pub struct Run {
     /// As the last call of `advance_to` and of `picture` left them.
     pub(super) steps_in_a_slice: f64,
     pub(super) photographer: Option<(Picture, Photographer)>,
+    /// Of a run that writes no tables as it goes, but may be asked for them.
+    pub(crate) logbook: Option<Logbook>,
 }
 
 impl Run {
@@ -56,6 +59,7 @@ impl Run {
             notes,
             steps_in_a_slice: 1.0,
             photographer: None,
+            logbook: None,
         };
         run.hands.take_hold(&mut run.simulation);
         Ok(run)
@@ -269,6 +273,9 @@ impl Run {
             ));
         }
         self.choked_emitters = sample.choked_emitters;
+        if let Some(logbook) = &mut self.logbook {
+            logbook.add(sample);
+        }
         Ok(())
     }
 
@@ -307,6 +314,7 @@ impl Run {
         self.hands.take_hold(&mut self.simulation);
         self.storm.rewind();
         self.history = History::default();
+        self.logbook = self.logbook.take().map(|_| Logbook::default());
         self.samples =
             Cadence::every(self.simulation.model().scene.simulation.sample_interval.0, None);
         self.choked_emitters = 0;

@@ -88,6 +88,11 @@ impl Scene {
         shapes.into_iter().flat_map(Shape::meshes).collect()
     }
 
+    /// As the text of a scene file, in SI and with every default written out.
+    pub fn to_toml(&self) -> anyhow::Result<String> {
+        Ok(toml::to_string(&super::source::without_nulls(&serde_json::to_value(self)?))?)
+    }
+
     /// In the same order as `walls`.
     pub fn wall_names(&self) -> Vec<String> {
         self.walls().map(|(key, wall)| wall.name.clone().unwrap_or(key.replace('.', "-"))).collect()
@@ -208,6 +213,8 @@ shaped! {
     Wall {
         /// Its rows in `walls.csv`. By default `container`, `obstacle-0`, `obstacle-1` and so on.
         pub name: Option<String>,
+        /// What an obstacle looks like, such as `glass`. By default `steel`. It never dissolves.
+        pub material: Option<String>,
         /// About `position`. A path that tilts the wall tilts this axis too.
         #[serde(default)]
         pub spin: [Spin; 3],

@@ -69,8 +69,24 @@ pub struct Material {
     pub friction: f64,
     /// Of the solid in pictures.
     pub colour: Option<Rgb>,
-    /// Of its solution in pictures, when all has dissolved.
+    /// What the solid does with light. By default `matt`.
+    pub finish: Option<Finish>,
+    /// Of its solution in pictures, when all has dissolved. White is colourless.
     pub solution_colour: Option<Rgb>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Finish {
+    /// As a pressed tablet.
+    #[default]
+    Matt,
+    /// Cloudy and sparkling, as rock salt.
+    Crystal,
+    /// As glass or hard candy.
+    Clear,
+    /// As brushed steel.
+    Metal,
 }
 
 impl Material {

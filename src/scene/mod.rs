@@ -25,10 +25,10 @@ pub use builtin::{BUILT_IN_SCENES, built_in_materials, example_scenes, spacing_o
 pub use colour::Rgb;
 pub use format::*;
 pub use formulation::{Coat, Disintegration, GrainSize, Percentiles, Powder, Region};
-pub use material::{Concentration, Liquid, Material, SolubilityRow};
+pub use material::{Concentration, Finish, Liquid, Material, SolubilityRow};
 pub use motion::{Drive, Oscillation, Waypoint};
 pub use placing::{Axis, MeshFile, Origin, Scale};
-pub use scenery::{Camera, Lightning, Sky, Solver};
+pub use scenery::{Camera, Lightning, Sky, Solver, Vessel};
 pub use shape::{Part, Placed, Shape};
 pub use source::Source;
 pub use temperature::Temperature;

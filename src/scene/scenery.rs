@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::units::{Angle, Length, Time};
+use super::units::{Angle, Length, Spin, Time};
 
-/// What is left out is chosen to frame the container.
+/// What is left out is chosen to frame the liquid and the bodies.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Camera {
@@ -18,14 +18,36 @@ pub struct Camera {
     /// The surroundings and their light.
     #[serde(default)]
     pub sky: Sky,
+    /// How the container is drawn.
+    #[serde(default)]
+    pub vessel: Vessel,
+    /// The name of a body that it keeps in the middle of the picture.
+    pub follow: Option<String>,
+    /// How fast it circles its target, in simulated time.
+    #[serde(default)]
+    pub orbit: Spin,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Vessel {
+    /// With an open top.
+    #[default]
+    Glass,
+    /// The same in a square bath of water, through which a round bottom hides nothing.
+    Bath,
+    /// For a container that only bounds the scene.
+    Hidden,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Sky {
-    /// Its lights dim while there is lightning.
+    /// A plain table under soft lights, which dim while there is lightning.
     #[default]
     Studio,
+    /// The same with a tiled table, whose lines show refraction.
+    Grid,
     /// Clouds at night, over wet ground.
     Storm,
 }

@@ -16,8 +16,8 @@ use crate::error::{BadInput, SceneError};
 const MAX_SCENE_BYTES: u64 = 8 << 20;
 
 /// The keys whose values are names that Noyes knows.
-const CHOICES: [&str; 7] =
-    ["equation_of_state", "motion", "measure", "up", "origin", "solver", "sky"];
+const CHOICES: [&str; 9] =
+    ["equation_of_state", "motion", "measure", "up", "origin", "solver", "sky", "vessel", "finish"];
 
 /// Where a scene gives the first of these keys for a built-in material, the built-in second does not hold.
 const QUALIFIERS: [(&str, &str); 3] = [
@@ -154,7 +154,7 @@ impl Source {
 }
 
 /// TOML has no null, and leaves such a key out.
-fn without_nulls(data: &serde_json::Value) -> serde_json::Value {
+pub(super) fn without_nulls(data: &serde_json::Value) -> serde_json::Value {
     match data {
         serde_json::Value::Object(table) => {
             let given = table.iter().filter(|(_, value)| !value.is_null());

@@ -10,7 +10,9 @@ use super::solids::{IN_OPENING, Shape};
 use crate::error::Result;
 use crate::geometry::DistanceField;
 use crate::model::Part;
-use crate::scene::Rgb;
+use crate::scene::{Finish, Rgb};
+
+const GRAINS_ACROSS: f32 = 30.0;
 
 /// A body that is in the scene now.
 #[derive(Clone)]
@@ -24,7 +26,14 @@ pub struct BodyView {
     /// From the body's own frame to the model's.
     pub orientation: Quat,
     pub translation: Vec3,
+    /// Its centre of mass, in the model's frame.
+    pub centre: Vec3,
+    /// By its solute, which the field only follows.
+    pub volume: f64,
     pub is_soluble: bool,
+    pub finish: Finish,
+    /// The size of the features of its texture, which stays the same as it wears.
+    pub grain: f32,
     /// In sRGB, with red in the lowest byte.
     pub colour: u32,
     /// The same at each site of its field, if it has several materials.
@@ -54,9 +63,27 @@ impl SurfaceView {
     }
 }
 
+impl BodyView {
+    /// k in m/s at the surface that is nearest a point of the body's own frame, if it dissolves.
+    pub(crate) fn coefficient_near(&self, point: Vec3) -> Option<f32> {
+        let step = self.field.lattice.cell / 2.0;
+        let rise = |axis: Vec3| {
+            self.field.distance(point + axis * step) - self.field.distance(point - axis * step)
+        };
+        let normal = (Vec3::from(Vec3::AXES.map(rise)) / step).normalize_or_zero();
+        self.surface.as_ref()?.coefficient_at(point, normal)
+    }
+}
+
 impl Simulation {
     fn materials_of(&self, body: &Body) -> &[Part] {
         &self.model.makeups[self.model.bodies[body.origin as usize].field].parts
+    }
+
+    fn volume_of(&self, body: &Body) -> f64 {
+        let given = &self.model.bodies[body.origin as usize];
+        let left = body.parts().iter().map(|part| part.amount as f64 * part.unit);
+        if given.wears() { left.sum() } else { given.volume }
     }
 
     /// A coat fades as the last of it goes.
@@ -88,7 +115,11 @@ impl Simulation {
                 level: shape.level,
                 orientation: body.orientation,
                 translation: body.centre.as_vec3() - body.orientation * body.shape.centre,
+                centre: body.centre.as_vec3(),
+                volume: self.volume_of(&body),
                 is_soluble: body.is_soluble != 0,
+                finish: self.model.finish_of(self.materials_of(&body)),
+                grain: self.model.bodies[body.origin as usize].volume.cbrt() as f32 / GRAINS_ACROSS,
                 colour: self.model.colour_of(&self.materials_of(&body)[0]).packed(),
                 site_colours: self.site_colours(&body, shape),
                 surface: (body.is_soluble != 0).then(|| SurfaceView {

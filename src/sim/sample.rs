@@ -11,13 +11,16 @@ use super::simulation::Simulation;
 use super::solids::layout::Body;
 use crate::device::Stage;
 use crate::error::{Fault, Result};
-use crate::model::Model;
+use crate::model::{self, Model};
+use crate::scene::Measure;
 
 /// A simulation at one time, summed up. Values are SI, in the scene's coordinates.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Sample {
     pub time: f64,
+    /// The experiment's clock, in s.
+    pub lab_time: f64,
     /// This and the next are sums over all substances.
     pub undissolved: f64,
     /// In the liquid that is in the scene now.
@@ -198,6 +201,10 @@ fn body_samples(model: &Model, bodies: &[Body]) -> Vec<BodySample> {
     bodies.iter().map(sample).collect()
 }
 
+fn reading(probe: &Probe) -> f64 {
+    probe.sum as f64 * f64::from(PROBE_QUANTUM) / probe.weight.max(1) as f64
+}
+
 fn from_fixed(FixedVec3 { x, y, z }: FixedVec3) -> DVec3 {
     DVec3::new(x as f64, y as f64, z as f64) / f64::from(FIXED_ONE)
 }
@@ -212,6 +219,33 @@ impl Simulation {
     pub fn undissolved(&mut self) -> Result<f64> {
         let (bodies, powders) = (self.body_records()?, self.powders()?);
         Ok(solid_samples(&self.model, &bodies, &powders).iter().map(|it| it.undissolved).sum())
+    }
+
+    /// As in a sample, if the scene has soluble solid. It too is quicker to find.
+    pub fn dissolved_percent(&mut self) -> Result<Option<f64>> {
+        if !self.model.is_dissolving() {
+            return Ok(None);
+        }
+        let (bodies, powders) = (self.body_records()?, self.powders()?);
+        let solids = solid_samples(&self.model, &bodies, &powders);
+        Ok(Some(
+            solids
+                .iter()
+                .fold(SubstanceSample::default(), SubstanceSample::plus)
+                .dissolved_percent(),
+        ))
+    }
+
+    /// What probes at a point would read now: concentration, speed and pressure. `None` where it is dry.
+    pub(crate) fn liquid_at(&mut self, position: Vec3) -> Result<Option<[f64; 3]>> {
+        let probes = [Measure::Concentration, Measure::Speed, Measure::Pressure]
+            .map(|measure| model::Probe { position, measure, column_area: 0.0, substance: None });
+        let mut world = self.engine.world;
+        world.diagnostics.probes = world.diagnostics.spare_probes;
+        world.diagnostics.clear(&mut self.engine.device, &self.model, &probes)?;
+        self.engine.device.run(&world, Stage::SumDiagnostics)?;
+        let sums = self.engine.device.download(world.diagnostics.probes)?;
+        Ok((sums[0].weight > 0).then(|| [0, 1, 2].map(|n| reading(&sums[n]))))
     }
 
     /// Follows `Stage::SumDiagnostics`.
@@ -232,7 +266,7 @@ impl Simulation {
     /// Sums up the simulation as it is now. This never changes its course.
     pub fn sample(&mut self) -> Result<Sample> {
         let world = self.engine.world;
-        world.diagnostics.clear(&mut self.engine.device, &self.model)?;
+        world.diagnostics.clear(&mut self.engine.device, &self.model, &self.model.probes)?;
         self.engine.run(&[Stage::SumDiagnostics])?;
         let swelling = self.solver.swelling(&mut self.engine)?;
         let powders = self.powders()?;
@@ -259,15 +293,13 @@ impl Simulation {
             sample.drained = mass(sources.drained[index]) + sample.washed_out;
         }
         let all = substances.iter().fold(SubstanceSample::default(), SubstanceSample::plus);
-        let reading = |probe: &Probe| {
-            probe.sum as f64 * f64::from(PROBE_QUANTUM) / probe.weight.max(1) as f64
-        };
         let escapee = match totals.escaped {
             0 => Vec3::ZERO,
             _ => device.download_one(world.particles.position, totals.escapee as usize)?.truncate(),
         };
         Ok(Sample {
             time: self.time(),
+            lab_time: model.lab_time(self.time()),
             undissolved: all.undissolved,
             dissolved: all.dissolved,
             poured: all.poured,

@@ -20,8 +20,8 @@ pub const HELP: &[(&str, &str)] = &[
     ("Space, N, R", "pause, step 10 ms, reset"),
     ("S, C, X, P", "style, colour, cut-away, pass"),
     ("H, U", "home view, panel"),
-    ("F12", "save a screenshot under out/"),
-    ("drop a file", "open a scene or a mesh"),
+    ("F12, V", "save a screenshot, record a video"),
+    ("O, or drop a file", "open a scene or a mesh"),
     ("F1, Q", "this help, quit"),
     ("Esc", "close what is open, or else quit"),
 ];
@@ -55,6 +55,10 @@ pub struct Controls {
 impl Controls {
     pub fn held_body(&self) -> Option<usize> {
         if let Gesture::Hold { body, .. } = self.gesture { Some(body) } else { None }
+    }
+
+    pub fn is_dragging(&self) -> bool {
+        !matches!(self.gesture, Gesture::None)
     }
 
     /// `is_over_picture` says whether no panel is under the pointer.
@@ -201,13 +205,15 @@ pub fn press(event: &WindowEvent, look: &mut Look) -> Option<Command> {
         "r" => return Some(Command::Reset),
         "h" => return Some(Command::HomeView),
         "l" => return Some(Command::Strike),
+        "o" => return Some(Command::Browse),
+        "v" => return Some(Command::ToggleRecording),
         "u" => return Some(Command::TogglePanel),
         "?" => return Some(Command::ToggleHelp),
         "screenshot" => return Some(Command::Screenshot),
         "escape" => return Some(Command::Close),
         "q" => return Some(Command::Quit),
         "s" => look.style = next(look.style),
-        "c" if look.has_scale() => look.colour = next(look.colour),
+        "c" if look.has_scale() => (look.colour, look.range) = (next(look.colour), None),
         "c" => look.style = Style::Particles,
         "x" => look.cut_away = !look.cut_away,
         "p" => look.pass = next(look.pass),

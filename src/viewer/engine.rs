@@ -1,5 +1,7 @@
 //! The simulation's thread. It takes orders, keeps to real time if it can, and fills frames.
 
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -7,11 +9,14 @@ use std::time::Duration;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
+use super::files::scene_with_camera;
 use crate::haptics::{Mouse, Tick};
+use crate::io::Folder;
 use crate::lightning::Settings;
-use crate::render::{Capture, Frame};
-use crate::run::{Pace, Run};
-use crate::sim::State;
+use crate::model::Model;
+use crate::render::{Camera, CameraMotion, Capture, Frame};
+use crate::run::{Logbook, Pace, Run, Setup};
+use crate::sim::{Simulation, State};
 use crate::stderr::say;
 
 /// The simulated seconds that `Order::Step` takes.
@@ -34,18 +39,35 @@ pub enum Order {
         facing: Vec3,
     },
     Steer(Vec3),
+    /// A key of the scene that is one of its conditions, and its new value.
+    Change(String, String),
+    /// Asks what the liquid is like at a point.
+    Probe(Vec3),
+    SaveTables,
+    SaveScene(Camera, CameraMotion),
+}
+
+/// An answer to an order.
+pub enum Notice {
+    Changed {
+        key: String,
+        value: String,
+        model: Arc<Model>,
+    },
+    /// Concentration, speed and pressure, unless it is dry there.
+    Probed(Option<[f64; 3]>),
+    Saved(PathBuf),
+    /// The run goes on as it was.
+    Refused(anyhow::Error),
 }
 
 /// A filled frame, and the run as it was then.
 pub struct Report {
     pub frame: Box<Frame>,
-    pub time: f64,
     /// Each of these three is a recent mean.
     pub real_time_factor: f64,
     pub step_rate: f64,
     pub haptic_rate: f64,
-    /// The mass of solid that is gone, and that there was.
-    pub dissolved: (f64, f64),
     /// The liquid's on the body in hand, or else on the first body.
     pub liquid_force: Vec3,
     /// The newest hand's last tick.
@@ -57,16 +79,21 @@ pub struct Engine {
     orders: Option<Sender<Order>>,
     /// After an error it goes on, without the device that failed, or stopped until a reset.
     pub reports: Receiver<Result<Report>>,
+    pub notices: Receiver<Notice>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Engine {
     /// It starts paused.
-    pub fn start(mut run: Run) -> Result<Self> {
+    pub fn start(mut run: Run, setup: Setup) -> Result<Self> {
         let ((orders, inbox), (outbox, reports)) = (channel(), channel());
+        let (notifier, notices) = channel();
+        run.logbook = Some(Logbook::default());
         let worker = Worker {
             start: run.simulation.state()?,
-            starting_mass: run.simulation.undissolved()?,
+            first_model: run.simulation.model().clone(),
+            setup,
+            notifier,
             run,
             pace: None,
             steering: None,
@@ -79,6 +106,7 @@ impl Engine {
         Ok(Self {
             orders: Some(orders),
             reports,
+            notices,
             thread: Some(std::thread::spawn(move || worker.work(&inbox))),
         })
     }
@@ -98,7 +126,10 @@ impl Drop for Engine {
 struct Worker {
     run: Run,
     start: State,
-    starting_mass: f64,
+    /// The model that a reset starts from, which has the conditions of now.
+    first_model: Arc<Model>,
+    setup: Setup,
+    notifier: Sender<Notice>,
     /// `None` while paused.
     pace: Option<Pace>,
     /// Where the falling bolt is to be sent before the next frame.
@@ -171,6 +202,14 @@ impl Worker {
                 }
             }
             Order::Reset => {
+                if !Arc::ptr_eq(&self.first_model, run.simulation.model()) {
+                    self.start = self.start.clone().fitted_to(&self.first_model)?;
+                    run.simulation = Simulation::restore(
+                        self.first_model.clone(),
+                        &self.start,
+                        run.simulation.backend(),
+                    )?;
+                }
                 run.restart(&self.start)?;
                 self.shown = None;
                 self.pace = self.pace.take().map(|_| Pace::real_time(&run.simulation));
@@ -186,12 +225,47 @@ impl Worker {
                 struck.unwrap_or_else(|error| self.complain(error));
             }
             Order::Steer(to) => self.steering = Some(to),
+            Order::Change(key, value) => self.answer(|worker| worker.change(key, value)),
+            Order::Probe(point) => {
+                self.answer(|worker| Ok(Notice::Probed(worker.run.simulation.liquid_at(point)?)))
+            }
+            Order::SaveTables => self.answer(Self::save_tables),
+            Order::SaveScene(camera, motion) => {
+                self.answer(|worker| worker.save_scene(&camera, motion))
+            }
         }
         Ok(())
     }
 
+    fn answer(&mut self, act: impl FnOnce(&mut Self) -> Result<Notice>) {
+        let notice = act(self).unwrap_or_else(Notice::Refused);
+        let _ = self.notifier.send(notice);
+    }
+
+    fn change(&mut self, key: String, value: String) -> Result<Notice> {
+        let (setup, simulation) = (self.setup.with(&key, &value)?, &mut self.run.simulation);
+        let model = Arc::new(setup.apply_to(simulation.model(), simulation.time()));
+        simulation.change_to(model.clone())?;
+        self.first_model = Arc::new(setup.apply_to(&self.first_model, 0.0));
+        self.setup = setup;
+        Ok(Notice::Changed { key, value, model })
+    }
+
+    fn save_tables(&mut self) -> Result<Notice> {
+        let (folder, model) = (Folder::fresh(&self.setup.name())?, self.run.simulation.model());
+        self.run.logbook.iter().try_for_each(|logbook| logbook.write(&folder, model))?;
+        Ok(Notice::Saved(folder.path.clone()))
+    }
+
+    fn save_scene(&mut self, camera: &Camera, motion: CameraMotion) -> Result<Notice> {
+        let scene =
+            scene_with_camera(self.setup.scene_as_given()?, &self.first_model, camera, motion);
+        let (folder, name) = (Folder::fresh(&self.setup.name())?, self.setup.name() + ".toml");
+        folder.write(&name, scene.to_toml()?)?;
+        Ok(Notice::Saved(folder.path.join(name)))
+    }
+
     fn report(&mut self, mut frame: Box<Frame>) -> Result<Report> {
-        let left = self.run.simulation.undissolved()?;
         let Run { simulation, storm, hands, .. } = &mut self.run;
         self.steering.take().map_or(Ok(()), |to| storm.steer(simulation, to))?;
         let time = simulation.time();
@@ -204,11 +278,9 @@ impl Worker {
         let is_comparable = body == followed && time > then;
         Ok(Report {
             frame,
-            time,
             real_time_factor: self.pace.as_ref().map_or(0.0, |pace| pace.real_time_factor),
             step_rate: self.pace.as_ref().map_or(0.0, |pace| pace.step_rate),
             haptic_rate: hands.rate,
-            dissolved: (self.starting_mass - left, self.starting_mass),
             liquid_force: if is_comparable {
                 ((impulse - before) / (time - then)).as_vec3()
             } else {

@@ -3,9 +3,11 @@
 
 mod controls;
 mod engine;
+mod files;
 mod loader;
 mod overlay;
 mod panel;
+mod pointer;
 mod presenter;
 mod screen;
 mod stage;
@@ -22,10 +24,10 @@ use winit::window::WindowId;
 
 use crate::interrupt;
 use crate::render::{Camera, Look};
-use crate::run::{Holding, Overrides, Prepared};
+use crate::run::{Holding, Overrides, Prepared, Setup};
 use crate::sim::Backend;
-pub use engine::Order;
-pub use loader::Loader;
+pub use engine::{Notice, Order};
+pub use loader::{Loader, Size};
 use screen::Screen;
 pub use stage::Stage;
 
@@ -38,6 +40,7 @@ pub struct NoWindow(String);
 pub struct Request<'a> {
     /// What `scene` was made from.
     pub overrides: Overrides,
+    pub setup: Setup,
     pub scene: Prepared,
     pub backend: Backend,
     /// The user's choice of Vulkan adapter.
@@ -62,9 +65,15 @@ enum Command {
     Reset,
     HomeView,
     Strike,
-    Load(Overrides),
+    Load(Overrides, Size),
+    /// A key of the scene and its new value, which the run takes as it goes.
+    Change(String, String),
     Open(std::path::PathBuf),
+    Browse,
     Screenshot,
+    SaveScene,
+    SaveTables,
+    ToggleRecording,
     ToggleHelp,
     TogglePanel,
     /// Close the help or else the message or, with neither open, the window.

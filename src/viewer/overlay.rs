@@ -1,12 +1,16 @@
-//! What is always in view, or drawn over the picture: the status, the force, messages and help.
+//! What is always in view, or drawn over the picture: the status, the force, the legend, messages and help.
 
-use egui::{Align2, Color32, Context, FontId, Grid, LayerId, RichText, Shape, Stroke, Ui, Window};
+use egui::{
+    Align2, Color32, ColorImage, Context, FontId, Grid, LayerId, Painter, Pos2, Rect, RichText,
+    Shape, Stroke, TextureHandle, Ui, Window,
+};
+use glam::Vec2;
 
 use super::Area;
 use super::controls::HELP;
 use super::panel::HAND_COLOUR;
 use super::stage::Stage;
-use crate::render::Camera;
+use crate::render::{Camera, Look, Progress};
 
 /// The length of the arrow for the body's starting weight, in heights of the picture.
 const WEIGHT_ARROW: f32 = 0.16;
@@ -21,11 +25,15 @@ pub fn pace(stage: &Stage, paused: bool) -> String {
 
 pub fn progress(stage: &Stage) -> String {
     let Some(report) = &stage.shown else { return String::new() };
-    let (time, speedup, (gone, all)) =
-        (report.time, stage.model.scene.dissolution.speedup, report.dissolved);
-    let dissolved = (all > 0.0)
-        .then(|| format!(" | {:.0}% dissolved in {:.0} s", 100.0 * gone / all, time * speedup));
-    format!("{time:.2} s at speedup {speedup}{}", dissolved.unwrap_or_default())
+    let Progress { time, lab_time, dissolved_percent } = report.frame.progress;
+    let dissolved = dissolved_percent.map(|percent| {
+        format!(" | {:.1}% dissolved in {lab_time:.0} s of lab time", percent.max(0.0))
+    });
+    format!(
+        "{time:.2} s at speedup {}{}",
+        stage.model.scene.dissolution.speedup,
+        dissolved.unwrap_or_default()
+    )
 }
 
 pub fn status(ui: &mut Ui, stage: Option<&Stage>, paused: bool, is_loading: bool, frame_rate: f64) {
@@ -72,10 +80,7 @@ pub fn force_arrow(context: &Context, stage: &Stage, camera: &Camera, area: Area
     let from = egui::Pos2::from((area.corner + grip.truncate()).to_array()) / scale;
     let arrow = egui::vec2(direction.dot(right), -direction.dot(up)) * length / scale;
     let (tip, barb) = (from + arrow, arrow.normalized() * arrow.length().min(14.0));
-    let bounds =
-        egui::Rect::from_min_size(area.corner.to_array().into(), area.size.to_array().into())
-            / scale;
-    let painter = context.layer_painter(LayerId::background()).with_clip_rect(bounds);
+    let painter = painter_over(context, area);
     painter.line_segment([from, tip - barb], Stroke::new(3.0, HAND_COLOUR));
     painter.add(Shape::convex_polygon(
         vec![tip, tip - barb + barb.rot90() / 2.0, tip - barb - barb.rot90() / 2.0],
@@ -83,14 +88,57 @@ pub fn force_arrow(context: &Context, stage: &Stage, camera: &Camera, area: Area
         Stroke::NONE,
     ));
     painter.circle(from, 4.0, Color32::WHITE, Stroke::new(2.0, HAND_COLOUR));
-    let (corner, text) = (from + egui::vec2(12.0, -22.0), format!("{:.2} N", force.length()));
+    label(&painter, from + egui::vec2(12.0, -22.0), format!("{:.2} N", force.length()));
+}
+
+fn in_points(context: &Context, corner: Vec2, size: Vec2) -> Rect {
+    Rect::from_min_size(corner.to_array().into(), size.to_array().into())
+        / context.pixels_per_point()
+}
+
+pub fn painter_over(context: &Context, area: Area) -> Painter {
+    context.layer_painter(LayerId::background()).with_clip_rect(in_points(
+        context,
+        area.corner,
+        area.size,
+    ))
+}
+
+/// It is moved to stay within the painter's bounds.
+pub fn label(painter: &Painter, corner: Pos2, text: String) {
     let text = painter.layout_no_wrap(text, FontId::proportional(14.0), Color32::WHITE);
+    let corner = corner.min(painter.clip_rect().shrink(4.0).max - text.size());
     painter.rect_filled(
         text.rect.translate(corner.to_vec2()).expand(3.0),
         3.0,
         Color32::from_black_alpha(170),
     );
     painter.galley(corner, text, Color32::WHITE);
+}
+
+/// The legend and the like, at the window's own resolution whatever the picture's is. The textures
+/// must outlast the frame.
+pub fn annotations(
+    context: &Context,
+    stage: &Stage,
+    look: &Look,
+    area: Area,
+) -> Vec<TextureHandle> {
+    let Some(report) = &stage.shown else { return Vec::new() };
+    let patches = stage.renderer.annotations(&report.frame, look, area.size.as_uvec2());
+    let mut textures = Vec::new();
+    for patch in patches {
+        let image = ColorImage::from_rgba_unmultiplied(
+            patch.size.as_usizevec2().into(),
+            patch.pixels.as_flattened(),
+        );
+        let texture = context.load_texture("annotation", image, egui::TextureOptions::NEAREST);
+        let place = in_points(context, area.corner + patch.corner.as_vec2(), patch.size.as_vec2());
+        let whole = Rect::from_min_max(Pos2::ZERO, Pos2::new(1.0, 1.0));
+        painter_over(context, area).image(texture.id(), place, whole, Color32::WHITE);
+        textures.push(texture);
+    }
+    textures
 }
 
 /// Stays until it is closed, or the next scene loads.

@@ -1,5 +1,6 @@
 //! An open window: it passes events to the controls and the panels, and obeys their commands.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,19 +12,20 @@ use winit::event_loop::ActiveEventLoop;
 use winit::window::Window;
 
 use super::controls::{self, Controls};
-use super::engine::Order;
-use super::loader::{Loaded, Loader};
+use super::engine::{Notice, Order};
+use super::files::Files;
+use super::loader::{Loaded, Loader, Size};
 use super::overlay::{self, Message};
-use super::panel::{self, Panel};
+use super::panel::{self, Activity, Panel};
+use super::pointer::Readout;
 use super::presenter::Presenter;
 use super::stage::Stage;
 use super::swapchain::window_size;
 use super::{Area, Command, NoWindow, Request};
 use crate::geometry::MeshFormat;
 use crate::haptics::Holder;
-use crate::io::Folder;
 use crate::render::interop::Graphics;
-use crate::render::{Look, Pass, Setting, Style};
+use crate::render::{Direction, Look, Pass, Style, still_samples};
 use crate::run::{Holding, Overrides};
 use crate::scene::BadInput;
 use crate::stderr::say;
@@ -45,7 +47,10 @@ pub struct Screen {
     panel: Panel,
     look: Look,
     message: Option<Message>,
-    screenshots: Option<Folder>,
+    files: Files,
+    readout: Readout,
+    /// Those of the legend and the like, in the last frame.
+    textures: Vec<egui::TextureHandle>,
     paused: bool,
     shows_panel: bool,
     shows_help: bool,
@@ -58,7 +63,7 @@ pub struct Screen {
 
 impl Screen {
     pub fn open(event_loop: &ActiveEventLoop, request: Request) -> Result<Self> {
-        let Request { overrides, scene, backend, adapter, size, look, holding } = request;
+        let Request { overrides, setup, scene, backend, adapter, size, look, holding } = request;
         let attributes = Window::default_attributes()
             .with_title("Noyes")
             .with_inner_size(LogicalSize::new(size.x, size.y));
@@ -78,8 +83,8 @@ impl Screen {
         window.request_redraw();
         Ok(Self {
             stage: None,
-            look: look(Setting::of(&scene.model).camera(1.0)),
-            loader: Loader::new(backend, overrides, scene),
+            look: look(Direction::of(&scene.model)?.camera(1.0)),
+            loader: Loader::new(backend, overrides, setup, scene),
             holding,
             presenter,
             graphics,
@@ -96,7 +101,9 @@ impl Screen {
             controls: Controls::default(),
             panel: Panel::default(),
             message: None,
-            screenshots: None,
+            files: Files::default(),
+            readout: Readout::default(),
+            textures: Vec::new(),
             paused: false,
             shows_panel: true,
             shows_help: false,
@@ -158,12 +165,15 @@ impl Screen {
             (Command::Close | Command::Quit, _) => return false,
             (Command::ToggleHelp, _) => self.shows_help ^= true,
             (Command::TogglePanel, _) => self.shows_panel ^= true,
-            (Command::Load(overrides), _) => self.loader.load(overrides),
-            (Command::Open(path), Some(stage)) if MeshFormat::of(&path).is_ok() => {
-                self.loader.load(Overrides { mesh: Some(path), ..stage.overrides.clone() })
-            }
+            (Command::Load(overrides, size), _) => self.load(overrides, size),
+            (Command::Browse, _) => self.files.browse(),
+            (Command::Open(path), Some(stage)) if MeshFormat::of(&path).is_ok() => self
+                .loader
+                .load(Overrides { mesh: Some(path), ..stage.overrides.clone() }, Size::AsGiven),
             (Command::Open(path), _) => {
-                self.loader.load(Overrides { scene: Some(path), ..Overrides::default() })
+                let overrides = Overrides::scene(path);
+                let size = Size::for_opening(&overrides);
+                self.load(overrides, size);
             }
             (_, None) => {}
             (Command::TogglePause, Some(stage)) => {
@@ -186,8 +196,25 @@ impl Screen {
                 self.controls.strike(stage, &self.look.camera, self.area)
             }
             (Command::HomeView, Some(stage)) => self.look.camera = stage.home(self.area.size),
-            (Command::Screenshot, Some(_)) => {
-                self.screenshot().unwrap_or_else(|error| self.tell("Error", format!("{error:#}")))
+            (Command::Change(key, value), Some(stage)) => {
+                stage.engine.order(Order::Change(key, value))
+            }
+            (Command::SaveTables, Some(stage)) => stage.engine.order(Order::SaveTables),
+            (Command::SaveScene, Some(stage)) => {
+                stage.engine.order(Order::SaveScene(self.look.camera, stage.motion))
+            }
+            (Command::Screenshot, Some(stage)) => {
+                let saved = self.files.screenshot(
+                    stage,
+                    &self.look,
+                    self.area.size.as_uvec2(),
+                    still_samples(&self.graphics),
+                );
+                self.tell_of(saved);
+            }
+            (Command::ToggleRecording, Some(stage)) => {
+                let saved = self.files.toggle_recording(stage, self.area.size);
+                self.tell_of(saved);
             }
         }
         true
@@ -198,31 +225,62 @@ impl Screen {
         self.message = Some(Message { title, text });
     }
 
-    fn screenshot(&mut self) -> Result<()> {
-        let picture = self.stage.as_mut().map(|stage| stage.photograph(&self.look, self.area.size));
-        let Some(picture) = picture.transpose()?.flatten() else { return Ok(()) };
-        let folder = self.screenshots.take().map_or_else(|| Folder::fresh("screenshots"), Ok)?;
-        let folder = self.screenshots.insert(folder);
-        let name = format!("{:03}.png", folder.files().len() + 1);
-        folder.write(&name, picture)?;
-        let path = folder.path.join(name);
-        self.tell("Screenshot", path.display().to_string());
-        Ok(())
+    /// Says where a file was saved, if one was, or why it was not.
+    fn tell_of(&mut self, saved: Result<Option<PathBuf>>) {
+        match saved {
+            Ok(Some(path)) => self.tell("Saved", path.display().to_string()),
+            Ok(None) => {}
+            Err(error) => self.tell("Error", format!("{error:#}")),
+        }
+    }
+
+    /// A trial of a size needs the machine to itself.
+    fn load(&mut self, overrides: Overrides, size: Size) {
+        if let Some(stage) = self.stage.as_ref().filter(|_| size == Size::RealTime) {
+            stage.engine.order(Order::Run(false));
+        }
+        self.loader.load(overrides, size);
+    }
+
+    fn take_notices(&mut self) {
+        while let Some(stage) = &mut self.stage
+            && let Ok(notice) = stage.engine.notices.try_recv()
+        {
+            match notice {
+                Notice::Changed { key, value, model } => {
+                    stage.overrides = stage.overrides.clone().with(&key, &value);
+                    stage.model = model;
+                    self.panel.follow(stage);
+                }
+                Notice::Probed(values) => self.readout.take(values),
+                Notice::Saved(path) => self.tell_of(Ok(Some(path))),
+                Notice::Refused(error) => {
+                    self.panel.follow(stage);
+                    self.tell_of(Err(error));
+                }
+            }
+        }
     }
 
     /// The camera stays where the user put it, unless the new scene frames itself another way.
     fn put_on_stage(&mut self, loaded: Loaded) -> Result<()> {
-        let old =
-            self.stage.take().map(|old| (old.home(self.area.size), old.overrides.scene.clone()));
+        let mut earlier_points = Vec::new();
+        let old = self.stage.take().map(|mut old| {
+            old.end_curve();
+            earlier_points = std::mem::take(&mut old.earlier_points);
+            (old.home(self.area.size), old.overrides.scene.clone())
+        });
         if matches!(self.holding.holder, Holder::File(_))
             && old.as_ref().is_some_and(|old| old.1 != loaded.overrides.scene)
         {
             self.holding.holder = Holder::Mouse;
         }
-        let stage = Stage::new(loaded, &self.graphics, self.holding.clone())?;
-        if old.is_none_or(|(home, _)| home != stage.home(self.area.size)) {
+        let mut stage = Stage::new(loaded, &self.graphics, self.holding.clone())?;
+        stage.earlier_points = earlier_points;
+        if old.is_none_or(|(home, _)| !home.is_like(&stage.home(self.area.size))) {
             self.look.camera = stage.home(self.area.size);
         }
+        self.readout = Readout::default();
         self.controls.let_go(&stage);
         (self.panel, self.message) = (Panel::of(&stage), None);
         self.stage = Some(stage);
@@ -239,26 +297,37 @@ impl Screen {
         let loaded = self.loader.poll().map_or(Ok(()), |loaded| self.put_on_stage(loaded?));
         let is_first = self.stage.as_ref().is_some_and(|stage| stage.shown.is_none());
         let received = self.stage.as_mut().map_or(Ok(()), |stage| {
-            stage.receive(if is_first || stage.is_drawn(&self.look, self.area.size) {
-                IDLE
-            } else {
-                Duration::ZERO
-            })
+            let is_idle = is_first || stage.is_drawn(&self.look, self.area.size);
+            stage.receive(if is_idle { IDLE } else { Duration::ZERO }, &mut self.look.camera)
         });
         if self.stage.is_none() {
             std::thread::sleep(IDLE);
         }
+        if let Some(stage) = self.stage.as_ref().filter(|_| loaded.is_err()) {
+            stage.engine.order(Order::Run(!self.paused));
+        }
         if let Err(error) = loaded.and(received) {
             self.tell("Error", format!("{error:#}"));
         }
+        self.take_notices();
+        if let Some(stage) = &mut self.stage {
+            let recorded = self.files.record(stage, &self.look);
+            self.tell_of(recorded.map(|()| None));
+        }
 
-        let (context, mut commands) = (self.input.egui_ctx().clone(), Vec::new());
+        let context = self.input.egui_ctx().clone();
+        let mut commands: Vec<Command> =
+            self.files.chosen().map(Command::Open).into_iter().collect();
         let mut panels = context
             .run_ui(self.input.take_egui_input(&self.window), |ui| self.lay_out(ui, &mut commands));
         self.has_pending_click = false;
         self.input
             .handle_platform_output(&self.window, std::mem::take(&mut panels.platform_output));
         let stage = self.stage.as_mut().filter(|stage| stage.shown.is_some());
+        let drawing = stage
+            .as_ref()
+            .filter(|stage| !stage.is_drawn(&self.look, self.area.size))
+            .map(|_| Instant::now());
         let picture = stage
             .map(|stage| {
                 stage.draw(&self.look, self.area.size).map(|()| (&stage.renderer, self.area))
@@ -271,6 +340,12 @@ impl Screen {
         self.graphics.wait()?;
         let period = std::mem::replace(&mut self.frames.0, Instant::now()).elapsed().as_secs_f64();
         self.frames.1 += (period - self.frames.1) * (2.0 * period).min(1.0);
+        let is_pointing = self.is_over_picture() && !self.controls.is_dragging();
+        if let Some(stage) = self.stage.as_mut().filter(|stage| stage.shown.is_some()) {
+            drawing.filter(|_| !is_first).inspect(|start| stage.note_drawing_time(start.elapsed()));
+            let place = (self.controls.pointer - self.area.corner) / self.area.size;
+            self.readout.follow(stage, is_pointing.then_some(place))?;
+        }
         if let Some(stage) = self.stage.as_ref().filter(|stage| stage.shown.is_some()) {
             self.window.set_title(&self.title(stage));
             // Time starts once the shaders are compiled, so that the start is seen.
@@ -295,12 +370,13 @@ impl Screen {
             egui::Panel::right("settings").resizable(false).exact_size(panel::WIDTH).show(
                 ui,
                 |ui| {
-                    let contents = |ui: &mut egui::Ui| {
-                        self.stage.iter().for_each(|stage| {
-                            self.panel.show(ui, stage, &mut self.look, self.paused, commands)
-                        })
-                    };
-                    egui::ScrollArea::vertical().show(ui, contents)
+                    if let Some(stage) = &mut self.stage {
+                        let activity = Activity {
+                            is_paused: self.paused,
+                            is_recording: self.files.is_recording(),
+                        };
+                        self.panel.show(ui, stage, &mut self.look, activity, commands);
+                    }
                 },
             );
         }
@@ -309,6 +385,10 @@ impl Screen {
             corner: Vec2::new(rest.left(), rest.top()).round(),
             size: Vec2::new(rest.width(), rest.height()).round().max(Vec2::ONE),
         };
+        if let Some(stage) = &self.stage {
+            self.textures = overlay::annotations(context, stage, &self.look, self.area);
+            self.readout.show(context, self.controls.pointer, self.area);
+        }
         if let Some(stage) = self.stage.as_ref().filter(|_| !self.paused) {
             overlay::force_arrow(context, stage, &self.look.camera, self.area);
         }
@@ -321,7 +401,7 @@ impl Screen {
             Look { pass: Pass::Picture, style: Style::Water, .. } if !self.look.has_scale() => {
                 panel::name_of(Style::Water)
             }
-            Look { pass: Pass::Picture, colour, .. } => panel::name_of(colour),
+            Look { pass: Pass::Picture, .. } => panel::name_of(self.look.shown_colour()),
             Look { pass, .. } => panel::name_of(pass),
         };
         let held = self.controls.held_body().map(|body| {
@@ -340,7 +420,9 @@ impl Screen {
             stage.name,
             overlay::progress(stage),
             overlay::pace(stage, self.paused),
-            held.or(bolt).unwrap_or_default()
+            held.or(bolt)
+                .or(self.files.is_recording().then(|| " | recording".into()))
+                .unwrap_or_default()
         )
     }
 }

@@ -7,7 +7,7 @@ use noyes::geometry::{DistanceField, Form, Placement, Shape};
 use noyes::render::OffscreenRenderer;
 use noyes::render::interop::SpriteBuffer;
 use noyes::render::{Blockers, Camera, Colour, Look, Pass, Renderer, Setting, Style};
-use noyes::scene::Source;
+use noyes::scene::{Finish, Source};
 use noyes::sim::{Backend, BodyView, Simulation};
 
 use crate::support::{assert_near, graphics, start, tank, try_model};
@@ -49,6 +49,11 @@ impl Shot {
         self.read()
     }
 
+    /// The height of the table in the scene.
+    pub fn floor(&self) -> f32 {
+        self.simulation.model().to_scene(Vec3::Z * self.studio.renderer.setting().floor()).z as f32
+    }
+
     fn read(&self) -> Vec<(Vec3, Vec4)> {
         let (size, camera) = (self.studio.renderer.size(), self.studio.look.camera);
         let sight =
@@ -56,8 +61,8 @@ impl Shot {
         (0..).map(sight).zip(self.studio.renderer.read_values().unwrap()).collect()
     }
 
-    fn retint(&mut self, water: Vec3, solute: Vec3) {
-        let mut setting = Setting::of(self.simulation.model());
+    pub fn retint(&mut self, water: Vec3, solute: Vec3) {
+        let mut setting = Setting::of(self.simulation.model()).unwrap();
         (setting.water_absorption, setting.solute_absorption, setting.tint_concentration) =
             (water, solute, 100.0);
         self.studio.renderer =
@@ -97,7 +102,11 @@ pub fn body_of(form: Form, cells: UVec3) -> BodyView {
         level: 0.0,
         orientation: Quat::IDENTITY,
         translation: Vec3::ZERO,
+        centre: Vec3::ZERO,
+        volume: 0.0,
         is_soluble: true,
+        finish: Finish::Matt,
+        grain: 1e-3,
         colour: 0x3b_8d_f3,
         site_colours: Vec::new(),
         surface: None,
@@ -118,11 +127,13 @@ fn a_calm_pools_normals_are_within_two_degrees_of_vertical() {
     let square = pool().replacen("spacing", "solver = 'sph', spacing", 1);
     for (scene, level) in [(square, DEPTH), (round.into(), 0.032)] {
         let eye = vec3(0.1, -0.25, 0.3);
+        let scene = scene + "\n[camera]\nvessel = 'hidden'";
         let Some(mut shot) = Shot::new(&scene, uvec2(160, 120), eye, vec3(0.0, 0.0, level)) else {
             return;
         };
+        // The meniscus is left out.
         let over_water = |(sight, _): &(Vec3, Vec4)| {
-            (eye + sight * (level - eye.z) / sight.z).xy().length() < 0.055
+            (eye + sight * (level - eye.z) / sight.z).xy().length() < 0.048
         };
         let tilts: Vec<f32> = shot
             .values(Pass::Normals)
@@ -138,7 +149,7 @@ fn a_calm_pools_normals_are_within_two_degrees_of_vertical() {
 
 #[apply(test_case)]
 fn a_sunk_marker_appears_where_snells_law_puts_it() {
-    let marker = "[[body]]\nmaterial = 'salt'\nshape.box.size = [0.018, 0.018, 0.018]\nposition = [0, 0.009, 0.015]\nmotion = 'driven'";
+    let marker = "[[body]]\nmaterial = 'salt'\nshape.box.size = [0.018, 0.018, 0.018]\nposition = [0, 0.009, 0.015]\nmotion = 'driven'\n[materials.salt]\ncolour = '#f38d3b'\nfinish = 'matt'";
     let (eye, centre) = (vec3(0.0, -0.5, 0.7), vec3(0.0, 0.009, 0.015));
     let Some(mut shot) = Shot::new(&(pool() + marker), uvec2(200, 200), eye, centre) else {
         return;
@@ -256,7 +267,8 @@ fn marched_depth_matches_exact_hits_on_a_scaled_sphere_a_box_and_their_joins() {
                 box_span(turn * (eye - centre), turn * sight, vec3(0.03, 0.025, 0.02)),
             );
             hits += usize::from(exact < f32::MAX);
-            wrong += usize::from((depth.x - exact.min(-eye.z / sight.z)).abs() > 1e-4);
+            wrong +=
+                usize::from((depth.x - exact.min((shot.floor() - eye.z) / sight.z)).abs() > 1e-4);
         }
         // Only rays that graze the surface may be off by over 0.1 mm.
         assert!(hits > 300 && wrong * 100 <= hits, "{wrong} of {hits} for {shape}");
@@ -272,8 +284,9 @@ fn dry_tank() -> String {
 /// Each depth must lie between those of the boxes when they are `slack` larger and smaller.
 /// Returns the number of rays that must hit one.
 fn check_boxes(shot: &mut Shot, eye: Vec3, boxes: &[BodyView], half: Vec3, slack: Vec3) -> usize {
+    let drop = shot.floor() - eye.z;
     let is_hit = |(sight, depth): &(Vec3, Vec4)| {
-        let floor = if sight.z < 0.0 { -eye.z / sight.z } else { 1e30 };
+        let floor = if sight.z < 0.0 { drop / sight.z } else { 1e30 };
         let [near, far] = [half + slack, half - slack].map(|half| {
             let spans = boxes.iter().map(|body| {
                 let turn = body.orientation.inverse();
@@ -351,6 +364,7 @@ fn default_scene() -> Simulation {
     let mut source = Source::built_in("default").unwrap();
     source.set("simulation.spacing", "0.006", "");
     source.set("body.0.position", "[0, 0, 0.03]", "");
+    source.set("body.0.material", "sugar", "");
     Simulation::new(try_model(&source).unwrap().into(), &Backend::Cpu).unwrap()
 }
 
@@ -440,13 +454,14 @@ fn small_pictures_match_their_golden_copies() {
 }
 
 #[apply(test_case)]
-fn the_default_camera_shows_the_whole_container() {
+fn a_framing_camera_shows_all_of_its_points() {
     for (half, size) in [
         (vec3(0.8, 0.3, 0.4), Vec2::new(333.0, 777.0)),
         (vec3(0.001, 0.02, 0.5), Vec2::new(1920.0, 1080.0)),
     ] {
         let bounds = noyes::geometry::Bounds { min: 3.0 - half, max: 3.0 + half };
-        let camera = Camera::framing(bounds, size.x / size.y, 0.5);
+        let aim = Camera::looking(vec3(0.4, -1.0, 0.4), Vec3::ZERO, 0.5);
+        let camera = aim.framing(&bounds.corners(), size.x / size.y);
         let reach = bounds.corners().map(|corner| {
             (camera.project(corner, size).xy() / size * 2.0 - 1.0).abs().max_element()
         });

@@ -53,6 +53,7 @@ fn exponentiated_shadows_match_explicit_products_and_cast_rays() {
         )
     };
     let scene = tank(10.0, 0.0, [300.0, 300.0, 200.0], 0.0)
+        + "[camera]\nvessel = 'hidden'\n"
         + &body(0.03, [0.0, 0.0, 0.045])
         + &body(0.025, [0.05, 0.02, 0.09])
         + &body(0.02, [-0.04, 0.04, 0.04]);
@@ -68,7 +69,7 @@ fn exponentiated_shadows_match_explicit_products_and_cast_rays() {
     let (lit, one) = (project(light), project(|_| 1.0));
     let (mut to_products, mut to_rays, mut darkest) = (0.0_f64, 0.0_f64, 1.0_f64);
     for (sight, shown) in values.into_iter().step_by(23) {
-        let on_floor = (eye - sight * eye.z / sight.z).as_dvec3();
+        let on_floor = (eye - sight * (eye.z - shot.floor()) / sight.z).as_dvec3();
         let point = shot.simulation.model().to_local(on_floor).as_dvec3();
         let shown = f64::from(shown.x);
         let past =

@@ -16,7 +16,7 @@ use noyes::render::Look;
 use noyes::render::interop::Graphics;
 use noyes::run::{Holding, Overrides, Setup};
 use noyes::sim::Backend;
-use noyes::viewer::{Loader, Order, Stage};
+use noyes::viewer::{Loader, Order, Size, Stage};
 use rustix::process::{Signal, geteuid};
 use tempfile::{TempDir, tempdir};
 
@@ -446,8 +446,9 @@ fn scenes_load_beside_one_that_runs_and_is_drawn(backend: &Backend) {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("mine.toml"), SCENE).unwrap();
     let overrides = Overrides::scene(folder.path().join("mine.toml"));
-    let scene = Setup::new(&overrides, backend).unwrap().build(backend).unwrap();
-    let mut loader = Loader::new(backend.clone(), overrides, scene);
+    let setup = Setup::new(&overrides, backend).unwrap();
+    let scene = setup.build(backend).unwrap();
+    let mut loader = Loader::new(backend.clone(), overrides, setup, scene);
     let mut loaded = wait_for("the first scene", || loader.poll()).unwrap();
     for next in ["stir", "paper"] {
         let mut stage = Stage::new(loaded, &graphics, holding.clone()).unwrap();
@@ -456,14 +457,13 @@ fn scenes_load_beside_one_that_runs_and_is_drawn(backend: &Backend) {
             .into_iter()
             .for_each(|order| stage.engine.order(order));
         drag.add(Pose { position: Vec3::X * 0.02, ..Pose::default() });
-        loader.load(Overrides {
-            scene: Some(next.into()),
-            particles: Some(1500.0),
-            ..Overrides::default()
-        });
+        loader.load(
+            Overrides { scene: Some(next.into()), particles: Some(1500.0), ..Overrides::default() },
+            Size::AsGiven,
+        );
         let mut ready = None;
         loaded = wait_for("the body to follow, and the next scene", || {
-            stage.receive(Duration::ZERO).unwrap();
+            stage.receive(Duration::ZERO, &mut stage.home(size)).unwrap();
             stage.draw(&Look::new(stage.home(size)), size).unwrap();
             ready = ready.take().or_else(|| loader.poll());
             let report = stage.shown.as_ref()?;

@@ -133,7 +133,8 @@ INLINE void unload_still_liquid(Projection& grid, u32 cell, Bodies& bodies) {
     if (is_narrow_gap(grid.sites[cell])) return;
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
         if (solid & WALL_BIT) return;
-        if (!is_liquid(grid, cell)) return atomic_add_fixed(grid.bodies[solid].dry_weight, share, 1);
+        if (!is_liquid(grid, cell))
+            return atomic_add_fixed(grid.bodies[solid].dry_weight, share, 1);
         const Body& body = bodies.all[solid];
         Load& load = bodies.loads[solid];
         atomic_add_fixed(load.weight, share, 1);

@@ -211,7 +211,8 @@ STAGE(EachCell) apply_forces(u32 n, const Settings& settings, const Walls& walls
     grid.flow[cell] = flow;
     friction.no_slip = layer.no_slip;
     grid.friction[cell] = friction;
-    if (bodies.state->bodies > 0 && grid.sites[cell].clearance > 0) unload_still_liquid(grid, cell, bodies);
+    if (bodies.state->bodies > 0 && grid.sites[cell].clearance > 0)
+        unload_still_liquid(grid, cell, bodies);
 }
 
 // The n-th cell of one colour, on a level whose tiles have this side.

@@ -174,6 +174,8 @@ fn migrate_model(stored: StoredModel, lumps: &Lumps) -> Result<Model> {
         origin: DVec3::ZERO,
         substances,
         bounds: stored.bounds,
+        subject: None,
+        lab_time_offset: 0.0,
         walls,
         drains,
         bodies,

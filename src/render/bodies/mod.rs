@@ -76,6 +76,8 @@ fn record(view: &BodyView, stored: &StoredField) -> Body {
         is_soluble: view.is_soluble.into(),
         colour: view.colour,
         first_colour: NONE,
+        finish: view.finish as u32,
+        grain: view.grain,
         index: view.index as u32,
         thickness,
         breadth_squared: stored.volume / thickness.max(lattice.cell.min_element()),

@@ -118,7 +118,16 @@ impl Graphics {
 
     /// Copies the start of a buffer to the host, after all that has been submitted.
     pub fn read<T: Pod>(&self, buffer: &wgpu::Buffer, count: usize) -> Result<Vec<T>> {
-        let size = (count * size_of::<T>()) as u64;
+        self.read_from(buffer, 0, count)
+    }
+
+    pub fn read_from<T: Pod>(
+        &self,
+        buffer: &wgpu::Buffer,
+        first: usize,
+        count: usize,
+    ) -> Result<Vec<T>> {
+        let [offset, size] = [first, count].map(|items| (items * size_of::<T>()) as u64);
         let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
         let staging = self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
@@ -127,7 +136,7 @@ impl Graphics {
             mapped_at_creation: false,
         });
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size);
+        encoder.copy_buffer_to_buffer(buffer, offset, &staging, 0, size);
         self.queue.submit([encoder.finish()]);
         staging.map_async(wgpu::MapMode::Read, .., |_| ());
         self.wait()?;

@@ -63,6 +63,8 @@ shared! {
     struct Diagnostics {
         totals: Buffer<Totals>,
         probes: Buffer<Probe>,
+        /// For a point that the scene has no probe at.
+        spare_probes: Buffer<Probe>,
         /// It has no memory until sprites are asked for.
         sprites: Buffer<Sprite>,
         /// These are set only for the stages that use them.

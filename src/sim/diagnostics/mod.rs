@@ -17,6 +17,7 @@ impl Diagnostics {
         Ok(Self {
             totals: device.zeros(TALLIES as usize)?,
             probes: device.zeros(model.probes.len())?,
+            spare_probes: device.zeros(3)?,
             ..Zeroable::zeroed()
         })
     }
@@ -41,7 +42,12 @@ impl Diagnostics {
     }
 
     /// Readies the sums for `Stage::SumDiagnostics`.
-    pub fn clear(&self, device: &mut Device, model: &Model) -> Result<()> {
+    pub fn clear(
+        &self,
+        device: &mut Device,
+        model: &Model,
+        probes: &[crate::model::Probe],
+    ) -> Result<()> {
         let probe = |probe: &crate::model::Probe| Probe {
             position: probe.position,
             measure: match probe.measure {
@@ -56,6 +62,6 @@ impl Diagnostics {
             sum: 0,
         };
         device.upload(self.totals, &[Zeroable::zeroed(); TALLIES as usize])?;
-        device.upload(self.probes, &model.probes.iter().map(probe).collect::<Vec<_>>())
+        device.upload(self.probes, &probes.iter().map(probe).collect::<Vec<_>>())
     }
 }

@@ -254,7 +254,6 @@ shared! {
         spill: Twist,
         inverse_inertia: Mat3,
         inverse_mass: f32,
-        padding: [f32; 2],
     }
 
     /// What the next step depends on, beside the particles and the grid's past.
