@@ -68,14 +68,17 @@ fn liquid_normal(point: vec3f) -> vec3f {
     let lowered = without_meniscus(point, level_at(point), gap);
     let level = level_at(lowered);
     var fine = vec3f(0);
+    // A mirror shows every tilt, so the slope is smoothed further than the level.
+    var broad = vec3f(0);
     var from_wall = vec3f(0);
     for (var n = 0u; n < 4; n++) {
         let offset = tetrahedron(n) * 0.7 * view.voxel;
         fine += tetrahedron(n) / 2.8 * liquid_at(lowered + offset).x;
+        broad += level_at(lowered + 2.6 * offset).xyz / 4;
         from_wall += tetrahedron(n) / 2.8 * solute_at(point + offset).w;
     }
     let sharpness = smoothstep(0.04, 0.25, abs(level.w - LIQUID_LEVEL));
-    let normal = normalize(vec3f(0, 0, 1e-6) - mix(level.xyz, fine, 0.6 * sharpness));
+    let normal = normalize(vec3f(0, 0, 1e-6) - mix(broad, fine, 0.6 * sharpness));
     let slope = MENISCUS_SLOPE * meniscus_lift(gap) / view.meniscus;
     return normalize(normal + (from_wall - normal * dot(from_wall, normal)) * slope);
 }

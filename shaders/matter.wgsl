@@ -1,10 +1,10 @@
 // How solids look: the light on them, and what each finish does with it.
 
 // The optical depth of scattering through the thickest part of a crystal, and of a clear body.
-const CRYSTAL_CLOUDINESS = 3.2;
-const CLEAR_CLOUDINESS = 0.3;
-// The crystal's facets and its clouds, in cells of its lattice.
-const FACET_SIZE = 0.6;
+const CRYSTAL_CLOUDINESS = 1.7;
+const CLEAR_CLOUDINESS = 0.22;
+// The crystal's facets and its clouds, in the grains of its texture.
+const FACET_SIZE = 0.7;
 const CLOUD_SIZE = 3.0;
 
 struct Coating {
@@ -63,7 +63,7 @@ fn opacity_of(body: Body, ray: Ray) -> f32 {
     }
     var cloudiness = CLEAR_CLOUDINESS;
     if body.finish == CRYSTAL {
-        cloudiness = CRYSTAL_CLOUDINESS * (0.35 + 1.3 * solid_noise(texture_place(body, ray.origin) / CLOUD_SIZE).x);
+        cloudiness = CRYSTAL_CLOUDINESS * (0.6 + 0.8 * solid_noise(texture_place(body, ray.origin) / CLOUD_SIZE).x);
     }
     // Even a crystal's edge has a frosted skin.
     let path = leave_body(body, ray) / max(body.thickness, body.min_cell);
@@ -74,7 +74,7 @@ fn opacity_of(body: Body, ray: Ray) -> f32 {
 fn diffuse_light(normal: vec3f, light: Lighting, wrap: f32) -> vec3f {
     let key = KEY_LIGHT * mix(light.key, 1, 0.45 * wrap) * saturate((dot(normal, view.key) + wrap) / (1 + wrap));
     let fill = FILL_LIGHT * mix(light.sky, 1, 0.5 * wrap) * (0.85 + 0.3 * normal.z + 0.15 * dot(normal, view.front));
-    return (key * 0.85 + fill * 0.8) * ambience() + light.flash;
+    return (key * 0.75 + fill * 0.85) * ambience() + light.flash;
 }
 
 fn shade_matter(ray: Ray, hit: Hit, normal: vec3f) -> vec3f {
@@ -88,23 +88,27 @@ fn shade_matter(ray: Ray, hit: Hit, normal: vec3f) -> vec3f {
             return paint(body, point, normal) * (0.55 - 0.45 * dot(normal, ray.direction));
         }
         look = Coating(material_colour(body, point), body.finish);
-        texture = solid_noise(texture_place(body, point) / FACET_SIZE) - 0.5;
+        let place = texture_place(body, point) / FACET_SIZE;
+        // A crystal's facets are flat, and any other surface is finely pitted.
+        texture = select(solid_noise(2 * place), chances(bitcast<vec3u>(vec3i(floor(place)))), body.finish == CRYSTAL) - 0.5;
     } else {
         look = obstacle_look(point);
     }
     let light = light_on(point, normal, hit);
     let is_metal = look.finish == METAL;
     let is_translucent = look.finish == CRYSTAL || look.finish == CLEAR;
-    let relief = select(select(0.12, 0.45, look.finish == CRYSTAL), 0, is_metal || look.finish == CLEAR);
+    let relief = select(select(0.1, 0.5, look.finish == CRYSTAL), 0, is_metal || look.finish == CLEAR);
     let facet = normalize(normal + texture * relief);
-    let diffuse = look.colour * diffuse_light(facet, light, select(0.1, 0.7, is_translucent));
+    // Light that has been inside a crystal has forgotten the facet that it came in by.
+    let diffuse = look.colour * diffuse_light(normalize(mix(facet, normal, 0.6)), light, select(0.1, 0.6, is_translucent));
 
     let roughness = select(select(0.4, 0.03, is_translucent), 0.12, is_metal);
     let mirrored = surroundings(point, reflect(ray.direction, facet), roughness) * light.sky;
     if is_metal {
-        return 0.22 * diffuse + 0.8 * look.colour * min(mirrored, vec3f(1.2 + 2 * light.key));
+        return 0.16 * diffuse + 0.95 * look.colour * min(mirrored, vec3f(1.2 + 2 * light.key));
     }
-    return mix(diffuse, mirrored, select(0.3, 1.0, is_translucent) * fresnel(-dot(facet, ray.direction), 1 / 1.4));
+    let glint = 1.2 * light.key * f32(look.finish == CRYSTAL) * pow(saturate(dot(reflect(ray.direction, facet), view.key)), 60);
+    return mix(diffuse, mirrored, select(0.3, 1.0, is_translucent) * fresnel(-dot(facet, ray.direction), 1 / 1.4)) + glint * ambience();
 }
 
 fn shade(ray: Ray, hit: Hit, normal: vec3f) -> vec3f {
@@ -115,7 +119,8 @@ fn shade(ray: Ray, hit: Hit, normal: vec3f) -> vec3f {
         case GRAIN: {
             // Each grain turns a facet of its own to the light.
             let facet = 0.25 + 0.6 * chances(bitcast<vec3u>(vec3i(floor(point / view.grain_size)))).x;
-            return unpack_colour(hit.body) * (KEY_LIGHT * facet * key_through_grains(point) + FILL_LIGHT) * ambience();
+            let open = key_through_grains(point);
+            return unpack_colour(hit.body) * (KEY_LIGHT * facet * open + FILL_LIGHT * (0.4 + 0.6 * sqrt(open))) * ambience();
         }
         case LIQUID_FACE: {
             return colour_of(mix(view.colour_low, view.colour_high, solute_at(point).x - SLICE_MARGIN));

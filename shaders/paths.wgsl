@@ -8,7 +8,7 @@ const IN_BATH = 3u;
 const IN_BODY = 4u;
 
 // Soda-lime glass is a little green. This is its optical depth through the vessel's wall.
-const GLASS_DEPTH = vec3f(0.02, 0.008, 0.012);
+const GLASS_DEPTH = vec3f(0.016, 0.008, 0.01);
 // Solute bends a ray by no more than this angle, as the ray then leaves the layer that bends it.
 const MAX_DEFLECTION = 0.2;
 

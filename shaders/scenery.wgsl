@@ -55,7 +55,8 @@ fn normal_at(ray: Ray, hit: Hit) -> vec3f {
         case BATH_FACE: {
             let offset = point - (view.bath_low + view.bath_high) / 2;
             let beyond = abs(offset) - (view.bath_high - view.bath_low) / 2;
-            return normalize(sign(offset) * step(vec3f(max(beyond.x, max(beyond.y, beyond.z))), beyond));
+            // Its edges are rounded, which draws its waterline.
+            return normalize(sign(offset) * max(beyond + 0.012 * view.size, vec3f(1e-9)));
         }
         case BODY: {
             // The ray was in the body when it crossed the cut, to within rounding.

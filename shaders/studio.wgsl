@@ -1,15 +1,18 @@
-// The surroundings: a table that sweeps up into a wall, a pool of light on both, and soft boxes.
+// The surroundings: a table in a pool of light, a dark wall behind it, and soft boxes.
 // The studio's own frame has x to the right of the first camera, and y away from it.
 
-const KEY_LIGHT = vec3f(1.0, 0.96, 0.9) * 0.95;
-const FILL_LIGHT = vec3f(0.5, 0.53, 0.58);
+const KEY_LIGHT = vec3f(1.0, 0.97, 0.92) * 1.15;
+const FILL_LIGHT = vec3f(0.47, 0.49, 0.53);
 // The angle from the middle of the key light to its edge, as its shadows show it.
-const KEY_RADIUS = 0.07;
-const TABLE_COLOUR = vec3f(0.235, 0.29, 0.36);
-// The share of the light that reaches the table far from the pool.
-const OUTSKIRTS = vec3f(0.06, 0.072, 0.095);
+const KEY_RADIUS = 0.06;
+const TABLE_COLOUR = vec3f(0.235, 0.24, 0.25);
+const DARK_WALL = vec3f(0.008, 0.01, 0.015);
+const WALL_GLOW = vec3f(0.125, 0.15, 0.195);
+const CEILING = vec3f(0.12);
 // Behind the container's middle, in its sizes.
-const WALL_DISTANCE = 2.2;
+const TABLE_EDGE = 1.5;
+const WALL_DISTANCE = 2.4;
+const LIGHT_DISTANCE = 3.5;
 
 fn in_studio(offset: vec3f) -> vec3f {
     return vec3f(offset.y * view.front.x - offset.x * view.front.y, -dot(offset, view.front), offset.z);
@@ -23,55 +26,67 @@ fn soft_box(direction: vec3f, towards: vec3f, half_size: vec2f, softness: f32) -
     return inside.x * inside.y;
 }
 
-// The share of the lights that falls on the table, at a place that is in the container's sizes to the
-// right of it and away from the camera. The table sweeps up into the wall, and so does that place.
-fn pool_of_light(place: vec2f) -> vec3f {
-    let offset = place - vec2f(0.1, 0.6);
-    return mix(OUTSKIRTS, vec3f(1.2), exp(-dot(offset * offset, vec2f(0.26, select(0.075, 0.2, offset.y < 0)))));
+// The table's edge and the wall are behind the scene wherever the camera is. This is an offset in the
+// container's sizes: to the right, away from the camera, and up.
+fn on_stage(offset: vec3f) -> vec3f {
+    return vec3f(dot(offset, view.right), dot(offset, cross(vec3f(0, 0, 1), view.right)), offset.z) / view.size;
 }
 
-// Where a ray meets the table or the wall, if nothing is in its way. The wall is behind the scene
-// wherever the camera is.
-fn place_on_sweep(ray: Ray) -> vec2f {
-    let frame = transpose(mat3x3f(view.right, cross(vec3f(0, 0, 1), view.right), vec3f(0, 0, 1)));
-    let start = frame * (ray.origin - vec3f(view.centre.xy, view.floor_low.z)) / view.size;
-    let direction = frame * ray.direction;
-    let nearness = max(vec2f(direction.y, -direction.z), vec2f(1e-3)) / max(vec2f(WALL_DISTANCE - start.y, start.z), vec2f(1e-3));
-    let corner = start + direction / max(nearness.x, nearness.y);
-    // The corner between them is rounded.
-    let place = vec2f(corner.x, corner.y + 2 * max(corner.z, 0));
-    let from_corner = WALL_DISTANCE - corner.y + 4 * max(corner.z, 0);
-    return place - vec2f(0, 0.5 * exp(-max(from_corner, 0) / 0.6));
+fn stage_place(point: vec3f) -> vec3f {
+    return on_stage(point - vec3f(view.centre.xy, view.floor_low.z));
 }
 
-fn bare_sweep(ray: Ray) -> vec3f {
-    let ceiling = 0.5 * smoothstep(0.3, 0.9, ray.direction.z);
-    return TABLE_COLOUR * ((KEY_LIGHT * view.key.z + FILL_LIGHT) * pool_of_light(place_on_sweep(ray)) + ceiling);
+// The share of the lights that falls on the table at a place.
+fn pool_of_light(place: vec3f) -> f32 {
+    let offset = place.xy - vec2f(0.15, 0.1);
+    return mix(0.07, 1.2, exp(-dot(offset * offset, vec2f(0.22, 0.2))));
+}
+
+// A lamp makes a glow on the wall, behind the container.
+fn wall_light(ray: Ray) -> vec3f {
+    let start = stage_place(ray.origin);
+    let direction = on_stage(ray.direction) * view.size;
+    let end = start + direction * max(WALL_DISTANCE - start.y, 0) / max(direction.y, 1e-3);
+    let offset = end.xz - vec2f(0, 0.1);
+    let glow = exp(-dot(offset * offset, vec2f(0.42, 0.5))) * smoothstep(0, 0.1, direction.y);
+    return DARK_WALL + WALL_GLOW * glow + CEILING * smoothstep(0.4, 0.9, direction.z);
+}
+
+// 1 on the table, and 0 beyond its edge, which is out of focus.
+fn is_on_table(place: vec3f) -> f32 {
+    return 1 - smoothstep(-0.07, 0.07, place.y - TABLE_EDGE);
+}
+
+// The table or the wall, with no shadows.
+fn bare_stage(ray: Ray) -> vec3f {
+    let place = stage_place(along(ray, max(ray.origin.z - view.floor_low.z, 0) / max(-ray.direction.z, 1e-3)));
+    let table = TABLE_COLOUR * (KEY_LIGHT * view.key.z + FILL_LIGHT) * pool_of_light(place);
+    return mix(wall_light(ray), table, is_on_table(place) * f32(ray.direction.z < 0));
 }
 
 // The key light, and a large soft box behind and above that the liquid's surface mirrors.
 fn overhead_lights(direction: vec3f, roughness: f32) -> vec3f {
     let key = 7 * soft_box(direction, view.key, vec2f(0.3, 0.22), 0.04 + roughness);
-    let back = 2.6 * soft_box(in_studio(direction), normalize(vec3f(-0.25, 0.8, 0.62)), vec2f(0.55, 0.22), 0.16 + roughness);
+    let back = 2.2 * soft_box(in_studio(direction), normalize(vec3f(-0.3, 0.8, 0.72)), vec2f(0.45, 0.2), 0.12 + roughness);
     return KEY_LIGHT * key + back;
 }
 
 // Tall strips to each side, which draw the long highlights down a glass, and a white card
-// beside the camera.
+// beside the camera, which is turned up for rough metal.
 fn side_lights(direction: vec3f, roughness: f32) -> f32 {
     let own = in_studio(direction);
-    // Each fades towards the table.
-    let fade = 0.12 + smoothstep(-0.5, 0.05, own.z);
-    return fade * (4 * soft_box(own, normalize(vec3f(-0.98, 0.2, -0.1)), vec2f(0.1, 1.1), 0.03 + roughness)
-        + 2.5 * soft_box(own, normalize(vec3f(0.85, 0.5, -0.1)), vec2f(0.05, 1.1), 0.02 + roughness))
-        + 0.55 * soft_box(own, normalize(vec3f(-0.35, -0.9, 0)), vec2f(0.5, 0.7), 0.45 + roughness);
+    // Each fades towards the table and towards its back.
+    let fade = 0.1 + smoothstep(-0.55, 0.05, own.z);
+    let left = 5 * soft_box(own, normalize(vec3f(-0.98, 0.15, -0.1)), vec2f(0.14, 1.1), 0.015 + roughness) * (1.08 - smoothstep(-0.02, 0.27, own.y));
+    let right = 2.2 * soft_box(own, normalize(vec3f(0.85, 0.5, -0.1)), vec2f(0.04, 1.1), 0.03 + roughness);
+    return fade * (left + right) + (0.22 + 4 * min(roughness, 0.12)) * soft_box(own, normalize(vec3f(-0.55, -0.8, 0)), vec2f(0.3, 0.7), 0.3 + roughness);
 }
 
 fn sky(ray: Ray) -> vec3f {
     if view.daylight == 0 {
         return storm_sky(ray.direction);
     }
-    return (bare_sweep(ray) + overhead_lights(ray.direction, 0)) * view.daylight;
+    return (wall_light(ray) + overhead_lights(ray.direction, 0)) * view.daylight;
 }
 
 // What is left of the studio's light. At night there is just enough to make things out by.
@@ -84,8 +99,10 @@ fn surroundings(point: vec3f, direction: vec3f, roughness: f32) -> vec3f {
     if view.daylight == 0 {
         return NIGHT;
     }
-    let lights = overhead_lights(direction, roughness) + side_lights(direction, roughness);
-    return (bare_sweep(Ray(point, direction)) + lights) * view.daylight;
+    // The lights are not far off, so even a flat face shows their shapes.
+    let from_middle = normalize(direction + (point - view.centre) / (LIGHT_DISTANCE * view.size));
+    let lights = overhead_lights(from_middle, roughness) + side_lights(from_middle, roughness);
+    return (bare_stage(Ray(point, direction)) + lights) * view.daylight;
 }
 
 fn floor_light_at(point: vec3f) -> vec4f {
@@ -108,12 +125,20 @@ fn grid_colour(point: vec3f) -> vec3f {
     return vec3f(0.5, 0.5, 0.49) * (1 - 0.45 * joint);
 }
 
+// It is of fine stone.
+fn table_colour(point: vec3f, place: vec3f) -> vec3f {
+    let at = (point.xy - view.centre.xy) / view.size;
+    let sharpness = 1 - smoothstep(0.3, 1.4, abs(place.y));
+    return TABLE_COLOUR * (1 + 0.07 * (noise(at * 9) - 0.5) + 0.12 * sharpness * (noise(at * 130) - 0.5));
+}
+
 fn shade_table(ray: Ray, point: vec3f) -> vec3f {
-    let nearness = 1 - smoothstep(4, 9, distance(point.xy, view.centre.xy) / view.size);
-    let colour = mix(TABLE_COLOUR, grid_colour(point), f32(view.has_grid) * nearness);
+    let place = stage_place(point);
+    let colour = select(table_colour(point, place), grid_colour(point), view.has_grid != 0);
     let light = floor_light_at(point);
-    let lamps = (KEY_LIGHT * view.key.z * light.rgb + FILL_LIGHT * light.a) * pool_of_light(place_on_sweep(ray));
-    return colour * (view.daylight * lamps + lightning_on(point, vec3f(0, 0, 1)));
+    let lamps = (KEY_LIGHT * view.key.z * light.rgb + FILL_LIGHT * light.a) * pool_of_light(place);
+    let lit = colour * (view.daylight * lamps + lightning_on(point, vec3f(0, 0, 1)));
+    return mix(wall_light(ray) * view.daylight, lit, is_on_table(place));
 }
 
 // A storm's wind ruffles level water, far more finely than particles could show.

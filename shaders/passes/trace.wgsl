@@ -1,11 +1,13 @@
 // Traces each pixel's ray through everything but the spray. That is the refraction map.
 
 // The share of the light at the vessel's base that is the table's, as if the two were wet.
-const BASE_CONTACT = 0.55;
-// The back light is graded, as a schlieren photograph's is. A ray that solute turns by this angle
-// is brighter or darker by half of the contrast.
-const SCHLIEREN_ANGLE = 0.012;
-const SCHLIEREN_CONTRAST = 0.6;
+const BASE_CONTACT = 0.45;
+// The background is graded, as a schlieren photograph's is. A ray that solute turns by this angle
+// sees it brighter or darker by half of the contrast.
+const SCHLIEREN_ANGLE = 0.008;
+const SCHLIEREN_CONTRAST = 0.75;
+// A reflection within glass costs this share of another event, as a ray can be trapped in a wall.
+const TRAPPED_COST = 0.35;
 
 struct Seen {
     light: vec3f,
@@ -17,7 +19,7 @@ struct Seen {
 
 fn schlieren(deflection: vec3f) -> f32 {
     let turn = dot(deflection, 0.8 * view.right + 0.6 * view.up) / SCHLIEREN_ANGLE;
-    return 1 + SCHLIEREN_CONTRAST * turn / (1 + abs(turn));
+    return 1 + SCHLIEREN_CONTRAST * turn / (1 + turn * turn);
 }
 
 // Follows the refracted path to its end, and then the first reflection from the liquid's surface.
@@ -28,12 +30,13 @@ fn see(start: Ray) -> Seen {
     var mirrored = path;
     mirrored.through = vec3f(0);
     var is_mirrored = false;
-    var events = 0u;
-    for (var n = 0u; n < 2 * view.max_events; n++) {
+    var events = 0.0;
+    var deflection = vec3f(0);
+    for (var n = 0u; n < 5 * view.max_events; n++) {
         let hit = advance(&path);
         let point = along(path.ray, min(hit.distance, 1e12));
         let normal = normal_at(path.ray, hit);
-        path.through *= schlieren(path.deflection);
+        deflection += path.deflection;
         // The strokes have drawn the lightning that is in plain sight.
         if seen.depth < FAR {
             seen.light += path.through * lightning_along(path.ray, hit.distance);
@@ -46,9 +49,11 @@ fn see(start: Ray) -> Seen {
 
         let opacity = max(opacity_at(path, hit, point), BASE_CONTACT * f32(is_base(point, hit)));
         if opacity > 0 {
-            seen.light += path.through * opacity * shade(path.ray, hit, normal);
+            let grading = select(1, schlieren(deflection), hit.what <= FLOOR);
+            seen.light += path.through * opacity * grading * shade(path.ray, hit, normal);
             path.through *= 1 - opacity;
         }
+        let was_in_glass = path.medium == IN_GLASS;
         let was_dry = path.medium != IN_LIQUID;
         if !is_spent(path) {
             let reflected = bend(&path, hit, normal);
@@ -67,17 +72,19 @@ fn see(start: Ray) -> Seen {
             }
         }
 
-        events++;
-        if events == view.max_events {
+        events += select(1, TRAPPED_COST, was_in_glass && path.medium == IN_GLASS);
+        let is_over = events >= f32(view.max_events);
+        if is_over {
             seen.light += path.through * surroundings(point, path.ray.direction, 0.5) * 0.5;
         }
-        if events == view.max_events || is_spent(path) {
+        if is_over || is_spent(path) {
             if is_mirrored || is_spent(mirrored) {
                 break;
             }
             path = mirrored;
             is_mirrored = true;
             events = 0;
+            deflection = vec3f(0);
         }
     }
     return seen;

@@ -12,7 +12,10 @@ impl Model {
     /// Where the liquid and the solids are, and where they can fall or flow to.
     pub(super) fn find_subject(&self) -> Bounds {
         let whole = self.bounds;
-        if self.walls.iter().any(|wall| wall.trajectory.has_path()) {
+        // Liquid that falls or is tipped out may splash anywhere.
+        let is_unsettled =
+            self.emitters.is_empty() && self.pooled_particles() < self.liquid_particles;
+        if is_unsettled || self.walls.iter().any(|wall| wall.trajectory.has_path()) {
             return whole;
         }
         let liquid = self.liquid.iter().map(|particle| particle.position);
@@ -25,7 +28,7 @@ impl Model {
             return whole;
         }
         let is_poured = !self.emitters.is_empty();
-        if is_poured || self.pooled_particles() < self.liquid_particles {
+        if is_poured {
             subject = Bounds { min: whole.min, max: whole.max.with_z(subject.max.z) };
         }
         let mut height = subject.max.z - whole.min.z;

@@ -15,12 +15,12 @@ use crate::sim::likely_coefficient;
 
 /// On a GPU, and in software.
 const MAX_VOXELS: [f64; 2] = [7e6, 1e6];
-const FLOOR_TEXELS: [u32; 2] = [640, 192];
+const FLOOR_TEXELS: [u32; 2] = [640, 128];
 const MAX_EVENTS: u32 = 14;
 
 /// The optical depth across a cube of all the liquid, by channel. Real water is clearer still at the
 /// size of a glass.
-const WATER_DEPTH: Vec3 = vec3(0.13, 0.035, 0.015);
+const WATER_DEPTH: Vec3 = vec3(0.11, 0.035, 0.012);
 /// What a kg/m³ of solute adds to water's refractive index. It is 1.47e-4 for saturated brine and
 /// 1.40e-4 for saturated syrup (CRC).
 const INDEX_INCREMENT: f32 = 1.4e-4;
@@ -28,7 +28,7 @@ const INDEX_INCREMENT: f32 = 1.4e-4;
 const MENISCUS: f32 = 1.7e-3;
 const GLASS_INDEX: f32 = 1.5;
 /// Towards the key light: to the right of the scene's own camera, away from it, and up.
-const KEY_LIGHT: Vec3 = vec3(-0.62, -0.16, 0.77);
+const KEY_LIGHT: Vec3 = vec3(-0.72, -0.14, 0.68);
 
 #[derive(Clone)]
 pub struct Setting {

@@ -147,16 +147,16 @@ pub struct Message {
     pub text: String,
 }
 
-pub fn message(context: &Context, message: &mut Option<Message>) {
+pub fn message(context: &Context, message: &mut Option<Message>, area: Area) {
     let mut is_open = true;
     if let Some(Message { title, text }) = message {
         let window = Window::new(*title)
             .open(&mut is_open)
             .collapsible(false)
             .resizable(false)
-            .default_width(640.0);
+            .constrain_to(in_points(context, area.corner, area.size));
         window
-            .anchor(Align2::LEFT_BOTTOM, [12.0, -12.0])
+            .anchor(Align2::CENTER_TOP, [0.0, 12.0])
             .show(context, |ui| ui.label(RichText::new(&*text).monospace().color(Color32::WHITE)));
     }
     message.take_if(|_| !is_open);

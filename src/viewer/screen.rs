@@ -392,7 +392,7 @@ impl Screen {
         if let Some(stage) = self.stage.as_ref().filter(|_| !self.paused) {
             overlay::force_arrow(context, stage, &self.look.camera, self.area);
         }
-        overlay::message(context, &mut self.message);
+        overlay::message(context, &mut self.message, self.area);
         overlay::help(context, &mut self.shows_help);
     }
 

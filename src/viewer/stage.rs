@@ -16,7 +16,7 @@ use crate::run::{Hands, Holding, Overrides};
 
 /// Software draws about as many pixels as it can in this many seconds, within these bounds, and
 /// stretches them.
-const SOFTWARE_FRAME_TIME: f32 = 0.25;
+const SOFTWARE_FRAME_TIME: f32 = 0.33;
 const SOFTWARE_PIXELS: RangeInclusive<f32> = 20_000.0..=2e6;
 /// The plots keep this many points, and then thin them out.
 const MAX_POINTS: usize = 2000;

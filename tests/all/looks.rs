@@ -1,6 +1,6 @@
 //! Glass, water, solutes and the camera, and what is written on pictures.
 
-use glam::{Vec3, Vec3Swizzles, Vec4, uvec2, vec3};
+use glam::{Vec2, Vec3, Vec3Swizzles, Vec4, uvec2, vec3};
 use noyes::render::{Colour, Direction, Pass, Style};
 use noyes::run::Plane;
 use tempfile::tempdir;
@@ -27,14 +27,14 @@ fn disordered_liquid_has_a_smooth_surface_that_climbs_the_glass() {
     shot.studio.look.camera.field_of_view = 0.07;
     shot.simulation.advance_to(2.0).unwrap();
     let values = shot.values(Pass::Normals);
-    // Each pixel's distance from the axis, and its normal's tilt towards it, in degrees.
+    // The normals' tilts round the axis and towards it, in degrees. A wave in the middle tilts them
+    // only towards it or away.
     let tilts = |radii: std::ops::Range<f32>| -> Vec<(f32, f32)> {
         let measure = |(sight, normal): &(Vec3, Vec4)| {
             let place = (eye + sight * (0.02 - eye.z) / sight.z).xy();
-            let inward = -normal.truncate().xy().dot(place.normalize());
-            radii
-                .contains(&place.length())
-                .then(|| (normal.z.acos().to_degrees(), inward.asin().to_degrees()))
+            let tilt =
+                |towards: Vec2| normal.truncate().xy().dot(towards.normalize()).asin().to_degrees();
+            radii.contains(&place.length()).then(|| (tilt(place.perp()), tilt(-place)))
         };
         values.iter().filter_map(measure).collect()
     };
@@ -42,7 +42,7 @@ fn disordered_liquid_has_a_smooth_surface_that_climbs_the_glass() {
     let rms = (open.iter().map(|tilt| tilt.0 * tilt.0).sum::<f32>() / open.len() as f32).sqrt();
     let least = edge.iter().map(|tilt| tilt.1).fold(f32::MAX, f32::min);
     println!("{rms}° in the open, and at least {least}° at the glass");
-    assert!(open.len() > 3000 && rms < 1.0, "{rms}°");
+    assert!(open.len() > 3000 && rms < 0.5, "{rms}°");
     assert!(edge.len() > 200 && least > 15.0, "{least}°");
 }
 
@@ -173,8 +173,8 @@ fn the_scale_bar_is_as_long_as_it_says() {
 fn the_camera_frames_the_liquid_in_a_tall_tank_and_follows_a_body_as_it_orbits() {
     let shallow = model(&tank(5.0, 0.0, [60.0, 60.0, 400.0], 50.0));
     let camera = Direction::of(&shallow).unwrap().camera(1.0);
-    let [bottom, top] = [0.0, 0.05]
-        .map(|z| camera.project(shallow.to_local([0.0, 0.0, z].into()), glam::Vec2::ONE).y);
+    let [bottom, top] =
+        [0.0, 0.05].map(|z| camera.project(shallow.to_local([0.0, 0.0, z].into()), Vec2::ONE).y);
     assert!(top > 0.0 && bottom < 1.0 && bottom - top > 0.45, "{top} {bottom}");
 
     let scene = tank(10.0, 1.0, [200.0, 100.0, 100.0], 20.0)

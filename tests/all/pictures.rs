@@ -128,7 +128,7 @@ fn a_calm_pools_normals_are_within_two_degrees_of_vertical() {
     for (scene, level) in [(square, DEPTH), (round.into(), 0.032)] {
         let eye = vec3(0.1, -0.25, 0.3);
         let scene = scene + "\n[camera]\nvessel = 'hidden'";
-        let Some(mut shot) = Shot::new(&scene, uvec2(160, 120), eye, vec3(0.0, 0.0, level)) else {
+        let Some(mut shot) = Shot::new(&scene, uvec2(200, 150), eye, vec3(0.0, 0.0, level)) else {
             return;
         };
         // The meniscus is left out.

@@ -208,7 +208,7 @@ fn a_new_user_grabs_stirs_changes_breaks_mends_resizes_hides_and_quits() {
     // In a wider window there is room for the panel.
     desktop.assert_redraws("windowsize WINDOW 640 400");
     wait_for("another speed-up", || {
-        desktop.xdotool("mousemove --window WINDOW 490 146 mousedown 1 sleep 1 mouseup 1 sleep 1");
+        desktop.xdotool("mousemove --window WINDOW 515 195 mousedown 1 sleep 1 mouseup 1 sleep 1");
         (!desktop.title_with("speedup").contains("speedup 9 ")).then_some(())
     });
     desktop.xdotool("windowunmap --sync WINDOW windowmap --sync WINDOW windowfocus --sync WINDOW");
@@ -244,7 +244,7 @@ fn escape_closes_what_is_open_before_it_closes_the_window() {
     let Some(mut desktop) = Desktop::open("--scene mine.toml --size 640x400") else { return };
     let click = |place: &str| format!("mousemove --window WINDOW {place} click 1");
     let (scene_list, path_field, speedup_field) =
-        (click("500 72"), click("500 95"), click("550 146"));
+        (click("500 243"), click("500 267"), click("560 195"));
     for open in [&scene_list, &path_field, "key F1", "key F12"] {
         desktop.xdotool(open);
         desktop.let_frames_pass();
@@ -294,11 +294,49 @@ fn at_twice_the_scale_the_window_and_panel_double_and_a_path_can_be_pasted() {
     let Some(_xclip) = require("xvfb", xclip.context("xclip is not installed")).map(Running) else {
         return;
     };
-    desktop.xdotool("mousemove --window WINDOW 1000 190 click 1");
+    desktop.xdotool("mousemove --window WINDOW 1000 534 click 1");
     desktop.let_frames_pass();
     desktop.xdotool("key ctrl+v key Return");
     desktop.title_with("Noyes: pasted");
     desktop.quit();
+}
+
+#[apply(test_case)]
+fn the_scene_with_its_camera_the_tables_and_a_video_are_saved() {
+    let Some(mut desktop) = Desktop::open("--scene mine.toml --size 640x400") else { return };
+    let folder = desktop.folder.path().to_owned();
+    let saved = |name: &str| {
+        wait_for(name, || Some(folder.join("out").join(name)).filter(|path| path.exists()))
+    };
+    desktop.xdotool("mousemove --window WINDOW 20 380 click --repeat 3 4 key v");
+    desktop.title_with("recording");
+    desktop.let_time_pass(0.5);
+    desktop.xdotool("key v");
+    for button in [475, 530] {
+        desktop.let_frames_pass();
+        desktop.xdotool(&format!("mousemove --window WINDOW {button} 65 click 1"));
+    }
+    let (scene, series) = (saved("mine-002/mine.toml"), saved("mine-003/series.csv"));
+    desktop.quit();
+
+    let [times, lab_times] = ["time_s", "dissolution_time_s"].map(|name| numbers(&series, name));
+    assert!(times.len() > 50 && times[0] == 0.0 && (lab_times[50] / times[50] - 7.0).abs() < 1e-6);
+    assert!(fs::metadata(saved("mine-001/video.mp4")).unwrap().len() > 1000);
+    // Three notches of the wheel have brought the camera nearer.
+    let setup = Setup::new(&Overrides::scene(scene), &Backend::Cpu).unwrap();
+    let distance = -setup.scene().camera.position.unwrap()[1].0;
+    assert!(distance < 0.3 && setup.scene().dissolution.speedup == 7.0, "{distance}");
+}
+
+#[apply(test_case)]
+fn only_a_built_in_scene_whose_size_is_left_open_is_fitted_to_real_time() {
+    let is_fitted = |overrides: Overrides| Size::for_opening(&overrides) == Size::RealTime;
+    assert!(is_fitted(Overrides::default()) && is_fitted(Overrides::scene("candy")));
+    assert!(!is_fitted(Overrides { particles: Some(1e4), ..Overrides::default() }));
+    assert!(!is_fitted(Overrides::default().with("simulation.spacing", "3 mm")));
+    assert!(
+        !is_fitted(Overrides::scene("paper")) && !is_fitted(Overrides::scene("scenes/candy.toml"))
+    );
 }
 
 /// Puts `tests/mocks/vulkan.cpp` between a command and Vulkan.

@@ -41,10 +41,8 @@ fn buttons(
     all: impl IntoIterator<Item = (&'static str, Command)>,
     commands: &mut Vec<Command>,
 ) {
-    ui.horizontal(|ui| {
-        let clicked = all.into_iter().filter(|(label, _)| ui.button(*label).clicked());
-        commands.extend(clicked.map(|(_, command)| command));
-    });
+    let clicked = all.into_iter().filter(|(label, _)| ui.button(*label).clicked());
+    commands.extend(clicked.map(|(_, command)| command));
 }
 
 impl Panel {
@@ -77,17 +75,21 @@ impl Panel {
             (if activity.is_paused { "Play" } else { "Pause" }, Command::TogglePause),
             ("Step", Command::Step),
             ("Reset", Command::Reset),
-            ("Screenshot", Command::Screenshot),
-        ];
-        let record = if activity.is_recording { "Stop" } else { "Record" };
-        let files = [
             ("Open…", Command::Browse),
-            ("Save scene", Command::SaveScene),
-            ("Save tables", Command::SaveTables),
+        ];
+        let record = if activity.is_recording { "Stop" } else { "Video" };
+        let files = [
+            ("Picture", Command::Screenshot),
+            ("Scene", Command::SaveScene),
+            ("Tables", Command::SaveTables),
             (record, Command::ToggleRecording),
         ];
-        buttons(ui, running, commands);
-        buttons(ui, files, commands);
+        ui.spacing_mut().item_spacing.x = 5.0;
+        ui.horizontal(|ui| buttons(ui, running, commands));
+        ui.horizontal(|ui| {
+            ui.label("Save");
+            buttons(ui, files, commands);
+        });
         ui.separator();
         // A low window scrolls to the plots, and any other keeps them in view.
         let plot_height =
@@ -100,7 +102,7 @@ impl Panel {
                 .show(ui, |ui| plots::show(ui, stage, plot_height));
         }
         egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            ui.spacing_mut().slider_width = 88.0;
+            ui.spacing_mut().slider_width = 78.0;
             section(ui, "Conditions, as it runs", |ui| {
                 self.conditions.rows(ui, &stage.model, commands)
             });
@@ -142,7 +144,7 @@ impl Panel {
             });
         }
         row(ui, "Particles", |ui| {
-            ui.spacing_mut().slider_width = 64.0;
+            ui.spacing_mut().slider_width = 56.0;
             let count = ui.add(slider(&mut self.particles, 1e3..=4e6, 0).logarithmic(true));
             if is_settled(&count) && self.particles != f64::from(stage.model.particle_capacity) {
                 load(

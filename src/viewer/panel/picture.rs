@@ -62,6 +62,7 @@ pub fn rows(ui: &mut Ui, stage: &mut Stage, look: &mut Look) {
         row(ui, "", |ui| drop(ui.checkbox(&mut look.cut_away, "Cut away")));
     }
     row(ui, "Annotate", |ui| {
+        ui.spacing_mut().button_padding.x = 3.0;
         for (is_shown, name) in look.annotated.iter_mut().zip(["clock", "dissolved", "scale"]) {
             ui.toggle_value(is_shown, name);
         }
