@@ -28,8 +28,8 @@ fn trace_grains(ray: Ray, limit: f32) -> GrainHit {
     let end = min(min(span.y, uncut.y), limit);
     let speck = max(view.grain_size, distance(view.eye, view.centre) / view.focal_length);
     let passing = along(ray, dot(view.centre - ray.origin, ray.direction)) - view.centre;
-    // Half of a still's samples have chances of their own, so that a cloud is also a haze.
-    let cell = vec3i(vec2i(floor(vec2f(dot(passing, view.right), dot(passing, view.up)) / speck)), i32(view.sample * (view.sample & 1)));
+    // Most of a still's samples have chances of their own, so that a cloud is also a haze.
+    let cell = vec3i(vec2i(floor(vec2f(dot(passing, view.right), dot(passing, view.up)) / speck)), i32(select(view.sample, 0, view.sample % 4 == 0)));
     let chance = chances(bitcast<vec3u>(cell));
     let blur = (chances(bitcast<vec3u>(cell + 7919)) - 0.5) * view.voxel;
     var left = -log(1e-6 + chance.x);

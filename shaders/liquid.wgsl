@@ -119,11 +119,13 @@ fn cross_liquid(ray: Ray, limit: f32, inside: bool) -> Crossing {
     var beyond = vec2f(FAR, 0);
     var t = span.x + select(0, min(0.5 * view.voxel, (end - span.x) / 2), inside || span.x == 0);
     var refinements = 0;
+    // A still's samples read the solute a little aside, which hides its voxels.
+    let blur = (chances(vec3u(view.sample, 5, 6)) - 0.5) * view.voxel * select(0, 1.5, view.sample > 0);
     for (var n = 0; n < 400 && refinements < 4; n++) {
         let point = along(ray, t);
         let margin = side * (liquid_share(point) - LIQUID_LEVEL);
         if margin >= 0 && inside {
-            let middle = along(ray, (before.x + t) / 2);
+            let middle = along(ray, (before.x + t) / 2) + blur;
             crossing.solute += solute_at(middle).xyz * (t - before.x);
             crossing.gradient += liquid_at(middle).yzw * (t - before.x) / view.voxel;
         }

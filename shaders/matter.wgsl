@@ -35,7 +35,12 @@ fn light_on(point: vec3f, normal: vec3f, hit: Hit) -> Lighting {
     if hit.what == BODY {
         lift = 0.5 * length(bodies[hit.body].cell * unrotate(bodies[hit.body].orientation, normal));
     }
-    let sky = sky_past_bodies(point, normal, hit) * obstacle_occlusion(point, normal);
+    var sky = sky_past_bodies(point, normal, hit) * obstacle_occlusion(point, normal);
+    if hit.what == BODY {
+        // Less light reaches it just above the floor that it lies on.
+        let height = max(wall_0(point), 0) / (0.2 * max(bodies[hit.body].thickness, bodies[hit.body].min_cell));
+        sky *= 1 - 0.75 * exp(-height) * (1 - saturate(normal.z));
+    }
     return Lighting(key_visibility(point + normal * lift), sky, lightning_on(point, normal));
 }
 
@@ -73,8 +78,8 @@ fn opacity_of(body: Body, ray: Ray) -> f32 {
 // The lamps' light on a matt surface. `wrap` is how far it reaches past the edge of the shade.
 fn diffuse_light(normal: vec3f, light: Lighting, wrap: f32) -> vec3f {
     let key = KEY_LIGHT * mix(light.key, 1, 0.45 * wrap) * saturate((dot(normal, view.key) + wrap) / (1 + wrap));
-    let fill = FILL_LIGHT * mix(light.sky, 1, 0.5 * wrap) * (0.85 + 0.3 * normal.z + 0.15 * dot(normal, view.front));
-    return (key * 0.75 + fill * 0.85) * ambience() + light.flash;
+    let fill = FILL_LIGHT * mix(light.sky, 1, 0.35 * wrap) * (0.85 + 0.3 * normal.z + 0.15 * dot(normal, view.front));
+    return (key * 0.75 + fill * 0.95) * ambience() + light.flash;
 }
 
 fn shade_matter(ray: Ray, hit: Hit, normal: vec3f) -> vec3f {
@@ -97,10 +102,10 @@ fn shade_matter(ray: Ray, hit: Hit, normal: vec3f) -> vec3f {
     let light = light_on(point, normal, hit);
     let is_metal = look.finish == METAL;
     let is_translucent = look.finish == CRYSTAL || look.finish == CLEAR;
-    let relief = select(select(0.1, 0.5, look.finish == CRYSTAL), 0, is_metal || look.finish == CLEAR);
+    let relief = select(select(0.25, 0.5, look.finish == CRYSTAL), 0, is_metal || look.finish == CLEAR);
     let facet = normalize(normal + texture * relief);
     // Light that has been inside a crystal has forgotten the facet that it came in by.
-    let diffuse = look.colour * diffuse_light(normalize(mix(facet, normal, 0.6)), light, select(0.1, 0.6, is_translucent));
+    let diffuse = look.colour * (1 + 0.4 * relief * texture.x) * diffuse_light(normalize(mix(facet, normal, 0.6)), light, select(0.1, 0.6, is_translucent));
 
     let roughness = select(select(0.4, 0.03, is_translucent), 0.12, is_metal);
     let mirrored = surroundings(point, reflect(ray.direction, facet), roughness) * light.sky;
@@ -108,7 +113,7 @@ fn shade_matter(ray: Ray, hit: Hit, normal: vec3f) -> vec3f {
         return 0.16 * diffuse + 0.95 * look.colour * min(mirrored, vec3f(1.2 + 2 * light.key));
     }
     let glint = 1.2 * light.key * f32(look.finish == CRYSTAL) * pow(saturate(dot(reflect(ray.direction, facet), view.key)), 60);
-    return mix(diffuse, mirrored, select(0.3, 1.0, is_translucent) * fresnel(-dot(facet, ray.direction), 1 / 1.4)) + glint * ambience();
+    return mix(diffuse, mirrored, select(0.3, 1.0, is_translucent) * fresnel(-dot(normal, ray.direction), 1 / 1.25)) + glint * ambience();
 }
 
 fn shade(ray: Ray, hit: Hit, normal: vec3f) -> vec3f {

@@ -25,6 +25,8 @@ struct Path {
     through: vec3f,
     // By the solute on its last leg, in radians.
     deflection: vec3f,
+    // What a tinted solute has scattered into that leg. Without it, a tint would be lost against the dark wall.
+    glow: vec3f,
 }
 
 fn is_in_bath(point: vec3f) -> bool {
@@ -45,7 +47,7 @@ fn index_in(medium: u32) -> f32 {
 }
 
 fn path_from(ray: Ray, medium: u32) -> Path {
-    return Path(ray, medium, NONE, index_in(medium), vec3f(1), vec3f(0));
+    return Path(ray, medium, NONE, index_in(medium), vec3f(1), vec3f(0), vec3f(0));
 }
 
 // The bath has no face inside the vessel.
@@ -63,12 +65,13 @@ fn advance(path: ptr<function, Path>) -> Hit {
     let ray = (*path).ray;
     let medium = (*path).medium;
     (*path).deflection = vec3f(0);
+    (*path).glow = vec3f(0);
     if medium == IN_BODY {
         let body = bodies[(*path).body];
         let distance = min(leave_body(body, ray), max(uncut_span(ray).y, 0));
-        // It has its colour through half of its thickest part.
+        // It has about its own colour through its thickest part.
         let colour = max(unpack_colour(body.colour), vec3f(1e-3));
-        (*path).through *= pow(colour / max(colour.r, max(colour.g, colour.b)), vec3f(1.1 * distance / max(body.thickness, body.min_cell)));
+        (*path).through *= pow(colour / max(colour.r, max(colour.g, colour.b)), vec3f(0.85 * distance / max(body.thickness, body.min_cell)));
         return Hit(distance, BODY, (*path).body);
     }
     let to_glass = trace_field(GLASS_FIELD, select(1.0, -1.0, medium == IN_GLASS), ray, scene_span(ray), 0.15 * view.glass_thickness);
@@ -90,6 +93,9 @@ fn advance(path: ptr<function, Path>) -> Hit {
     let crossing = cross_liquid(ray, hit.distance, medium == IN_LIQUID);
     hit = nearer(hit, Hit(crossing.distance, LIQUID_FACE, NONE));
     if medium == IN_LIQUID {
+        let depth = view.solute_absorption * crossing.solute;
+        let deepest = max(max(depth.r, depth.g), max(depth.b, 1e-6));
+        (*path).glow = (*path).through * view.solute_glow * (1 - exp(-deepest)) * exp(-2.5 * depth / deepest);
         (*path).through *= transmittance(min(hit.distance, 2 * view.size), crossing.solute);
         // The ray is traced straight, and turned towards the richer liquid at the leg's end.
         let turn = (crossing.gradient - ray.direction * dot(crossing.gradient, ray.direction)) * view.index_gain / WATER_INDEX;

@@ -5,9 +5,9 @@ const KEY_LIGHT = vec3f(1.0, 0.97, 0.92) * 1.15;
 const FILL_LIGHT = vec3f(0.47, 0.49, 0.53);
 // The angle from the middle of the key light to its edge, as its shadows show it.
 const KEY_RADIUS = 0.06;
-const TABLE_COLOUR = vec3f(0.235, 0.24, 0.25);
+const TABLE_COLOUR = vec3f(0.255, 0.26, 0.27);
 const DARK_WALL = vec3f(0.008, 0.01, 0.015);
-const WALL_GLOW = vec3f(0.125, 0.15, 0.195);
+const WALL_GLOW = vec3f(0.17, 0.2, 0.25);
 const CEILING = vec3f(0.12);
 // Behind the container's middle, in its sizes.
 const TABLE_EDGE = 1.5;
@@ -54,7 +54,7 @@ fn wall_light(ray: Ray) -> vec3f {
 
 // 1 on the table, and 0 beyond its edge, which is out of focus.
 fn is_on_table(place: vec3f) -> f32 {
-    return 1 - smoothstep(-0.07, 0.07, place.y - TABLE_EDGE);
+    return 1 - smoothstep(-0.12, 0.12, place.y - TABLE_EDGE);
 }
 
 // The table or the wall, with no shadows.
@@ -66,8 +66,10 @@ fn bare_stage(ray: Ray) -> vec3f {
 
 // The key light, and a large soft box behind and above that the liquid's surface mirrors.
 fn overhead_lights(direction: vec3f, roughness: f32) -> vec3f {
-    let key = 7 * soft_box(direction, view.key, vec2f(0.3, 0.22), 0.04 + roughness);
-    let back = 2.2 * soft_box(in_studio(direction), normalize(vec3f(-0.3, 0.8, 0.72)), vec2f(0.45, 0.2), 0.12 + roughness);
+    let key = 11 * pow(saturate(dot(direction, view.key)), 14) * soft_box(direction, view.key, vec2f(0.3, 0.22), 0.04 + roughness);
+    let own = in_studio(direction);
+    // It is brightest at its top.
+    let back = 3.2 * smoothstep(0.42, 0.9, own.z) * soft_box(own, normalize(vec3f(-0.3, 0.8, 0.72)), vec2f(0.45, 0.2), 0.12 + roughness);
     return KEY_LIGHT * key + back;
 }
 
@@ -129,7 +131,7 @@ fn grid_colour(point: vec3f) -> vec3f {
 fn table_colour(point: vec3f, place: vec3f) -> vec3f {
     let at = (point.xy - view.centre.xy) / view.size;
     let sharpness = 1 - smoothstep(0.3, 1.4, abs(place.y));
-    return TABLE_COLOUR * (1 + 0.07 * (noise(at * 9) - 0.5) + 0.12 * sharpness * (noise(at * 130) - 0.5));
+    return TABLE_COLOUR * (1 + 0.04 * (noise(at * 9) - 0.5) + 0.07 * sharpness * (noise(at * 130) - 0.5));
 }
 
 fn shade_table(ray: Ray, point: vec3f) -> vec3f {

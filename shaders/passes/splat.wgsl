@@ -2,7 +2,7 @@
 // and the thickness. SPLAT_LANES threads share a sphere's pixels.
 
 // Radii in spacings. The liquid's spheres overlap, so that they leave no holes.
-const LIQUID_RADIUS = 0.8;
+const LIQUID_RADIUS = 0.85;
 const BEAD_RADIUS = 0.5;
 
 struct Disc {

@@ -26,7 +26,7 @@ fn spray(pixel: vec2i) -> vec3f {
     let behind = backdrop[select(index, other, backdrop[other].w > surface.depth)].rgb;
     // A drop's rim turns rays far aside, where the map has nothing.
     let aside = surroundings(point, normalize(bent + 2.5 * (bent - direction)), 0.15);
-    let seen = mix(behind, min(aside, vec3f(1.2)) * 0.8, smoothstep(0.85, 0.35, cosine));
+    let seen = mix(behind, min(aside, vec3f(1.2)) * 0.8, 0.85 * smoothstep(0.75, 0.25, cosine));
     let transmitted = seen * transmittance(thickness, solute_at(point + bent * thickness / 2).xyz * thickness);
     return mix(transmitted, surroundings(point, reflect(direction, surface.normal), 0.05), 0.02 + 0.98 * fresnel(cosine, 1 / WATER_INDEX));
 }

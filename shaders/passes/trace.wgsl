@@ -4,10 +4,12 @@
 const BASE_CONTACT = 0.45;
 // The background is graded, as a schlieren photograph's is. A ray that solute turns by this angle
 // sees it brighter or darker by half of the contrast.
-const SCHLIEREN_ANGLE = 0.008;
-const SCHLIEREN_CONTRAST = 0.75;
-// A reflection within glass costs this share of another event, as a ray can be trapped in a wall.
-const TRAPPED_COST = 0.35;
+const SCHLIEREN_ANGLE = 0.016;
+const SCHLIEREN_CONTRAST = 0.62;
+// A ray that is reflected this often in a row within glass is trapped in a wall. What it would show
+// changes from pixel to pixel, so it shows the green of a pane's edge.
+const MAX_TRAPPED = 2u;
+const EDGE_GREEN = vec3f(0.085, 0.135, 0.125);
 
 struct Seen {
     light: vec3f,
@@ -30,13 +32,15 @@ fn see(start: Ray) -> Seen {
     var mirrored = path;
     mirrored.through = vec3f(0);
     var is_mirrored = false;
-    var events = 0.0;
+    var events = 0u;
+    var trapped = 0u;
     var deflection = vec3f(0);
-    for (var n = 0u; n < 5 * view.max_events; n++) {
+    for (var n = 0u; n < 2 * view.max_events; n++) {
         let hit = advance(&path);
         let point = along(path.ray, min(hit.distance, 1e12));
         let normal = normal_at(path.ray, hit);
         deflection += path.deflection;
+        seen.light += path.glow * ambience();
         // The strokes have drawn the lightning that is in plain sight.
         if seen.depth < FAR {
             seen.light += path.through * lightning_along(path.ray, hit.distance);
@@ -72,10 +76,11 @@ fn see(start: Ray) -> Seen {
             }
         }
 
-        events += select(1, TRAPPED_COST, was_in_glass && path.medium == IN_GLASS);
-        let is_over = events >= f32(view.max_events);
+        events++;
+        trapped = select(0, trapped + 1, was_in_glass && path.medium == IN_GLASS);
+        let is_over = events == view.max_events || trapped == MAX_TRAPPED;
         if is_over {
-            seen.light += path.through * surroundings(point, path.ray.direction, 0.5) * 0.5;
+            seen.light += path.through * EDGE_GREEN * ambience();
         }
         if is_over || is_spent(path) {
             if is_mirrored || is_spent(mirrored) {

@@ -4,6 +4,7 @@
 mod bodies;
 mod checks;
 mod colours;
+#[cfg(feature = "viewer")]
 mod conditions;
 mod emitters;
 mod fills;

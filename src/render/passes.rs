@@ -204,7 +204,6 @@ impl Pipelines {
                 ..Default::default()
             });
             let source = wgpu::ShaderSource::Wgsl((self.library.clone() + step.source).into());
-            let source = if std::env::var("SH").is_err() { source } else { let r = |n: &str| std::fs::read_to_string(format!("/work/main/shaders/{n}.wgsl")).or_else(|_| std::fs::read_to_string(format!("shaders/{n}.wgsl"))).unwrap(); let head = self.library.split("// What every pass has").next().unwrap().to_string(); wgpu::ShaderSource::Wgsl((head + &"common shapes bodies paint liquid grains lightning optics shadows studio scenery matter paths".split(' ').map(r).collect::<String>() + &r(&format!("passes/{}", step.name))).into()) }; // DEV
             // Every loop in the shaders is bounded, so wgpu need not add counters of its own.
             let checks = wgpu::ShaderRuntimeChecks {
                 force_loop_bounding: false,

@@ -39,6 +39,8 @@ pub struct Setting {
     pub water_absorption: Vec3,
     pub solute_absorption: Vec3,
     pub tint_concentration: f32,
+    /// The light that a thick cloud of tinted solute scatters.
+    pub solute_glow: f32,
     has_several_substances: bool,
     parcels: u32,
     /// The diameter of the coarsest powder.
@@ -83,6 +85,7 @@ impl Setting {
             water_absorption: WATER_DEPTH / size,
             solute_absorption: solute_depth / size,
             tint_concentration,
+            solute_glow: 0.22,
             has_several_substances: model.substances.len() > 1,
             parcels: model.parcels() as u32,
             grain_size: model
@@ -162,7 +165,6 @@ impl Setting {
     pub(super) fn view(&self, is_software: bool) -> View {
         let (max_voxels, floor_texels) =
             (MAX_VOXELS[usize::from(is_software)], FLOOR_TEXELS[usize::from(is_software)]);
-        let floor_texels = std::env::var("TEXELS").map_or(floor_texels, |n| n.parse().unwrap()); // DEV
         let (bounds, glass_thickness) = (self.bounds, self.glass_thickness());
         let finest = self.spacing.max(bounds.size().max_element() / 1000.0);
         let voxel = finest.max((bounds.volume() / max_voxels).cbrt() as f32);
@@ -195,6 +197,7 @@ impl Setting {
             water_absorption: self.water_absorption,
             solute_absorption: self.solute_absorption,
             tint_concentration: self.tint_concentration,
+            solute_glow: self.solute_glow,
             index_gain: INDEX_INCREMENT * self.tint_concentration,
             is_tinted_by_sprite: self.has_several_substances.into(),
             grain_count: self.parcels,

@@ -135,7 +135,8 @@ crate::device::shared! {
         deposit_words: u32,
         /// The most faces that a ray goes through.
         max_events: u32,
-        padding: f32,
+        /// The light that a thick cloud of tinted solute scatters.
+        solute_glow: f32,
     }
 
     /// What a pixel shows.

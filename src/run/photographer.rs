@@ -26,9 +26,6 @@ mod implementation {
             let graphics = Graphics::headless(backend, adapter)?;
             let mut renderer = OffscreenRenderer::new(&graphics, model, picture.size())?;
             renderer.look = Look::of(picture, renderer.look.camera);
-            if let Ok(n) = std::env::var("SAMPLES") {
-                renderer.samples = n.parse()?;
-            } // DEV
             Ok((Self(renderer), graphics.describe()))
         }
 

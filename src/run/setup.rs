@@ -51,33 +51,6 @@ impl Setup {
         &self.plan.scene
     }
 
-    /// With one more change.
-    pub(crate) fn with(&self, key: &str, value: &str) -> Result<Self> {
-        let mut source = self.source.clone();
-        source.set(key, value, &format!("{key}={value}"));
-        Ok(Self { plan: plan(&source)?, source })
-    }
-
-    /// `model` was built from this scene, and takes its stirring, gravity, liquid and speed-up at some time.
-    pub(crate) fn apply_to(&self, model: &Model, time: f64) -> Model {
-        model.under_conditions_of(&self.plan, time)
-    }
-
-    /// With the user's changes but none of the values that follow from them, and with the full paths
-    /// of its meshes.
-    pub(crate) fn scene_as_given(&self) -> Result<Scene> {
-        let (mut given, mut resolved) = (self.source.scene()?, self.plan.scene.clone());
-        for (mesh, found) in given.meshes().into_iter().zip(resolved.meshes()) {
-            mesh.file = found.file.clone();
-        }
-        Ok(given)
-    }
-
-    /// About how many particles it will have.
-    pub(crate) fn particle_estimate(&self) -> f64 {
-        self.plan.particle_estimate()
-    }
-
     /// Chooses the spacing that gives about this many particles.
     pub fn aim_for(&mut self, particles: f64) {
         self.plan.aim_for(particles);
@@ -104,5 +77,36 @@ impl Setup {
             notes.push(format!("note: lightning.{late} is due after the run ends"));
         }
         Ok(Prepared { name: self.name(), model: Arc::new(model), notes, storm })
+    }
+}
+
+/// For the viewer, which changes a scene while it runs.
+#[cfg(feature = "viewer")]
+impl Setup {
+    /// With one more change.
+    pub(crate) fn with(&self, key: &str, value: &str) -> Result<Self> {
+        let mut source = self.source.clone();
+        source.set(key, value, &format!("{key}={value}"));
+        Ok(Self { plan: plan(&source)?, source })
+    }
+
+    /// `model` was built from this scene, and takes its stirring, gravity, liquid and speed-up at some time.
+    pub(crate) fn apply_to(&self, model: &Model, time: f64) -> Model {
+        model.under_conditions_of(&self.plan, time)
+    }
+
+    /// With the user's changes but none of the values that follow from them, and with the full paths
+    /// of its meshes.
+    pub(crate) fn scene_as_given(&self) -> Result<Scene> {
+        let (mut given, mut resolved) = (self.source.scene()?, self.plan.scene.clone());
+        for (mesh, found) in given.meshes().into_iter().zip(resolved.meshes()) {
+            mesh.file = found.file.clone();
+        }
+        Ok(given)
+    }
+
+    /// About how many particles it will have.
+    pub(crate) fn particle_estimate(&self) -> f64 {
+        self.plan.particle_estimate()
     }
 }

@@ -3,6 +3,7 @@
 //! Each folder is the subsystem of the same name in `kernels/`, with its structs, arrays and stages.
 
 mod body_views;
+#[cfg(feature = "viewer")]
 mod change;
 pub(crate) mod core;
 pub(crate) mod diagnostics;

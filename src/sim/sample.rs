@@ -11,8 +11,7 @@ use super::simulation::Simulation;
 use super::solids::layout::Body;
 use crate::device::Stage;
 use crate::error::{Fault, Result};
-use crate::model::{self, Model};
-use crate::scene::Measure;
+use crate::model::Model;
 
 /// A simulation at one time, summed up. Values are SI, in the scene's coordinates.
 #[derive(Clone, Debug, Serialize)]
@@ -237,9 +236,13 @@ impl Simulation {
     }
 
     /// What probes at a point would read now: concentration, speed and pressure. `None` where it is dry.
+    #[cfg(feature = "viewer")]
     pub(crate) fn liquid_at(&mut self, position: Vec3) -> Result<Option<[f64; 3]>> {
-        let probes = [Measure::Concentration, Measure::Speed, Measure::Pressure]
-            .map(|measure| model::Probe { position, measure, column_area: 0.0, substance: None });
+        use crate::scene::Measure;
+
+        let probes = [Measure::Concentration, Measure::Speed, Measure::Pressure].map(|measure| {
+            crate::model::Probe { position, measure, column_area: 0.0, substance: None }
+        });
         let mut world = self.engine.world;
         world.diagnostics.probes = world.diagnostics.spare_probes;
         world.diagnostics.clear(&mut self.engine.device, &self.model, &probes)?;

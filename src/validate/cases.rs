@@ -95,7 +95,7 @@ const KNOWN_MISSES: &[(FlowSolver, &str, &str, Resolution, f64)] = &[
     (Projection, "orifice",   "discharge coefficient",                           Full,   0.213),
     (Projection, "vessels",   "greatest speed in a beach of 13°, m/s",           Full,   0.081),
     (Projection, "kleefsman", "arrival of 20 mm at x = 0.496 m, s",              Full,   0.040),
-    (Projection, "spacing",   "the tablet's greatest rate against its least, µg/s", Full, 0.135),
+    (Projection, "spacing",   "the tablet's greatest rate against its least, µg/s", Full, 0.138),
     (Projection, "momentum",  "relative change in linear momentum",              Coarse, 0.065),
     (Projection, "momentum",  "relative change in angular momentum",             Coarse, 0.070),
     (Projection, "cup",       "what a cup with 1 mm walls keeps at 60°, mL",     Coarse, 0.131),

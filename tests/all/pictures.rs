@@ -65,6 +65,8 @@ impl Shot {
         let mut setting = Setting::of(self.simulation.model()).unwrap();
         (setting.water_absorption, setting.solute_absorption, setting.tint_concentration) =
             (water, solute, 100.0);
+        // Only what is transmitted is measured.
+        setting.solute_glow = 0.0;
         self.studio.renderer =
             Renderer::new(&graphics().unwrap(), setting, self.studio.renderer.size()).unwrap();
     }
