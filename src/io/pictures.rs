@@ -32,7 +32,7 @@ const VIDEO_FILTERS: [&str; 4] = [
 ];
 
 /// A GIF has one palette, which is chosen from all of its frames.
-const GIF_FILTERS: &str = "split[frames][copy];[copy]palettegen[palette];[frames][palette]paletteuse=dither=bayer:bayer_scale=4:diff_mode=rectangle";
+const GIF_FILTERS: &str = "split[frames][copy];[copy]palettegen[palette];[frames][palette]paletteuse=dither=bayer:bayer_scale=5:diff_mode=rectangle";
 
 pub struct Video {
     path: PathBuf,

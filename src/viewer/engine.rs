@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
-use super::files::scene_with_camera;
+use super::saved_scene::scene_with_camera;
 use crate::haptics::{Mouse, Tick};
 use crate::io::Folder;
 use crate::lightning::Settings;

@@ -4,14 +4,11 @@ use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 use anyhow::Result;
-use glam::{UVec2, Vec2, Vec3};
+use glam::{UVec2, Vec2};
 
 use super::stage::Stage;
 use crate::io::{Folder, Video, png};
-use crate::model::Model;
-use crate::render::{Camera, CameraMotion, Look};
-use crate::scene::Scene;
-use crate::scene::units::{Angle, Length, Spin};
+use crate::render::Look;
 
 const FRAME_RATE: f64 = 30.0;
 const OPENED: [&str; 9] = ["toml", "json", "obj", "stl", "ply", "off", "gltf", "glb", "3mf"];
@@ -101,23 +98,4 @@ impl Files {
     pub fn chosen(&mut self) -> Option<PathBuf> {
         self.dialog.take_if(|dialog| dialog.is_finished())?.join().ok()?
     }
-}
-
-/// `model` was built from the scene.
-pub fn scene_with_camera(
-    mut scene: Scene,
-    model: &Model,
-    camera: &Camera,
-    motion: CameraMotion,
-) -> Scene {
-    let followed = motion.follow.map(|index| &model.bodies[index]);
-    // The camera keeps its distance and direction from a body that it follows.
-    let target = followed.map_or(camera.target, |body| body.trajectory.position);
-    let place = |point: Vec3| Some(model.to_scene(point).to_array().map(Length));
-    scene.camera.position = place(target + camera.eye() - camera.target);
-    scene.camera.target = place(target);
-    scene.camera.fov_deg = Some(Angle(camera.field_of_view.to_degrees().into()));
-    scene.camera.follow = followed.map(|body| body.name.clone());
-    scene.camera.orbit = Spin(motion.orbit.into());
-    scene
 }

@@ -9,6 +9,7 @@ mod overlay;
 mod panel;
 mod pointer;
 mod presenter;
+mod saved_scene;
 mod screen;
 mod stage;
 mod swapchain;

@@ -177,7 +177,7 @@ fn a_full_disk_leaves_whole_rows_and_a_checkpoint() {
     let run = "run --scene scene.toml --no-picture --backend cpu --set simulation.sample_interval=0.2ms --set simulation.duration=0.6 --out";
     command(folder.path(), &format!("{run} unbroken")).success();
     let said = notes(
-        noyes_under("-f 300", folder.path())
+        noyes_under("-f 700", folder.path())
             .args(format!("{run} full --checkpoint-every 0.05").split(' '))
             .assert()
             .code(1),
