@@ -19,28 +19,8 @@ template <class Visit> INLINE void in_parallel(u32 count, Visit visit) {
     __syncthreads();
 }
 
-// The same, and tells all threads whether any call returned true.
-template <class Visit> INLINE bool any_in_parallel(u32 count, Visit visit) {
-    bool any = false;
-    for (u32 n = threadIdx.x; n < count; n += OneBlock::BLOCK_THREADS) any |= visit(n);
-    return __syncthreads_or(any);
-}
-
-// Calls `visit(n, place)` for each chosen index, and returns their number. Each has a place of its
-// own below that number, in no fixed order.
-template <class IsChosen, class Visit>
-INLINE u32 select_in_parallel(u32 count, IsChosen is_chosen, Visit visit) {
-    __shared__ u32 chosen;
-    in_parallel(1, [&](u32) { chosen = 0; });
-    in_parallel(count, [&](u32 n) {
-        if (is_chosen(n)) visit(n, atomicAdd(&chosen, 1));
-    });
-    const u32 total = chosen;
-    __syncthreads();
-    return total;
-}
-
-// The same, but slower, and with places in the order of the indices.
+// Calls `visit(n, rank)` for each chosen index, with its rank among those, and returns their
+// number.
 template <class IsChosen, class Visit>
 INLINE u32 rank_in_parallel(u32 count, IsChosen is_chosen, Visit visit) {
     constexpr u32 WARPS = OneBlock::BLOCK_THREADS / 32;
@@ -108,12 +88,6 @@ template <class Visit> INLINE void in_parallel(u32 count, Visit visit) {
     for (u32 n = 0; n < count; n++) visit(n);
 }
 
-template <class Visit> INLINE bool any_in_parallel(u32 count, Visit visit) {
-    bool any = false;
-    for (u32 n = 0; n < count; n++) any |= visit(n);
-    return any;
-}
-
 template <class IsChosen, class Visit>
 INLINE u32 rank_in_parallel(u32 count, IsChosen is_chosen, Visit visit) {
     u32 total = 0;
@@ -121,11 +95,6 @@ INLINE u32 rank_in_parallel(u32 count, IsChosen is_chosen, Visit visit) {
         if (is_chosen(n)) visit(n, total++);
     }
     return total;
-}
-
-template <class IsChosen, class Visit>
-INLINE u32 select_in_parallel(u32 count, IsChosen is_chosen, Visit visit) {
-    return rank_in_parallel(count, is_chosen, visit);
 }
 
 INLINE void wait_for_block() {}

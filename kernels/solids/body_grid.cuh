@@ -5,8 +5,8 @@
 // run to run, so nothing may depend on it.
 #pragma once
 
-#include "core/block.cuh"
 #include "solids/body.cuh"
+#include "solids/crew.cuh"
 
 // With no more bodies than this, all are simply tried.
 constexpr u32 FEW_BODIES = 8;
@@ -50,13 +50,14 @@ INLINE void for_each_cell(const BodyGrid& grid, u32 level, Vec4 ball, Visit visi
     }
 }
 
-// All threads of a block call this. `ball_of` gives a body's ball. The entries are sorted by
+// All threads of a crew call this. `ball_of` gives a body's ball. The entries are sorted by
 // bucket, by counting, so that a search reads them in a row.
-template <class BallOf> INLINE void fill_grid(BodyGrid& grid, u32 count, BallOf ball_of) {
-    in_parallel(count, [&](u32 b) { grid.balls[b] = ball_of(b); });
+template <class BallOf>
+INLINE void fill_grid(const Crew& crew, BodyGrid& grid, u32 count, BallOf ball_of) {
+    crew.each(count, [&](u32 b) { grid.balls[b] = ball_of(b); });
     if (count <= FEW_BODIES) return;
     const auto for_each_entry = [&](auto visit) {
-        in_parallel(count, [&](u32 b) {
+        crew.each(count, [&](u32 b) {
             const Vec4 ball = grid.balls[b];
             if (!(ball.w > 0)) return;
             for_each_cell(grid, level_of(grid, ball.w), ball, [&](u64 cell) {
@@ -64,7 +65,7 @@ template <class BallOf> INLINE void fill_grid(BodyGrid& grid, u32 count, BallOf 
             });
         });
     };
-    in_parallel(grid.buckets.size(), [&](u32 n) {
+    crew.each(grid.buckets.size(), [&](u32 n) {
         grid.buckets[n] = {};
         if (n == 0) grid.state[0] = {};
     });
@@ -73,7 +74,7 @@ template <class BallOf> INLINE void fill_grid(BodyGrid& grid, u32 count, BallOf 
         const u32 level = 1u << (entry.cell >> LEVEL_SHIFT);
         if (!(grid.state->levels & level)) atomic_or(grid.state->levels, level);
     });
-    in_parallel(grid.buckets.size(), [&](u32 n) {
+    crew.each(grid.buckets.size(), [&](u32 n) {
         Bucket& bucket = grid.buckets[n];
         if (bucket.end > 0)
             bucket.begin = bucket.end = atomic_fetch_add(grid.state->entries, bucket.end);

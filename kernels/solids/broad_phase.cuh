@@ -32,10 +32,10 @@ INLINE bool feels_for(const Bodies& bodies, u32 b, u32 other) {
     return own < theirs || (own == theirs && b > other);
 }
 
-// All threads of a block call this.
-INLINE void list_partners(Bodies& bodies) {
+// All threads of a crew call this.
+INLINE void list_partners(const Crew& crew, Bodies& bodies) {
     const u32 count = bodies.state->bodies;
-    fill_grid(bodies.neighbourhood, count, [&](u32 b) {
+    fill_grid(crew, bodies.neighbourhood, count, [&](u32 b) {
         const Body& body = bodies.all[b];
         for (u32 n = 0; n < MAX_PARTNERS; n++) bodies.partners[b * MAX_PARTNERS + n] = NONE;
         const f32 radius = contact_radius(body) + BALL_SLACK * body.shape.radius +
@@ -44,7 +44,7 @@ INLINE void list_partners(Bodies& bodies) {
     });
     // Each slot keeps the least value that it is offered and passes the other on, which sorts the
     // list whatever the order of the offers.
-    in_parallel(count, [&](u32 b) {
+    crew.each(count, [&](u32 b) {
         if (!is_present(bodies.all[b])) return;
         for_each_larger_body(bodies.neighbourhood, count, b, [&](u32 other) {
             const bool is_ours = feels_for(bodies, b, other);
@@ -56,10 +56,12 @@ INLINE void list_partners(Bodies& bodies) {
     });
 }
 
-// All threads of a block call this before contacts are sought.
-INLINE void update_partners(Bodies& bodies) {
-    if (any_in_parallel(bodies.state->bodies, [&](u32 b) { return has_strayed(bodies, b); }))
-        list_partners(bodies);
+// All threads of a crew call this before contacts are sought.
+INLINE void update_partners(const Crew& crew, Bodies& bodies) {
+    if (crew.any(bodies.state->bodies, [&](u32 b) { return has_strayed(bodies, b); }))
+        list_partners(crew, bodies);
 }
 
-STAGE(OneBlock) pair_bodies(u32, Bodies& bodies) { list_partners(bodies); }
+STAGE(WholeCrew) pair_bodies(u32, Bodies& bodies) {
+    with_crew(bodies, [&](const Crew& crew) { list_partners(crew, bodies); });
+}

@@ -10,8 +10,8 @@
 // second solution, which moves the bodies but leaves their velocities alone, so it adds no energy.
 #pragma once
 
-#include "core/block.cuh"
 #include "geometry/walls.cuh"
+#include "solids/crew.cuh"
 #include "solids/substep.cuh"
 
 // Iterations for each second of a substep, which makes contacts equally firm at any length, and the
@@ -75,8 +75,8 @@ INLINE void apply_impulse(Movers& movers, const Joint& joint, Vec3 change) {
     const auto to = [&](Mover& mover, Vec3 lever, f32 mass) {
         if (mover.inverse_mass == 0) return;
         const Vec3 delta_v = change * (mass * mover.inverse_mass);
-        add_in_block(mover.impulse, delta_v, IMPULSE_UNIT);
-        add_in_block(mover.angular_impulse, cross(lever, delta_v), IMPULSE_UNIT * mover.radius);
+        add_in_crew(mover.impulse, delta_v, IMPULSE_UNIT);
+        add_in_crew(mover.angular_impulse, cross(lever, delta_v), IMPULSE_UNIT * mover.radius);
     };
     if (dot(change, change) == 0) return;
     to(movers[joint.own], joint.lever, joint.effective_mass);
@@ -159,8 +159,9 @@ INLINE void relax_overlap(Movers& movers, Joint& kept, f32 substep) {
     apply_impulse(movers, joint, joint.normal * change);
 }
 
-// The contacts of one substep. All threads of a block call each function.
+// The contacts of one substep. All threads of a crew call each function.
 struct ContactSolver {
+    const Crew& crew;
     const Walls& walls;
     Bodies& bodies;
     Movers& movers;
@@ -169,11 +170,11 @@ struct ContactSolver {
     u32 joint_count = 0;
 
     template <class Visit> INLINE void for_each_joint(Visit visit) {
-        in_parallel(joint_count, [&](u32 n) { visit(bodies.joints[n]); });
+        crew.each(joint_count, [&](u32 n) { visit(bodies.joints[n]); });
     }
 
     INLINE void take_all_impulses() {
-        in_parallel(body_count, [&](u32 b) { take_impulses(movers[b]); });
+        crew.each(body_count, [&](u32 b) { take_impulses(movers[b]); });
     }
 
     // Gives a joint to each contact that bears a force, or could in this substep.
@@ -186,7 +187,7 @@ struct ContactSolver {
                 2 * substep * length(relative_velocity(movers, joint, joint.wall_velocity));
             return joint.gap < reach || dot(force, joint.normal) != 0;
         };
-        joint_count = select_in_parallel(contact_count, may_bear, [&](u32 n, u32 place) {
+        joint_count = crew.select(contact_count, may_bear, [&](u32 n, u32 place) {
             const u32 slot = bodies.active_contacts[n];
             const Contact& contact = bodies.contacts[slot];
             atomic_fetch_add(movers[contact.own].contacts, 1);
@@ -197,7 +198,7 @@ struct ContactSolver {
 
     // Applies the last substep's forces. Returns whether any overlap is to be undone.
     INLINE bool start_joints() {
-        const bool has_overlap = any_in_parallel(joint_count, [&](u32 n) {
+        const bool has_overlap = crew.any(joint_count, [&](u32 n) {
             const Joint joint = joint_of(walls, bodies, movers, bodies.joints[n].slot, substep);
             bodies.joints[n] = joint;
             apply_impulse(movers, joint, joint.impulse);
@@ -215,7 +216,7 @@ struct ContactSolver {
         bool is_changing = true;
         for (u32 iteration = 0; iteration < iterations && is_changing; iteration++) {
             const f32 momentum = iteration + 1 < iterations ? iteration / (iteration + 3.0f) : 0;
-            is_changing = any_in_parallel(joint_count, [&](u32 n) {
+            is_changing = crew.any(joint_count, [&](u32 n) {
                 return relax_contact(movers, bodies.joints[n], per_substep, momentum);
             });
             take_all_impulses();
@@ -233,7 +234,7 @@ struct ContactSolver {
 
     // The movers must have the velocities at which the bodies have moved.
     INLINE void follow_gaps() {
-        in_parallel(contact_count, [&](u32 n) {
+        crew.each(contact_count, [&](u32 n) {
             const Joint joint = joint_at(walls, bodies, bodies.active_contacts[n]);
             const Vec3 velocity = relative_velocity(movers, joint, joint.wall_velocity);
             bodies.contacts[joint.slot].gap = joint.gap + dot(velocity, joint.normal) * substep;

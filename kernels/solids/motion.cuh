@@ -98,7 +98,7 @@ INLINE void note_joint(Movers& movers, const Joint& joint, f32 substep) {
         const f32 acceleration =
             length(joint.impulse) * (joint.effective_mass * mover.inverse_mass) / substep;
         if (acceleration > 0)
-            add_in_block(mover.squeeze, llrintf(min(acceleration, 1e9f) * FIXED_ONE));
+            add_in_crew(mover.squeeze, llrintf(min(acceleration, 1e9f) * FIXED_ONE));
         if (other.inverse_mass > 0) atomic_max(mover.heaviest, 1 / other.inverse_mass);
     };
     Mover& own = movers[joint.own];
@@ -154,21 +154,23 @@ INLINE void move_body(const Bodies& bodies, const Substep& substep, Body& body, 
             apply_in_frame(body.orientation, body.shape.inverse_gyration, momentum);
 }
 
-// All threads of a block call this.
-INLINE void take_substep(const Settings& settings, const Solution& solution, const Walls& walls,
-                         const Clock& clock, const Substep& substep, Bodies& bodies, Fault& fault) {
+// All threads of a crew call this.
+INLINE void take_substep(const Crew& crew, const Settings& settings, const Solution& solution,
+                         const Walls& walls, const Clock& clock, const Substep& substep,
+                         Bodies& bodies, Fault& fault) {
     BodyState& state = bodies.state[0];
     const u32 count = state.bodies;
     const Horizon horizon = horizon_of(walls, bodies, substep);
     const bool are_contacts_new = state.are_contacts_due;
     if (are_contacts_new && bodies.has_few_feelers) {
-        in_parallel(state.feelers,
-                    [&](u32 f) { seek_contacts(f, settings, walls, horizon, bodies, fault); });
+        crew.each(state.feelers,
+                  [&](u32 f) { seek_contacts(f, settings, walls, horizon, bodies, fault); });
     }
 
-    Movers movers = block_scratch(bodies.movers, count);
-    ContactSolver solver = {walls, bodies, movers, count, state.active_contacts, substep.length};
-    in_parallel(count, [&](u32 b) {
+    Movers movers = crew.scratch(bodies.movers, count);
+    ContactSolver solver = {crew,          walls, bodies, movers, count, state.active_contacts,
+                            substep.length};
+    crew.each(count, [&](u32 b) {
         Body& body = bodies.all[b];
         Mover mover{};
         mover.radius = body.shape.radius;
@@ -192,13 +194,13 @@ INLINE void take_substep(const Settings& settings, const Solution& solution, con
             note_joint(movers, joint, substep.length);
         });
     }
-    in_parallel(count, [&](u32 b) {
+    crew.each(count, [&](u32 b) {
         if (b == 0) state.pace = 0;
         if (is_present(bodies.all[b])) keep_velocity(bodies.all[b], movers[b]);
     });
     if (has_overlap) solver.solve_overlaps();
 
-    const bool are_contacts_due = any_in_parallel(count, [&](u32 b) {
+    const bool are_contacts_due = crew.any(count, [&](u32 b) {
         Body& body = bodies.all[b];
         if (!is_present(body)) return false;
         move_body(bodies, substep, body, movers[b]);
@@ -214,8 +216,8 @@ INLINE void take_substep(const Settings& settings, const Solution& solution, con
         return age_contacts(body, substep.length, are_contacts_new ? horizon.life : 0);
     });
     if (!are_contacts_due && solver.contact_count > 0) solver.follow_gaps();
-    if (are_contacts_due && count > 1) update_partners(bodies);
-    in_parallel(1, [&](u32) {
+    if (are_contacts_due && count > 1) update_partners(crew, bodies);
+    crew.each(1, [&](u32) {
         state.are_contacts_due = are_contacts_due;
         if (are_contacts_due) state.active_contacts = 0;
     });
@@ -223,17 +225,19 @@ INLINE void take_substep(const Settings& settings, const Solution& solution, con
 
 // With few feelers, this takes all the substeps of a step and seeks their contacts too. With more,
 // it takes one, and `find_contacts` comes before each.
-STAGE(OneBlock) move_bodies(u32, const Settings& settings, const Solution& solution,
-                            const Walls& walls, Clock& clock, Bodies& bodies, Fault& fault) {
-    const u32 first = bodies.state->substep;
-    const u32 end = bodies.has_few_feelers ? bodies.substeps : first + 1;
-    for (u32 index = first; index < min(end, substeps_in(bodies, clock.time_step)); index++) {
-        take_substep(settings, solution, walls, clock, nth_substep(bodies, clock, index), bodies,
-                     fault);
-    }
-    wait_for_block();
-    in_parallel(1, [&](u32) {
-        bodies.state->substep = end % bodies.substeps;
-        if (clock.time + clock.time_step >= bodies.state->next_start) clock.wants_survey = 1;
+STAGE(WholeCrew) move_bodies(u32, const Settings& settings, const Solution& solution,
+                             const Walls& walls, Clock& clock, Bodies& bodies, Fault& fault) {
+    with_crew(bodies, [&](const Crew& crew) {
+        const u32 first = bodies.state->substep;
+        const u32 end = bodies.has_few_feelers ? bodies.substeps : first + 1;
+        for (u32 index = first; index < min(end, substeps_in(bodies, clock.time_step)); index++) {
+            take_substep(crew, settings, solution, walls, clock, nth_substep(bodies, clock, index),
+                         bodies, fault);
+        }
+        crew.wait();
+        crew.each(1, [&](u32) {
+            bodies.state->substep = end % bodies.substeps;
+            if (clock.time + clock.time_step >= bodies.state->next_start) clock.wants_survey = 1;
+        });
     });
 }

@@ -23,11 +23,12 @@ pub fn schedule(world: &World, solver: &dyn LiquidSolver) -> Schedule {
         liquid.end_rebuild,
     ]);
 
-    let step = Schedule::sequence([
-        liquid.advance,
-        world.bodies.advance().beside(liquid.beside_bodies),
-        liquid.end_step,
-    ]);
+    // A crew of several blocks needs the GPU to itself.
+    let moves = match world.bodies.crew_blocks {
+        1 => world.bodies.advance().beside(liquid.beside_bodies),
+        _ => Schedule::sequence([world.bodies.advance(), liquid.beside_bodies]),
+    };
+    let step = Schedule::sequence([liquid.advance, moves, liquid.end_step]);
 
     let steps = Schedule::sequence(vec![step.in_phase(STEPPING); liquid.steps_in_a_turn]);
     Schedule::sequence([rebuild.in_phase(REBUILDING), steps.repeat_while(STEPPING)])

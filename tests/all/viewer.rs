@@ -317,6 +317,9 @@ fn the_scene_with_its_camera_the_tables_and_a_video_are_saved() {
         desktop.xdotool(&format!("mousemove --window WINDOW {button} 65 click 1"));
     }
     let (scene, series) = (saved("mine-002/mine.toml"), saved("mine-003/series.csv"));
+    // The first Esc closes the message.
+    desktop.let_frames_pass();
+    desktop.xdotool("key Escape");
     desktop.quit();
 
     let [times, lab_times] = ["time_s", "dissolution_time_s"].map(|name| numbers(&series, name));

@@ -9,6 +9,9 @@
 
 // No solid is looked for beyond this many cells.
 constexpr f32 SOLID_REACH = 4;
+// One that cuts no cell is looked for only by the gaps that it makes, and the hole that it starts
+// in.
+constexpr f32 POINT_BODY_REACH = 1.05f;
 // How far from a cell's centre solids matter to its faces and to the space round it, in cells.
 constexpr f32 SITE_RANGE = 2.2f;
 // The shortest stride of a ray that looks for a solid, in cells.
@@ -164,10 +167,15 @@ struct CellLoad {
     }
 };
 
-STAGE(OneBlock) index_solids(u32, const Projection& grid, Bodies& bodies) {
-    fill_grid(bodies.wetting, bodies.state->bodies, [&](u32 b) {
-        const Body& body = bodies.all[b];
-        const f32 reach = body.shape.radius + SOLID_REACH * grid.cell;
-        return extend(body.centre.as<f32>(), is_present(body) ? reach : 0);
+STAGE(WholeCrew) index_solids(u32, const Settings& settings, const Projection& grid,
+                              Bodies& bodies) {
+    with_crew(bodies, [&](const Crew& crew) {
+        fill_grid(crew, bodies.wetting, bodies.state->bodies, [&](u32 b) {
+            const Body& body = bodies.all[b];
+            const f32 reach =
+                body.shape.radius +
+                (is_resolved(settings, body) ? SOLID_REACH : POINT_BODY_REACH) * grid.cell;
+            return extend(body.centre.as<f32>(), is_present(body) ? reach : 0);
+        });
     });
 }

@@ -220,10 +220,12 @@ INLINE void sample_liquid(const Settings& settings, const Neighbour<f32>& self, 
 }
 
 // Neither a particle nor a body moves further than the skin between rebuilds.
-STAGE(OneBlock) index_bodies(u32, const Sph& sph, Bodies& bodies) {
-    fill_grid(bodies.wetting, bodies.state->bodies, [&](u32 b) {
-        const Body& body = bodies.all[b];
-        const f32 reach = body.shape.radius + sph.support + 2 * sph.skin;
-        return extend(body.centre.as<f32>(), is_present(body) ? reach : 0);
+STAGE(WholeCrew) index_bodies(u32, const Sph& sph, Bodies& bodies) {
+    with_crew(bodies, [&](const Crew& crew) {
+        fill_grid(crew, bodies.wetting, bodies.state->bodies, [&](u32 b) {
+            const Body& body = bodies.all[b];
+            const f32 reach = body.shape.radius + sph.support + 2 * sph.skin;
+            return extend(body.centre.as<f32>(), is_present(body) ? reach : 0);
+        });
     });
 }

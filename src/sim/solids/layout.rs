@@ -442,6 +442,17 @@ shared! {
         padding: u32,
     }
 
+    /// What the blocks of a crew share during a stage. It is all zero between stages.
+    struct CrewState {
+        /// For alternate barriers: the blocks that have come to them, and above that their votes.
+        sums: [i64; 2],
+        /// The blocks that have started, those of them that are in the crew, and those that have ended.
+        arrived: u32,
+        size: u32,
+        left: u32,
+        chosen: u32,
+    }
+
     /// What the liquid solver can bear of a hand.
     struct HandLimits {
         max_speed: f32,
@@ -451,6 +462,7 @@ shared! {
 
     struct Bodies {
         state: Buffer<BodyState>,
+        crew: Buffer<CrewState>,
         /// The scene's bodies, then the slots of pieces.
         all: Buffer<Body>,
         /// For the scene's bodies.
@@ -482,6 +494,7 @@ shared! {
         any_wears: u32,
         /// Whether one block of threads seeks all contacts.
         has_few_feelers: u32,
-        padding: u32,
+        /// The blocks of GPU threads that move the bodies together.
+        crew_blocks: u32,
     }
 }

@@ -54,6 +54,8 @@ impl Bodies {
             neighbourhood: grid()?,
             wetting: grid()?,
             state: device.zeros(1)?,
+            crew: device.zeros(1)?,
+            crew_blocks: 1,
             scripts: device.buffer_of(&scripts)?,
             waypoints: device.buffer_of(&waypoints)?,
             hand_limits,

@@ -1,5 +1,6 @@
 //! The bodies on the host, where their shapes are kept, and their way to and from a back end.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
@@ -21,6 +22,10 @@ use crate::sim::core::layout::WHOLE;
 
 /// A block has a thread for each of this many feelers.
 const FEW_FEELERS: usize = 512;
+/// A crew of several blocks has one for this many feelers. Their barriers cost more than one block's,
+/// so a smaller crew is not worth having.
+const FEELERS_FOR_A_BLOCK: usize = 256;
+const CREW_BLOCKS: RangeInclusive<usize> = 12..=128;
 
 /// A body with all that belongs to it.
 #[derive(Clone)]
@@ -219,6 +224,8 @@ impl Roster {
         let active_contacts: Vec<u32> = kept.map(|(slot, _)| slot).collect();
         device.upload(bodies.active_contacts, &active_contacts)?;
         bodies.has_few_feelers = (feelers.len() <= FEW_FEELERS).into();
+        let blocks = (feelers.len() / FEELERS_FOR_A_BLOCK).min(*CREW_BLOCKS.end());
+        bodies.crew_blocks = if CREW_BLOCKS.contains(&blocks) { blocks as u32 } else { 1 };
         device.reserve(&mut bodies.partners, count * MAX_PARTNERS as usize)?;
         for grid in [&mut bodies.neighbourhood, &mut bodies.wetting] {
             grid.reserve(device, count)?;
