@@ -10,6 +10,7 @@ mod bodies;
 mod checkpoints;
 mod command_line;
 mod contacts;
+mod desktop;
 mod devices;
 mod dissolution;
 mod formulations;
