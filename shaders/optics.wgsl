@@ -1,7 +1,6 @@
 // What a clear medium does to a ray.
 
 const WATER_INDEX = 1.333;
-const GLASS_INDEX = 1.5;
 
 // The share of unpolarised light that is reflected. `ratio` is the near index over the far one.
 fn fresnel(cosine: f32, ratio: f32) -> f32 {

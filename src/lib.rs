@@ -44,6 +44,7 @@
 
 // What needs nothing else.
 mod error;
+mod figures;
 #[cfg_attr(not(feature = "viewer"), allow(dead_code))]
 mod interrupt;
 mod spreadsheet;

@@ -83,7 +83,7 @@ fn coarsen(@builtin(global_invocation_id) id: vec3u) {
     voxels[coarse_index(coarse)] = Voxel(sum.x, sum.y, 0, 0);
 }
 
-// A sum with binomial weights, and its gradient. The gradient of a quotient of two such follows.
+// Each of the three is a gradient and then a value.
 fn quotient(above: vec4f, below: vec4f) -> vec4f {
     let value = above.w / below.w;
     return vec4f((above.xyz - value * below.xyz) / below.w, value);

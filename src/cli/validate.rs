@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::options::ValidateOptions;
 use super::{print, resources};
+use crate::figures::rounded;
 use crate::scene::{BadInput, FlowSolver, unknown_name};
 use crate::sim::Backend;
 use crate::stderr::say;
@@ -141,8 +142,8 @@ fn chosen(options: &ValidateOptions) -> Result<Vec<&'static Case>, BadInput> {
 
 /// With this many digits after the first.
 fn figures(value: f64, digits: usize) -> String {
-    match format!("{value:.digits$e}").parse::<f64>() {
-        Ok(rounded) if rounded == 0.0 || rounded.abs() >= 1e-4 => rounded.to_string(),
+    match rounded(value, digits + 1) {
+        rounded if rounded == 0.0 || rounded.abs() >= 1e-4 => rounded.to_string(),
         _ => format!("{value:.1e}"),
     }
 }

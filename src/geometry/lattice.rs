@@ -48,6 +48,11 @@ impl Lattice {
         Self { corner, cell, counts: counts.as_uvec3() }
     }
 
+    /// The box that its cells fill.
+    pub fn bounds(&self) -> Bounds {
+        Bounds { min: self.corner, max: self.corner + self.cell * self.counts.as_vec3() }
+    }
+
     pub fn site_count(&self) -> usize {
         self.counts.as_usizevec3().element_product()
     }

@@ -9,6 +9,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
+use crate::figures::rounded;
 use crate::scene::BadInput;
 
 /// A name as a spreadsheet will show it, and not take for a formula.
@@ -35,9 +36,9 @@ pub fn point_cells(point: DVec3, origin: DVec3) -> [String; 3] {
 }
 
 fn cell(value: f64, figures: usize) -> String {
-    match format!("{value:.*e}", figures - 1).parse::<f64>() {
-        Ok(rounded) if rounded.fract() == 0.0 => (rounded + 0.0).to_string(),
-        Ok(rounded) if rounded.is_finite() => format!("{rounded:?}"),
+    match rounded(value, figures) {
+        rounded if rounded.fract() == 0.0 => (rounded + 0.0).to_string(),
+        rounded if rounded.is_finite() => format!("{rounded:?}"),
         _ => String::new(),
     }
 }

@@ -40,10 +40,9 @@ fn ply(surface: &Surface, place: impl Fn(Vec3) -> DVec3, name: &str, values: &[f
 
 /// In the body's own frame.
 fn body_surface(body: &BodyView) -> Surface {
-    let Lattice { corner, cell, counts } = body.field.lattice;
-    let bounds = Bounds { min: corner, max: corner + cell * counts.as_vec3() };
+    let cells = body.field.lattice.counts * REFINEMENT;
     let mut surface =
-        Surface::of(bounds, counts * REFINEMENT, |point| body.field.distance(point) - body.level);
+        Surface::of(body.field.bounds(), cells, |point| body.field.distance(point) - body.level);
     surface.inflate_to(body.volume);
     surface
 }
@@ -76,9 +75,7 @@ fn liquid_surface(points: &[Vec3], spacing: f32) -> Surface {
         };
         shares = (0..shares.len()).into_par_iter().map(blurred).collect();
     }
-    let bounds =
-        Bounds { min: lattice.corner, max: lattice.corner + cell * lattice.counts.as_vec3() };
-    let mut surface = Surface::of(bounds, lattice.counts, |point| {
+    let mut surface = Surface::of(lattice.bounds(), lattice.counts, |point| {
         0.5 - lattice.index_at(point).map_or(0.0, |index| shares[index])
     });
     surface.inflate_to(points.len() as f64 * f64::from(spacing).powi(3));

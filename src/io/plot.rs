@@ -7,6 +7,8 @@ use plotters::coord::ranged1d::{AsRangedCoord, ValueFormatter};
 use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
+use crate::figures::rounded;
+
 /// Okabe and Ito's palette, which readers with any colour vision can tell apart, and then some of Tol's.
 const COLOURS: [RGBColor; 12] = [
     RGBColor(0, 114, 178),
@@ -180,7 +182,7 @@ impl Plot {
                 .into_iter()
                 .find(|&(scale, _)| self.logarithmic && value > 0.999 * scale)
                 .unwrap_or((1.0, ""));
-            format!("{}{prefix}", format!("{:.5e}", value / scale).parse::<f64>().unwrap_or(value))
+            format!("{}{prefix}", rounded(value / scale, 6))
         };
         chart
             .configure_mesh()

@@ -3,6 +3,7 @@
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
 
+use crate::figures::rounded;
 use crate::geometry::{Bounds, Form, Placement, Shape, spread_points};
 use crate::scene::{SceneError, require};
 
@@ -95,6 +96,6 @@ pub fn refine(
 
 /// A volume for a message, to three figures.
 fn millilitres(volume: f64) -> String {
-    let rounded: f64 = format!("{:.2e}", volume * 1e6).parse().unwrap_or(f64::NAN);
+    let rounded = rounded(volume * 1e6, 3);
     format!("{rounded} mL")
 }

@@ -43,6 +43,7 @@ pub use substances::{MAX_SUBSTANCES, Mixture, Substance, WHOLE};
 pub use trajectory::{Trajectory, Waypoint};
 pub use walls::{DistanceGrid, Node, Primitive, Wall};
 
+use crate::figures::rounded;
 use crate::geometry::{Bounds, DistanceField};
 use crate::scene::units::{Time, vector};
 use crate::scene::{Motion, Scene};
@@ -250,6 +251,6 @@ impl Model {
 
 /// A length for a message, to three figures.
 fn millimetres(length: f32) -> String {
-    let rounded: f64 = format!("{:.2e}", length * 1e3).parse().unwrap_or(f64::NAN);
+    let rounded = rounded((length * 1e3).into(), 3);
     format!("{rounded} mm")
 }

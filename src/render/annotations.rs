@@ -6,6 +6,7 @@ use glam::{UVec2, Vec2, Vec3, Vec4, vec2};
 
 use super::setting::round_up;
 use super::{Annotation, Look, Progress, colour_scale};
+use crate::figures::rounded;
 
 const MIN_EM: f32 = 12.0;
 const EMS_IN_A_HEIGHT: f32 = 36.0;
@@ -112,9 +113,8 @@ impl Plate {
     }
 }
 
-/// To four figures.
 fn number(value: f32) -> String {
-    format!("{value:.3e}").parse::<f32>().unwrap_or(value).to_string()
+    rounded(value.into(), 4).to_string()
 }
 
 fn legend(title: &str, [low, high]: [f32; 2], em: f32) -> Plate {

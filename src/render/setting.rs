@@ -4,7 +4,7 @@ use anyhow::Result;
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec2, Vec3, vec3};
 
-use super::view::View;
+use super::view::{GLASS_INDEX, View};
 use super::wall_code::wall_functions;
 use super::{Direction, Look, Wall};
 use crate::geometry::Bounds;
@@ -26,7 +26,6 @@ const WATER_DEPTH: Vec3 = vec3(0.11, 0.035, 0.012);
 const INDEX_INCREMENT: f32 = 1.4e-4;
 /// How far water climbs a wall that it meets at 55°, in m.
 const MENISCUS: f32 = 1.7e-3;
-const GLASS_INDEX: f32 = 1.5;
 /// Towards the key light: to the right of the scene's own camera, away from it, and up.
 const KEY_LIGHT: Vec3 = vec3(-0.72, -0.14, 0.68);
 

@@ -28,7 +28,8 @@ crate::device::shared! {
     const MAX_BOLTS: u32 = 16;
     const BOLT_POINTS: u32 = 20;
 
-    const WATER_STYLE: u32 = 0;
+    const GLASS_INDEX: f32 = 1.5;
+
     const PARTICLE_STYLE: u32 = 1;
     const SLICE_STYLE: u32 = 2;
     /// A slice's values are deposited as shares of the legend's range, with this added.

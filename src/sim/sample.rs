@@ -214,13 +214,7 @@ impl Simulation {
         Ok(body_samples(&self.model, &self.body_records()?))
     }
 
-    /// The mass of soluble solid, in kg. It is quicker to find than a whole sample.
-    pub fn undissolved(&mut self) -> Result<f64> {
-        let (bodies, powders) = (self.body_records()?, self.powders()?);
-        Ok(solid_samples(&self.model, &bodies, &powders).iter().map(|it| it.undissolved).sum())
-    }
-
-    /// As in a sample, if the scene has soluble solid. It too is quicker to find.
+    /// As in a sample, if the scene has soluble solid. It is quicker to find than a whole sample.
     pub fn dissolved_percent(&mut self) -> Result<Option<f64>> {
         if !self.model.is_dissolving() {
             return Ok(None);

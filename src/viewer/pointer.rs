@@ -6,6 +6,7 @@ use glam::Vec2;
 use super::engine::Order;
 use super::stage::Stage;
 use super::{Area, overlay};
+use crate::figures::rounded;
 use crate::render::view::{SIGHTED_LIQUID, Sighting};
 
 #[derive(Default)]
@@ -16,9 +17,8 @@ pub struct Readout {
     is_over_liquid: bool,
 }
 
-/// To three figures.
 fn figure(value: f64) -> f64 {
-    format!("{value:.2e}").parse().unwrap_or(value)
+    rounded(value, 3)
 }
 
 fn of_body(stage: &Stage, Sighting { point, body }: Sighting) -> Option<String> {

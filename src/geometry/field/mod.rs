@@ -71,8 +71,7 @@ impl DistanceField {
 
     /// The box that its cells fill.
     pub fn bounds(&self) -> Bounds {
-        let Lattice { corner, cell, counts } = self.lattice;
-        Bounds { min: corner, max: corner + cell * counts.as_vec3() }
+        self.lattice.bounds()
     }
 
     /// The longest side of the solid, to within a cell.
