@@ -234,7 +234,7 @@ fn check_places(
         // Walls may have moved by the time that a body enters.
         let is_known = body.is_present() || geometry.trajectories.iter().all(Trajectory::is_still);
         let in_wall =
-            |&point: &Vec3| !geometry.is_open(point) && geometry.clearance(point) < -allowed;
+            |&point: &Vec3| !geometry.is_open(point) && geometry.clearance(point, 0.0) < -allowed;
         if let Some(point) = points().filter(|_| is_known).find(in_wall) {
             let wall = match geometry.obstacles.iter().position(|obstacle| obstacle.contains(point))
             {

@@ -222,7 +222,7 @@ impl Region<'_> {
         if depth <= -reach {
             return None;
         }
-        let clearance = self.geometry.clearance(site);
+        let clearance = self.geometry.clearance(site, reach);
         let bodies: Vec<&Footprint> = self
             .bodies
             .iter()
@@ -287,7 +287,7 @@ impl Region<'_> {
                     })
                     .any(|at| {
                         self.fill_at(at).is_none()
-                            && self.geometry.clearance(at) > 0.15 * self.spacing
+                            && self.geometry.clearance(at, self.spacing) > 0.15 * self.spacing
                     })
         };
         Air {

@@ -9,7 +9,7 @@ use super::makeup::Inlays;
 use super::reader::{Reader, anchor};
 use super::trajectory::Trajectory;
 use super::{inlays, millimetres};
-use crate::geometry::{Bounds, Shape, volume_within};
+use crate::geometry::{Bounds, Shape, ShapeTree, volume_within};
 use crate::scene::units::{Length, exact_vector, vector};
 use crate::scene::{self, Scene, SceneError, require};
 
@@ -21,7 +21,7 @@ pub struct Geometry {
     /// The point of the scene that all of these, and the whole model, are measured from.
     pub origin: DVec3,
     pub container: Shape,
-    pub obstacles: Vec<Shape>,
+    pub obstacles: ShapeTree,
     /// The container's, then the obstacles'.
     pub trajectories: Vec<Trajectory>,
     /// One that is given as a volume is all that lies below its level.
@@ -110,7 +110,7 @@ impl Geometry {
         let mut geometry = Self {
             origin,
             container,
-            obstacles,
+            obstacles: ShapeTree::new(obstacles),
             trajectories,
             fills: Vec::new(),
             bodies,
@@ -150,7 +150,7 @@ impl Geometry {
 
     /// The container, then the obstacles.
     pub fn walls(&self) -> impl Iterator<Item = (&Shape, &Trajectory)> {
-        [&self.container].into_iter().chain(&self.obstacles).zip(&self.trajectories)
+        [&self.container].into_iter().chain(self.obstacles.iter()).zip(&self.trajectories)
     }
 
     /// Of the room that the walls, the bodies and the fills so far leave for more liquid.
@@ -203,14 +203,12 @@ impl Geometry {
     }
 
     pub fn is_open(&self, point: Vec3) -> bool {
-        self.container.contains(point)
-            && !self.obstacles.iter().any(|obstacle| obstacle.contains(point))
+        self.container.contains(point) && !self.obstacles.contains(point)
     }
 
-    /// The distance to the nearest wall; negative in one.
-    pub fn clearance(&self, point: Vec3) -> f32 {
-        let obstacles = self.obstacles.iter().map(|obstacle| obstacle.distance(point));
-        obstacles.fold(-self.container.distance(point), f32::min)
+    /// The distance to the nearest wall, up to `limit`. It is negative in a wall.
+    pub fn clearance(&self, point: Vec3, limit: f32) -> f32 {
+        self.obstacles.distance(point, limit.min(-self.container.distance(point)))
     }
 
     /// The part of a fill's bounding box that is in the container's.
