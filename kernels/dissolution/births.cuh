@@ -42,14 +42,6 @@ STAGE(EachElement) choose_births(u32 e, const Settings& settings, Bodies& bodies
     atomic_max(bodies.births[first + lane], u64(float_bits(element.vacancy)) << 32 | e);
 }
 
-INLINE Vec3 clear_of_walls(const Settings& settings, const Walls& walls, Vec3 point) {
-    for (u32 w = 0; w < walls.count; w++) {
-        const Face face = wall_face(walls, walls.all[w], point);
-        point += face.normal * positive_part(BIRTH_OFFSET * settings.spacing - face.distance);
-    }
-    return point;
-}
-
 // Of those that were `due`, as many as there was room for.
 INLINE void count_born(ParticleCounts before, u32 due, Particles& particles) {
     const u32 born = min(due, particles.capacity - before.particles);
@@ -60,7 +52,8 @@ INLINE void count_born(ParticleCounts before, u32 due, Particles& particles) {
 INLINE void give_birth(const Settings& settings, const Walls& walls, ParticleCounts before,
                        u32 rank, Vec3 lever, f32 pressure, Body& body, Particles& particles) {
     if (before.particles + rank >= particles.capacity) return;
-    const Vec3 point = clear_of_walls(settings, walls, point_at(body, lever));
+    const Vec3 point =
+        clear_of_walls(walls, point_at(body, lever), BIRTH_OFFSET * settings.spacing);
     add_particle(particles, before, rank, point, velocity_at(body, point), pressure);
     atomic_add(body.vacated, -WHOLE);
 }

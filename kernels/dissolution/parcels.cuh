@@ -82,7 +82,7 @@ INLINE void admit_parcel(const Settings& settings, const Clock& clock, const Wal
     parcel.phase = PARCEL_FREE;
     atomic_add(state.released, parcel.amount);
     leave_body(settings, bodies, body, Dice(n, 0), parcel);
-    parcel.position = clear_of_walls(settings, walls, parcel.position);
+    parcel.position = clear_of_walls(walls, parcel.position, BIRTH_OFFSET * settings.spacing);
 }
 
 // Liquid takes the place of the grains that have dissolved, as it does a body's.
@@ -99,8 +99,10 @@ STAGE(OneBlock) replace_grains(u32, const Settings& settings, const Walls& walls
             parcel.vacated -= 1;
             if (parcel.vacated >= 1) atomic_or(powders.has_births[0], 1);
             if (before.particles + rank < particles.capacity)
-                add_particle(particles, before, rank,
-                             clear_of_walls(settings, walls, parcel.position), parcel.stream, 0);
+                add_particle(
+                    particles, before, rank,
+                    clear_of_walls(walls, parcel.position, BIRTH_OFFSET * settings.spacing),
+                    parcel.stream, 0);
         });
     in_parallel(1, [&](u32) { count_born(before, due, particles); });
 }

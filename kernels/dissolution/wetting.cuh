@@ -22,6 +22,9 @@ struct PlacedElement {
           normal(normalize(rotate(body.orientation, element.normal))) {}
 };
 
+// A solid faces an element if the cosine between their normals is under the negative of this.
+constexpr f32 MIN_FACING = 0.5f;
+
 // The other solids round an element.
 struct Surroundings {
     // To the nearest that faces it, and to the nearest such whose gap is flooded.
@@ -31,13 +34,14 @@ struct Surroundings {
     INLINE Surroundings(const Settings& settings, const Walls& walls, const Bodies& bodies,
                         const PlacedElement& placed) {
         const auto meet = [&](Face face, bool is_flooded) {
-            if (dot(face.normal, placed.normal) > -0.5f) return;
+            if (dot(face.normal, placed.normal) > -MIN_FACING) return;
             gap = min(gap, face.distance);
             if (is_flooded) flooded_gap = min(flooded_gap, face.distance);
         };
-        for (u32 w = 0; w < walls.count; w++) {
-            const Wall& other = walls.all[w];
-            if (w > 0 && length(placed.point - other.position) > other.radius + settings.support)
+        const NearbyWalls near(walls, placed.point, settings.support);
+        for (u32 n = 0; n < near.count; n++) {
+            const Wall& other = walls.all[near[n]];
+            if (n > 0 && length(placed.point - other.position) > other.radius + settings.support)
                 continue;
             const Face face = wall_face(walls, other, placed.point);
             wall = nearer(wall, face);
@@ -46,7 +50,10 @@ struct Surroundings {
         for_each_body_at(bodies.wetting, bodies.state->bodies, placed.point, [&](u32 b) {
             const Body& other = bodies.all[b];
             const Vec3 lever = lever_to(other, placed.point);
-            if (&other != &placed.body && length(lever) - other.shape.radius < 2 * settings.spacing)
+            const f32 distance = length(lever), radius = other.shape.radius;
+            const bool may_face =
+                radius - dot(lever, placed.normal) > MIN_FACING * (distance - radius);
+            if (&other != &placed.body && distance - radius < 2 * settings.spacing && may_face)
                 meet(body_face(bodies, other, lever), other.is_wet);
         });
     }

@@ -15,18 +15,17 @@ INLINE void add_wall_load(Walls& walls, u32 w, Vec3 point, Vec3 force, Vec3 coup
     atomic_add_fixed(walls.loads[w].torque, torque, walls.torque_unit);
 }
 
-// One thread calls this after each measurement, before the clock and the walls move on.
-INLINE void integrate_wall_loads(Walls& walls, f64 interval) {
-    for (u32 w = 0; w < walls.loads.size(); w++) {
-        const Wall& wall = walls.all[w];
-        WallLoad& load = walls.loads[w];
-        const Vec3 force = from_fixed(load.force, walls.force_unit);
-        const Vec3 torque = from_fixed(load.torque, walls.torque_unit);
-        load.impulse += force.as<f64>() * interval;
-        load.angular_impulse += torque.as<f64>() * interval;
-        load.work -= (dot(force, wall.velocity) + dot(torque, wall.angular_velocity)) * interval;
-        load.duration += interval;
-        load.force = {};
-        load.torque = {};
-    }
+// This follows each measurement, before the clock and the wall move on.
+INLINE void integrate_wall_load(Walls& walls, u32 w, f64 interval) {
+    if (walls.loads.size() == 0) return;
+    const Wall& wall = walls.all[w];
+    WallLoad& load = walls.loads[w];
+    const Vec3 force = from_fixed(load.force, walls.force_unit);
+    const Vec3 torque = from_fixed(load.torque, walls.torque_unit);
+    load.impulse += force.as<f64>() * interval;
+    load.angular_impulse += torque.as<f64>() * interval;
+    load.work -= (dot(force, wall.velocity) + dot(torque, wall.angular_velocity)) * interval;
+    load.duration += interval;
+    load.force = {};
+    load.torque = {};
 }

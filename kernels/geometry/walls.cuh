@@ -1,25 +1,35 @@
-// How walls move, and what they occlude.
+// How walls move, which are near a point, and what they occlude.
 #pragma once
 
-#include "core/stage.cuh"
+#include "core/particles.cuh"
 #include "geometry/shapes.cuh"
 #include "geometry/trajectory.cuh"
+
+// In a corner, each pass takes a particle only some of the way out.
+constexpr u32 LIFTING_PASSES = 8;
 
 EXPORT Kinematics wall_kinematics(const Walls& walls, u32 w, f64 time) {
     return follow_trajectory(walls.trajectories[w], walls.waypoints, time);
 }
 
-INLINE void pose_walls(Walls& walls, f64 time) {
-    for (u32 w = 0; w < walls.trajectories.size(); w++) {
-        const Kinematics now = wall_kinematics(walls, w, time);
-        Wall& wall = walls.all[w];
-        wall.rotation = now.rotation;
-        wall.position = now.position;
-        wall.velocity = now.velocity;
-        wall.acceleration = now.acceleration;
-        wall.angular_velocity = now.angular_velocity;
-    }
+INLINE void pose_wall(Walls& walls, u32 w, f64 time) {
+    const Kinematics now = wall_kinematics(walls, w, time);
+    Wall& wall = walls.all[w];
+    wall.rotation = now.rotation;
+    wall.position = now.position;
+    wall.velocity = now.velocity;
+    wall.acceleration = now.acceleration;
+    wall.angular_velocity = now.angular_velocity;
 }
+
+INLINE void pose_walls(Walls& walls, f64 time) {
+    for (u32 n = 0; n < walls.moving.size(); n++) pose_wall(walls, walls.moving[n], time);
+}
+
+struct EachWall : Domain<Walls> {
+    INLINE static u32 count(const Walls& walls) { return walls.count; }
+    INLINE static u32 capacity(const Walls& walls) { return walls.count; }
+};
 
 STAGE(Once) pose_walls_now(u32, const Clock& clock, Walls& walls) { pose_walls(walls, clock.time); }
 
@@ -33,11 +43,57 @@ INLINE Vec3 wall_acceleration(const Wall& wall, Vec3 point) {
     return wall.acceleration + centripetal;
 }
 
+// The indices of the walls that may be within some reach of a point, in rising order. The container
+// is always the first.
+struct NearbyWalls {
+    // It is null if they are all the walls.
+    const u32* members = nullptr;
+    u32 count;
+
+    INLINE NearbyWalls(const Walls& walls, Vec3 point, f32 reach) : count(walls.count) {
+        const WallIndex& index = walls.index;
+        if (!(reach < index.reach)) return;
+        u32 cell = 0;
+        UNROLLED for (u32 axis = 3; axis-- > 0;) {
+            const f32 along = (point[axis] - index.corner[axis]) / index.cell[axis];
+            cell = cell * index.counts[axis] +
+                   (along > 0 ? u32(min(along, f32(index.counts[axis] - 1))) : 0);
+        }
+        members = &index.members[index.starts[cell]];
+        count = index.starts[cell + 1] - index.starts[cell];
+    }
+
+    INLINE u32 operator[](u32 n) const { return members ? members[n] : n; }
+};
+
+// Moves a point until it is at least `gap` from each wall in turn.
+INLINE Vec3 clear_of_walls(const Walls& walls, Vec3 point, f32 gap) {
+    const NearbyWalls near(walls, point, gap);
+    for (u32 n = 0; n < near.count; n++) {
+        const Face face = wall_face(walls, walls.all[near[n]], point);
+        point += face.normal * positive_part(gap - face.distance);
+    }
+    return point;
+}
+
+// Fills follow a mesh's triangles, but the kernels have its baked grid, which rounds its edges. So
+// a particle may start a little way into a wall.
+STAGE(EachParticle) lift_out_of_walls(u32 i, const Walls& walls, Particles& particles) {
+    Vec3 position = position_of(particles, i);
+    for (u32 pass = 0; pass < LIFTING_PASSES; pass++) {
+        const Vec3 lifted = clear_of_walls(walls, position, walls.min_trace_step);
+        if (length(lifted - position) == 0) break;
+        position = lifted;
+    }
+    particles.position[i] = extend(position, particles.position[i].w);
+}
+
 // The distance to the nearest wall that can stand between two points, up to `limit`.
 INLINE f32 clearance(const Walls& walls, Vec3 point, f32 limit) {
-    for (u32 w = walls.first_occluder; w < walls.count; w++) {
-        const Wall& wall = walls.all[w];
-        if (w > 0 && length(point - wall.position) - wall.radius > limit) continue;
+    const NearbyWalls near(walls, point, limit);
+    for (u32 n = walls.first_occluder; n < near.count; n++) {
+        const Wall& wall = walls.all[near[n]];
+        if (n > 0 && length(point - wall.position) - wall.radius > limit) continue;
         limit = min(limit, wall_distance(walls, wall, point));
     }
     return limit;

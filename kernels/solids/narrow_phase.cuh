@@ -109,6 +109,13 @@ struct Pose {
           orientation(turned(body.orientation, body.angular_velocity * lead)) {}
 };
 
+// The widest gap that is a contact, where the two surfaces have this relative speed.
+INLINE f32 contact_margin(const Settings& settings, const Horizon& horizon, const Body& body,
+                          f32 speed) {
+    return CONTACT_MARGIN * body.shape.radius + 2 * length(settings.gravity) * square(MAX_SUBSTEP) +
+           (horizon.life + MAX_SUBSTEP) * speed;
+}
+
 // A feeler and one other solid, as they will be at the horizon's lead. Arms are from the centre of
 // the feeler's body, in the model's frame.
 struct Encounter {
@@ -150,9 +157,7 @@ struct Encounter {
                                       contact_radius(body) + contact_radius(partner);
             min_gap = may_meet ? distance_to_lattice(partner.shape, in_other_frame(arm)) : FAR;
         }
-        margin = CONTACT_MARGIN * body.shape.radius +
-                 2 * length(settings.gravity) * square(MAX_SUBSTEP) +
-                 (horizon.life + MAX_SUBSTEP) * length(relative_velocity(arm));
+        margin = contact_margin(settings, horizon, body, length(relative_velocity(arm)));
     }
 
     INLINE bool is_wall() const { return other & WALL_BIT; }
@@ -220,8 +225,11 @@ INLINE void seek_contacts(u32 f, const Settings& settings, const Walls& walls,
     const Pose pose(body, horizon.lead);
     const Vec3 feeler_arm = rotate(pose.orientation, feeler.position);
     const u32* partners = &bodies.partners[feeler.body * MAX_PARTNERS];
-    u32 solids = walls.count;
-    while (solids < walls.count + MAX_PARTNERS && partners[solids - walls.count] != NONE) solids++;
+    const NearbyWalls near(walls, pose.centre.as<f32>() + feeler_arm,
+                           body.shape.feeler_reach +
+                               contact_margin(settings, horizon, body, surface_speed(body)));
+    u32 solids = near.count;
+    while (solids < near.count + MAX_PARTNERS && partners[solids - near.count] != NONE) solids++;
 
     // Solids are sifted 32 at a time, so that a warp's threads come to the costly parts together.
     Found found;
@@ -229,7 +237,7 @@ INLINE void seek_contacts(u32 f, const Settings& settings, const Walls& walls,
         const auto encounter = [&](u32 bit) {
             const u32 n = first + bit;
             return Encounter(settings, walls, bodies, horizon, body, pose, feeler_arm,
-                             n < walls.count ? n | WALL_BIT : partners[n - walls.count]);
+                             n < near.count ? near[n] | WALL_BIT : partners[n - near.count]);
         };
         u32 left = ~0u >> (32 - min(solids - first, 32u));
         left = filter_bits(left, [&](u32 bit) { return encounter(bit).is_near(); });

@@ -30,6 +30,10 @@ impl Bounds {
         Self { min: self.min - margin, max: self.max + margin }
     }
 
+    pub fn moved(self, offset: Vec3) -> Self {
+        Self { min: self.min + offset, max: self.max + offset }
+    }
+
     pub fn is_empty(self) -> bool {
         !self.min.cmplt(self.max).all()
     }

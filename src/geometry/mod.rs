@@ -1,6 +1,7 @@
 //! Shapes, meshes, and the lattices that fill them. Nothing here knows of scenes or solvers.
 
 mod bounds;
+mod box_tree;
 mod duplicates;
 mod edges;
 mod field;
@@ -9,17 +10,16 @@ mod lattice;
 mod mesh;
 mod mesh_file;
 mod shape;
-mod shape_tree;
 mod stretch;
 mod surface;
 mod triangle_tree;
 mod winding;
 
 pub use bounds::Bounds;
+pub use box_tree::BoxTree;
 pub use field::{DistanceField, MARGIN, Moments, SurfaceSite};
 pub use lattice::{Lattice, spread_points, volume_within};
 pub use mesh::Mesh;
 pub use mesh_file::{MeshFormat, read_mesh};
 pub use shape::{Form, Placement, Shape};
-pub use shape_tree::ShapeTree;
 pub use surface::Surface;

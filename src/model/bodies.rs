@@ -13,7 +13,7 @@ use super::millimetres;
 use super::shapes::{BodyShape, Geometry};
 use super::substances::Substance;
 use super::trajectory::Trajectory;
-use crate::geometry::{Bounds, DistanceField, Placement};
+use crate::geometry::{Bounds, BoxTree, DistanceField, Placement};
 use crate::scene::units::vector;
 use crate::scene::{self, Motion, Scene, SceneError, require};
 
@@ -71,13 +71,13 @@ impl Body {
 
 /// The space that a body takes up.
 pub struct Footprint<'model> {
-    pub bounds: Bounds,
+    bounds: Bounds,
     placement: Placement,
     field: &'model DistanceField,
 }
 
 impl<'model> Footprint<'model> {
-    pub fn new(body: &Body, fields: &'model [DistanceField]) -> Self {
+    fn new(body: &Body, fields: &'model [DistanceField]) -> Self {
         let (field, placement) = (&fields[body.field], body.placement());
         Self { bounds: field.placed_bounds(&placement), placement, field }
     }
@@ -91,6 +91,32 @@ impl<'model> Footprint<'model> {
             return 0.0;
         }
         -self.field.distance(self.placement.undo(point))
+    }
+}
+
+/// The space that several bodies take up.
+pub struct Footprints<'model> {
+    all: Vec<Footprint<'model>>,
+    tree: BoxTree,
+}
+
+impl<'model> Footprints<'model> {
+    pub fn new<'a>(
+        bodies: impl Iterator<Item = &'a Body>,
+        fields: &'model [DistanceField],
+    ) -> Self {
+        let all: Vec<Footprint> = bodies.map(|body| Footprint::new(body, fields)).collect();
+        Self { tree: BoxTree::new(all.iter().map(|footprint| footprint.bounds)), all }
+    }
+
+    /// Those whose boxes are within `reach` of a point.
+    pub fn near(&self, point: Vec3, reach: f32) -> impl Iterator<Item = &Footprint<'model>> {
+        let near = self.tree.near(point, reach).map(|index| &self.all[index]);
+        near.filter(move |footprint| footprint.bounds.distance_squared(point) <= reach * reach)
+    }
+
+    pub fn contains(&self, point: Vec3) -> bool {
+        self.near(point, 0.0).any(|footprint| footprint.contains(point))
     }
 }
 
@@ -226,7 +252,7 @@ fn check_places(
     spacing: f32,
 ) -> Result<(), SceneError> {
     let inner: Vec<_> = fields.iter().map(inner_points).collect();
-    let footprints: Vec<_> = bodies.iter().map(|body| Footprint::new(body, fields)).collect();
+    let Footprints { all: footprints, tree } = Footprints::new(bodies.iter(), fields);
     let check = |(n, (body, footprint)): (usize, (&Body, &Footprint))| {
         let (name, index) = (&body.name, body.field);
         let points = || inner[index].0.iter().map(|&point| footprint.placement.apply(point));
@@ -245,7 +271,8 @@ fn check_places(
             let message = format!("the body `{name}` starts partly {wall}, at {point:.4} m");
             return Err(SceneError::new(format!("body.{index}.position"), message));
         }
-        for (other, theirs) in bodies[..n].iter().zip(&footprints) {
+        for earlier in tree.touching(footprint.bounds).filter(|&other| other < n) {
+            let (other, theirs) = (&bodies[earlier], &footprints[earlier]);
             let may_meet = other.trajectory.start == body.trajectory.start
                 && !footprint.bounds.intersection(theirs.bounds).is_empty();
             let allowed = spacing.min(0.8 * inner[other.field].1);

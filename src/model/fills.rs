@@ -6,7 +6,7 @@
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
 
-use super::bodies::Footprint;
+use super::bodies::{Footprint, Footprints};
 use super::shapes::Geometry;
 use super::substances::{self, Mixture, Substance};
 use super::{levels, millimetres};
@@ -73,14 +73,14 @@ struct Region<'a> {
     fills: Vec<usize>,
     bounds: Bounds,
     geometry: &'a Geometry,
-    bodies: Vec<&'a Footprint<'a>>,
+    bodies: &'a Footprints<'a>,
     spacing: f32,
 }
 
 pub fn pour(
     scene: &Scene,
     geometry: &Geometry,
-    footprints: &[Footprint],
+    footprints: &Footprints,
     substances: &[Substance],
     mixtures: &[Mixture],
 ) -> Result<Filled, SceneError> {
@@ -148,7 +148,7 @@ pub fn pour(
 pub fn volume(
     scene: &Scene,
     geometry: &Geometry,
-    footprints: &[Footprint],
+    footprints: &Footprints,
 ) -> Result<f64, SceneError> {
     let regions = regions(geometry, footprints, scene.simulation.spacing.f32())?;
     let cells: f64 = regions.iter().flat_map(Region::drops).map(|drop| f64::from(drop.share)).sum();
@@ -168,7 +168,7 @@ fn keep_first(drops: &mut Vec<Drop>, count: usize) {
 
 fn regions<'a>(
     geometry: &'a Geometry,
-    footprints: &'a [Footprint],
+    bodies: &'a Footprints,
     spacing: f32,
 ) -> Result<Vec<Region<'a>>, SceneError> {
     let touch = |a: Bounds, b: Bounds| !a.padded(spacing / 2.0).intersection(b).is_empty();
@@ -184,11 +184,7 @@ fn regions<'a>(
         fills.sort_unstable();
         groups.push((fills, bounds));
     }
-    let region = |(fills, bounds): (Vec<usize>, Bounds)| {
-        let bodies =
-            footprints.iter().filter(|footprint| touch(footprint.bounds, bounds)).collect();
-        Region { fills, bounds, geometry, bodies, spacing }
-    };
+    let region = |(fills, bounds)| Region { fills, bounds, geometry, bodies, spacing };
     Ok(groups.into_iter().map(region).collect())
 }
 
@@ -223,12 +219,7 @@ impl Region<'_> {
             return None;
         }
         let clearance = self.geometry.clearance(site, reach);
-        let bodies: Vec<&Footprint> = self
-            .bodies
-            .iter()
-            .copied()
-            .filter(|b| b.bounds.distance_squared(site) < reach * reach)
-            .collect();
+        let bodies: Vec<&Footprint> = self.bodies.near(site, reach).collect();
         let is_liquid = |&point: &Vec3| {
             (depth >= reach || self.fill_at(point).is_some())
                 && (clearance >= reach || self.geometry.is_open(point))
@@ -281,10 +272,7 @@ impl Region<'_> {
             let path = (1..=8).map(|step| point + axis * cell * (step as f32 / 8.0));
             self.fill_at(point + axis * cell).is_none()
                 && path
-                    .take_while(|&at| {
-                        self.geometry.is_open(at)
-                            && !self.bodies.iter().any(|body| body.contains(at))
-                    })
+                    .take_while(|&at| self.geometry.is_open(at) && !self.bodies.contains(at))
                     .any(|at| {
                         self.fill_at(at).is_none()
                             && self.geometry.clearance(at, self.spacing) > 0.15 * self.spacing

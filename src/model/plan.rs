@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::bodies::{Body, Footprint, Sampled};
+use super::bodies::{Body, Footprints, Sampled};
 use super::emitters::Emitter;
 use super::makeup::Makeup;
 use super::shapes::Geometry;
@@ -103,7 +103,7 @@ impl Plan {
             substance.choose_unit(volume / particle);
         }
         let present = bodies.iter().filter(|body| body.is_present());
-        let footprints: Vec<_> = present.map(|body| Footprint::new(body, &fields)).collect();
+        let footprints = Footprints::new(present, &fields);
         let measure = |trial: &Geometry| fills::volume(&scene, trial, &footprints);
         let geometry = &geometry.with_exact_levels(&scene, measure)?;
         let mixture = |fill: &Fill| substances::mixture(&scene, &substances, &fill.concentration);

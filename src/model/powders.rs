@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::bodies::{Body, Footprint};
+use super::bodies::{Body, Footprints};
 use super::makeup::{Makeup, Part};
 use super::millimetres;
 use super::shapes::Geometry;
@@ -169,15 +169,13 @@ pub fn gather(
 pub fn place(
     powders: &[Powder],
     geometry: &Geometry,
-    footprints: &[Footprint],
+    footprints: &Footprints,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Vec3>, SceneError> {
     let (mut positions, room) = (Vec::new(), geometry.container.bounds());
     for (index, (powder, given)) in powders.iter().zip(&geometry.powders).enumerate() {
         let is_free = |shape: &Shape, point: Vec3| {
-            shape.contains(point)
-                && geometry.is_open(point)
-                && !footprints.iter().any(|body| body.contains(point))
+            shape.contains(point) && geometry.is_open(point) && !footprints.contains(point)
         };
         let bounds = |shape: &Shape| shape.bounds().intersection(room);
         let space = |shape: &Shape| match bounds(shape) {

@@ -9,7 +9,7 @@ use super::makeup::Inlays;
 use super::reader::{Reader, anchor};
 use super::trajectory::Trajectory;
 use super::{inlays, millimetres};
-use crate::geometry::{Bounds, Shape, ShapeTree, volume_within};
+use crate::geometry::{Bounds, BoxTree, Shape, volume_within};
 use crate::scene::units::{Length, exact_vector, vector};
 use crate::scene::{self, Scene, SceneError, require};
 
@@ -21,7 +21,8 @@ pub struct Geometry {
     /// The point of the scene that all of these, and the whole model, are measured from.
     pub origin: DVec3,
     pub container: Shape,
-    pub obstacles: ShapeTree,
+    pub obstacles: Vec<Shape>,
+    obstacle_tree: BoxTree,
     /// The container's, then the obstacles'.
     pub trajectories: Vec<Trajectory>,
     /// One that is given as a volume is all that lies below its level.
@@ -110,7 +111,8 @@ impl Geometry {
         let mut geometry = Self {
             origin,
             container,
-            obstacles: ShapeTree::new(obstacles),
+            obstacle_tree: BoxTree::new(obstacles.iter().map(Shape::bounds)),
+            obstacles,
             trajectories,
             fills: Vec::new(),
             bodies,
@@ -150,18 +152,21 @@ impl Geometry {
 
     /// The container, then the obstacles.
     pub fn walls(&self) -> impl Iterator<Item = (&Shape, &Trajectory)> {
-        [&self.container].into_iter().chain(self.obstacles.iter()).zip(&self.trajectories)
+        [&self.container].into_iter().chain(&self.obstacles).zip(&self.trajectories)
     }
 
     /// Of the room that the walls, the bodies and the fills so far leave for more liquid.
     fn profile(&self, scene: &Scene) -> Profile {
         let present = self.bodies.iter().filter(|body| body.trajectory.start == 0.0);
-        let bodies: Vec<_> = present.map(|body| (body, body.shape.bounds())).collect();
+        let mut copies: Vec<(&Shape, Vec3, Bounds)> = Vec::new();
+        for BodyShape { shape, offsets, .. } in present {
+            let bounds = shape.bounds();
+            copies.extend(offsets.iter().map(|&offset| (shape, offset, bounds.moved(offset))));
+        }
+        let tree = BoxTree::new(copies.iter().map(|copy| copy.2));
         let is_in_body = |point: Vec3| {
-            bodies.iter().any(|(body, bounds)| {
-                let mut own = body.offsets.iter().map(|&offset| point - offset);
-                own.any(|at| bounds.distance_squared(at) == 0.0 && body.shape.contains(at))
-            })
+            let mut near = tree.near(point, 0.0).map(|index| copies[index]);
+            near.any(|(shape, offset, _)| shape.contains(point - offset))
         };
         let up = -vector(scene.simulation.gravity).normalize();
         Profile::new(self.container.bounds(), up, |point| {
@@ -203,12 +208,18 @@ impl Geometry {
     }
 
     pub fn is_open(&self, point: Vec3) -> bool {
-        self.container.contains(point) && !self.obstacles.contains(point)
+        self.container.contains(point)
+            && !self
+                .obstacle_tree
+                .near(point, 0.0)
+                .any(|index| self.obstacles[index].contains(point))
     }
 
     /// The distance to the nearest wall, up to `limit`. It is negative in a wall.
     pub fn clearance(&self, point: Vec3, limit: f32) -> f32 {
-        self.obstacles.distance(point, limit.min(-self.container.distance(point)))
+        let near = self.obstacle_tree.near(point, limit);
+        let obstacles = near.map(|index| self.obstacles[index].distance(point));
+        obstacles.fold(limit.min(-self.container.distance(point)), f32::min)
     }
 
     /// The part of a fill's bounding box that is in the container's.

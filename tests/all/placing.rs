@@ -44,7 +44,7 @@ fn obstacle(keys: &str) -> Shape {
          fill = [{{ shape.box.size = [20, 20, 20] }}]\n[[obstacle]]\n{keys}"
     );
     let scene = Source::from_text("test.toml", &scene).scene().unwrap();
-    Plan::new(scene, Path::new("")).unwrap().geometry.obstacles[0].clone()
+    Plan::new(scene, Path::new("")).unwrap().geometry.obstacles.remove(0)
 }
 
 fn volume(shape: &Shape) -> f64 {

@@ -91,7 +91,10 @@ INLINE u32 pass_solids(const Walls& walls, const Bodies& bodies, const Projectio
             ridden, [&](Vec3 point) { return body_face(bodies, body, lever_to(body, point)); },
             [&](Vec3 point) { return velocity_at(body, point); });
     }
-    for (u32 w = walls.count; w-- > 0;) {
+    const NearbyWalls nearby(walls, journey.start,
+                             length(journey.goal - journey.start) + grid.cell);
+    for (u32 n = nearby.count; n-- > 0;) {
+        const u32 w = nearby[n];
         const Wall &wall = walls.all[w], &before = grid.walls[w];
         // Nothing can cross a convex container's wall and be inside it again.
         const Vec3 ridden = w < walls.first_occluder

@@ -46,7 +46,7 @@ struct Solids {
         return {settings, walls, bodies, grid, site.is_alone ? site.solid : NONE};
     }
 
-    // It leaves out the walls before `first_wall`, and anything beyond `reach`.
+    // It leaves out anything beyond `reach`, and the container if `first_wall` is 1.
     INLINE SolidFace nearest(Vec3 point, f32 reach, u32 first_wall = 0) const {
         SolidFace found = {{reach * grid.cell, {0, 0, 1}}, WALL_BIT, reach * grid.cell};
         const auto offer = [&](Face face, u32 solid) {
@@ -56,11 +56,16 @@ struct Solids {
                 found = {face, solid, found.next_distance};
         };
         const bool is_all = only == NONE;
-        const u32 last_wall = is_all ? walls.count : only & WALL_BIT ? (only ^ WALL_BIT) + 1 : 0;
-        for (u32 w = is_all ? first_wall : max(first_wall, only ^ WALL_BIT); w < last_wall; w++) {
+        const auto offer_wall = [&](u32 w) {
             const Wall& wall = walls.all[w];
             if (w == 0 || length(point - wall.position) - wall.radius < found.next_distance)
                 offer(wall_face(walls, wall, point, found.face.distance), w | WALL_BIT);
+        };
+        if (is_all) {
+            const NearbyWalls near(walls, point, reach * grid.cell);
+            for (u32 n = first_wall; n < near.count; n++) offer_wall(near[n]);
+        } else if (only & WALL_BIT && (only ^ WALL_BIT) >= first_wall) {
+            offer_wall(only ^ WALL_BIT);
         }
         // The bound must not depend on the order in which bodies come.
         const f32 bound = positive_part(found.next_distance);

@@ -86,10 +86,11 @@ STAGE(Once) end_first_look(u32, const Settings& settings, const Solution& soluti
 }
 
 // Moves the walls to the step's end, for the particles to meet them there.
-STAGE(Once) advance_walls(u32, const Clock& clock, Walls& walls, Projection& grid) {
-    integrate_wall_loads(walls, clock.time_step);
-    for (u32 w = 0; w < walls.count; w++) grid.walls[w] = walls.all[w];
-    pose_walls(walls, grid.state->landing > 0 ? grid.state->landing : clock.time + clock.time_step);
+STAGE(EachWall) advance_walls(u32 w, const Clock& clock, Walls& walls, Projection& grid) {
+    integrate_wall_load(walls, w, clock.time_step);
+    grid.walls[w] = walls.all[w];
+    const f64 end = grid.state->landing > 0 ? grid.state->landing : clock.time + clock.time_step;
+    if (walls.moving.size() > 0) pose_wall(walls, w, end);
 }
 
 STAGE(Once) end_grid_step(u32, const Settings& settings, const Solution& solution,

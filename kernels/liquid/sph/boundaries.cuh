@@ -119,10 +119,11 @@ struct Boundary {
 INLINE Boundary meet_boundary(const Sph& sph, const Walls& walls, u32 flags,
                               const Neighbour<f32>& self, Vec3 gravity, f32 density, Vec3 relief) {
     Boundary all;
-    for (u32 w = flags & NEAR_CONTAINER ? 0 : 1; w < (flags & NEAR_OBSTACLE ? walls.count : 1);
-         w++) {
-        const Wall& wall = walls.all[w];
-        if (w > 0 && length(self.position - wall.position) > wall.radius + sph.support) continue;
+    const NearbyWalls near(walls, self.position, sph.support);
+    for (u32 n = flags & NEAR_CONTAINER ? 0 : 1; n < (flags & NEAR_OBSTACLE ? near.count : 1);
+         n++) {
+        const Wall& wall = walls.all[near[n]];
+        if (n > 0 && length(self.position - wall.position) > wall.radius + sph.support) continue;
         const Vec3 apparent_gravity =
             (gravity - wall_acceleration(wall, self.position)) * density - relief;
         const CoverEvaluator evaluator{sph, walls, unrotate(wall.rotation, apparent_gravity)};

@@ -79,7 +79,9 @@ STAGE(EachKeptParticle) set_references(u32 i, const Grid& grid, const Walls& wal
     const f32 to_container = wall_distance(walls, walls.all[0], here);
     f32 to_obstacle = FAR;
     u32 nearest = 0;
-    for (u32 w = 1; w < walls.count; w++) {
+    const NearbyWalls nearby(walls, here, grid.radius + sph.skin);
+    for (u32 n = 1; n < nearby.count; n++) {
+        const u32 w = nearby[n];
         const Wall& wall = walls.all[w];
         if (length(here - wall.position) - wall.radius > min(to_obstacle, grid.radius + sph.skin))
             continue;
@@ -135,9 +137,12 @@ struct Nearest {
     f32 distance;
 };
 
+// It may miss an obstacle that is more than two supports away.
 INLINE Nearest nearest_wall(const Walls& walls, Vec3 point) {
     Nearest nearest = {0, wall_distance(walls, walls.all[0], point)};
-    for (u32 w = 1; w < walls.count; w++) {
+    const NearbyWalls near(walls, point, 0);
+    for (u32 n = 1; n < near.count; n++) {
+        const u32 w = near[n];
         const Wall& wall = walls.all[w];
         if (length(point - wall.position) - wall.radius > positive_part(nearest.distance)) continue;
         const f32 distance = wall_distance(walls, wall, point);

@@ -30,8 +30,8 @@ STAGE(Once) end_step(u32, const Settings& settings, const Solution& solution,
                      const Dissolution& dissolution, const Sources& sources, const Fault& fault,
                      Clock& clock, Walls& walls, Bodies& bodies, Sph& sph) {
     const f32 max_interval = max_exchange_interval(settings, solution, dissolution, sph);
-    if (are_wall_loads_due(clock))
-        integrate_wall_loads(walls, f64(clock.time_step) * STEPS_BETWEEN_WALL_LOADS);
+    for (u32 w = 0; w < walls.count && are_wall_loads_due(clock); w++)
+        integrate_wall_load(walls, w, f64(clock.time_step) * STEPS_BETWEEN_WALL_LOADS);
     const f32 body_speed = bodies.state->max_speed;
     bodies.state->max_speed = 0;
     sph.state->body_travel += body_speed * clock.time_step;

@@ -54,7 +54,9 @@ INLINE void share_wall_load(const Sph& sph, Walls& walls, u32 flags, u32 nearest
     const f32 drag = 2 * density * wall_viscosity(viscosity / density, slip, sph.spacing / 2);
     const Vec3 rest =
         from_walls - all.slope * pressure - (all.dragged_to - velocity * all.friction) * drag;
-    for (u32 w = flags & NEAR_CONTAINER ? 0 : 1; w < walls.count; w++) {
+    const NearbyWalls near(walls, self.position, sph.support);
+    for (u32 n = flags & NEAR_CONTAINER ? 0 : 1; n < near.count; n++) {
+        const u32 w = near[n];
         const Wall& wall = walls.all[w];
         if (w > 0 && length(self.position - wall.position) > wall.radius + sph.support) continue;
         const Cover cover =

@@ -106,10 +106,25 @@ shared! {
         duration: f64,
     }
 
+    /// A coarse grid that lists, for each cell, the container, the walls that move, and the still
+    /// obstacles within `reach`. It is all zeros in a scene with few obstacles.
+    struct WallIndex {
+        /// Where each cell's list starts among the members, and where the last ends.
+        starts: Buffer<u32>,
+        members: Buffer<u32>,
+        corner: Vec3,
+        cell: Vec3,
+        counts: UVec3,
+        reach: f32,
+    }
+
     struct Walls {
+        index: WallIndex,
+        /// The indices of the walls that move. It is empty while a pool settles.
+        moving: Buffer<u32>,
         /// The container, the obstacles, and after those `count` the drains.
         all: Buffer<Wall>,
-        /// For the container and the obstacles. Both are empty while a pool settles.
+        /// For the container and the obstacles. There are no loads while a pool settles.
         trajectories: Buffer<Trajectory>,
         loads: Buffer<WallLoad>,
         waypoints: Buffer<Waypoint>,

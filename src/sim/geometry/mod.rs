@@ -5,6 +5,7 @@ mod loads;
 mod tables;
 mod trajectories;
 mod wall_field;
+mod wall_index;
 
 pub use loads::{LOADS, MeanLoad, WallSample};
 pub use tables::WallTables;

@@ -1,7 +1,7 @@
 use bytemuck::Zeroable;
 use glam::Quat;
 
-use super::layout::{self, Node, Trajectory, Wall, Walls};
+use super::layout::{self, Node, Trajectory, Wall, WallIndex, Walls};
 use crate::device::Device;
 use crate::error::Result;
 use crate::model::{self, Model, Primitive};
@@ -68,7 +68,11 @@ impl WallTables {
         let trajectory = |wall: &model::Wall| Trajectory::new(&wall.trajectory, &mut waypoints);
         let trajectories: Vec<_> = model.walls.iter().map(trajectory).collect();
         let dynamic_pressure = model.typical_speed().powi(2);
+        let is_moving = |&index: &u32| !model.walls[index as usize].trajectory.is_still();
+        let moving: Vec<u32> = (0..model.walls.len() as u32).filter(is_moving).collect();
         Ok(Walls {
+            index: WallIndex::new(device, model)?,
+            moving: device.buffer_of(&moving)?,
             trajectories: device.buffer_of(&trajectories)?,
             waypoints: device.buffer_of(&waypoints)?,
             loads: device.zeros(model.walls.len())?,

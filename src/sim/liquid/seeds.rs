@@ -54,7 +54,7 @@ pub fn plant(
     let (world, device) = (engine.world, &mut engine.device);
     device.upload(world.walls.all, &WallTables::of(model).walls)?;
     world.dissolution.load(device, &Columns::default())?;
-    engine.run(&[Stage::PoseWallsNow])
+    engine.run(&[Stage::PoseWallsNow, Stage::LiftOutOfWalls])
 }
 
 /// The world in which pools settle, which has no solute, no grains, no sources, and still walls.
@@ -63,7 +63,7 @@ pub fn at_rest(mut world: World) -> World {
     world.bodies.any_wears = 0;
     world.powders.parcels = Buffer::zeroed();
     world.walls.max_speed = 0.0;
-    world.walls.trajectories = Buffer::zeroed();
+    world.walls.moving = Buffer::zeroed();
     world.walls.loads = Buffer::zeroed();
     world.sources.emitters = Buffer::zeroed();
     world.sources.drain_count = 0;
