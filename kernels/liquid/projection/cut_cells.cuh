@@ -16,6 +16,8 @@ constexpr f32 SITE_CLEARANCE = 0.15f, MIN_SITE_CLEARANCE = 0.02f;
 constexpr f32 MIN_FACE_SHARE = 0.02f;
 // A solid that just touches a face covers it, by this many cells.
 constexpr f32 FACE_MARGIN = 0.002f;
+// The sill of a face that is open right down to its lower edge.
+constexpr f32 NO_SILL = -0.5f;
 
 // Also starts the cell's step.
 STAGE(EachCell) locate_solids(u32 n, const Settings& settings, const Walls& walls,
@@ -92,7 +94,17 @@ struct Passage {
     // The share of a face that is open, and a solid that closes some of it from afar, or NONE.
     f32 open;
     u32 blocker;
+    // The height above its middle at which it starts to be open.
+    f32 sill;
 };
+
+// The height of the lowest open point in a quarter of an upright face, above the quarter's middle.
+// `solid` is as seen from there.
+INLINE f32 lowest_opening(Face solid, Vec3 up, u32 axis) {
+    const f32 rise = dot(solid.normal, up);
+    const Vec3 sideways = (solid.normal - up * rise) * (Vec3{1, 1, 1} - along_axis(axis));
+    return -clamp((solid.distance + length(sideways) / 4) / max(rise, 1e-3f), -0.25f, 0.25f);
+}
 
 // Measures a face by its four quarters, each against the plane of its nearest solid. `ends` are the
 // sites below and above it, and `is_clear` says that no solid touches it. At the edge of a thin
@@ -101,13 +113,16 @@ INLINE Passage measure_face(const Solids& solids, Vec3 middle, u32 axis,
                             const Waystation (&ends)[2], bool is_clear, bool is_at_edge,
                             Team team) {
     const f32 cell = solids.grid.cell;
-    f32 open = 0, untested = 0;
+    f32 open = 0, untested = 0, sill = 0.5f;
     u32 blockers = NONE;
     for (u32 n = team.lane; n < 4; n += team.size) {
         const Vec3 point = middle + along_axis((axis + 1) % 3, n & 1 ? cell / 4 : -cell / 4) +
                            along_axis((axis + 2) % 3, n & 2 ? cell / 4 : -cell / 4);
-        const f32 share =
-            is_clear ? 0.25f : share_of_square(solids.nearest(point, 1).face, axis, 0.5f) / 4;
+        const Face face = is_clear ? Face{1, {}} : solids.nearest(point, 1).face;
+        const f32 share = share_of_square(face, axis, 0.5f) / 4;
+        if (share > 0)
+            sill = min(sill, dot(point - middle, solids.grid.up) / cell +
+                                 lowest_opening(face, solids.grid.up, axis));
         Waystation below{}, above{};
         if (is_at_edge && share > 0) {
             below = waystation_at(solids, point - along_axis(axis, cell / 2));
@@ -127,10 +142,12 @@ INLINE Passage measure_face(const Solids& solids, Vec3 middle, u32 axis,
     untested = team.sum(untested);
     const u32 blocker = untested > 0 ? separator(solids, ends[0], ends[1]) : NONE;
     open += blocker == NONE ? untested : 0;
+    // Positive floats have the order of their bits.
+    sill = bits_as_float(team.minimum(float_bits(sill + 1))) - 1;
     return {open < MIN_FACE_SHARE       ? 0
             : open > 1 - MIN_FACE_SHARE ? 1
                                         : open,
-            min(team.minimum(blockers), blocker)};
+            min(team.minimum(blockers), blocker), sill};
 }
 
 // Two centres have a solid between them if each is nearest to its own side of it.
@@ -146,6 +163,7 @@ STAGE(EachCell) list_cut_faces(u32 n, Projection& grid) {
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         const Site& other = grid.sites[next_cell(grid, cell, axis, false)];
         cuts.open[axis] = own.clearance > 0 && other.clearance > 0;
+        cuts.sill[axis] = NO_SILL;
         cuts.distance[axis] = (own.distance + other.distance) / 2;
         cuts.solid[axis] = own.distance < other.distance ? own.solid : other.solid;
         if (min(own.distance, other.distance) >= CELL_RADIUS ||
@@ -180,7 +198,7 @@ STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const W
     const Waystation ends[2] = {
         {centre + (other.offset - along_axis(axis)) * grid.cell, other.clearance},
         {centre + own.offset * grid.cell, own.clearance}};
-    Passage passage = {0, NONE};
+    Passage passage = {0, NONE, NO_SILL};
     if (own.clearance > 0 && other.clearance > 0) {
         passage = measure_face(solids, middle, axis, ends, found.face.distance > FACE_RADIUS,
                                n < edges, team);
@@ -192,6 +210,7 @@ STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const W
     if (team.lane != 0) return;
     Cuts& cuts = grid.cuts[cell];
     cuts.open[axis] = passage.open;
+    cuts.sill[axis] = passage.sill;
     cuts.distance[axis] = found.face.distance;
     cuts.solid[axis] = passage.blocker != NONE ? passage.blocker : found.solid;
 }

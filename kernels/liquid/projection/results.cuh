@@ -100,6 +100,8 @@ STAGE(EachCell) finish_cells(u32 n, const Settings& settings, const Solution& so
         CellLoad load = {settings, walls, bodies, centre_of(grid, cell)};
         if (is_liquid(grid, cell))
             load_with_pressure(grid, cell, past.pressure == NO_PRESSURE ? 0 : past.pressure, load);
+        else if (past.pressure != NO_PRESSURE && grid.sites[cell].clearance > 0)
+            add_heads_in_air(grid, cell, past.pressure, bodies);
         load_with_weight(grid, cell, load);
         load.hand_over();
     }

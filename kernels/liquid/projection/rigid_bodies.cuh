@@ -19,6 +19,8 @@
 constexpr f32 PUSH_UNIT = 1e-3f;
 // A body has no spill once air is at this share of its faces.
 constexpr f32 MAX_DRY_SHARE = 0.02f;
+// In a body's head, a cell of air counts for this share of a cell of liquid.
+constexpr f32 WEIGHT_OF_AIR = 0.01f;
 
 INLINE Twist operator+(Twist a, Twist b) { return {a.linear + b.linear, a.angular + b.angular}; }
 INLINE Twist operator-(Twist a, Twist b) { return {a.linear - b.linear, a.angular - b.angular}; }
@@ -149,17 +151,31 @@ INLINE void unload_still_liquid(Projection& grid, u32 cell, Bodies& bodies) {
     });
 }
 
+// Adds what a cell's pressure says of the head at a body's centre.
+INLINE void add_head(const Projection& grid, u32 cell, f32 pressure, f32 weight, u32 b,
+                     Bodies& bodies) {
+    const Vec3 lever = lever_to(bodies.all[b], centre_of(grid, cell));
+    const f32 head = pressure - dot(bodies.state->buoyant_gravity, lever);
+    atomic_add_fixed(bodies.loads[b].head, weight * head, HEAD_UNIT);
+}
+
 // Gives the solids in a cell the load of its pressure, which is over the solvent's density.
 INLINE void load_with_pressure(const Projection& grid, u32 cell, f32 pressure, CellLoad& load) {
-    Bodies& bodies = load.bodies;
     for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
         if (!(solid & WALL_BIT) && is_narrow_gap(grid.sites[cell])) return;
         load.add(solid, point,
                  along_axis(side.axis, side.sign * share * pressure * square(grid.cell)));
+        if (!(solid & WALL_BIT)) add_head(grid, cell, pressure, share, solid, load.bodies);
+    });
+}
+
+// A light float may lie wholly in cells of air. Those give it the head of the liquid beside them,
+// from the pressure that they would have.
+INLINE void add_heads_in_air(const Projection& grid, u32 cell, f32 pressure, Bodies& bodies) {
+    for_each_cover(grid, cell, [&](Side, u32 solid, Vec3, f32 share) {
         if (solid & WALL_BIT) return;
-        const Vec3 lever = lever_to(bodies.all[solid], centre_of(grid, cell));
-        const f32 head = pressure - dot(bodies.state->buoyant_gravity, lever);
-        atomic_add_fixed(bodies.loads[solid].head, share * head, HEAD_UNIT);
+        add_head(grid, cell, pressure, WEIGHT_OF_AIR * share, solid, bodies);
+        atomic_add_fixed(bodies.loads[solid].weight, WEIGHT_OF_AIR * share, 1);
     });
 }
 

@@ -19,8 +19,13 @@ constexpr f32 SLIVER = 0.3f;
 constexpr f32 NEAR_SURFACE_FILL = 0.6f, BURIED_FILL = 0.8f;
 // The fill that such a cell counts as having at least.
 constexpr f32 BURIED_LEVEL = 0.75f;
-// The share of a cell's excess or lack of liquid that one step undoes, and the most that counts.
-constexpr f32 VOLUME_GAIN = 0.5f, MAX_VOLUME_ERROR = 0.5f;
+// The most that counts of a cell's lack and of its excess of liquid, over its capacity.
+constexpr f32 MAX_LACK = 0.5f, MAX_EXCESS = 1;
+// A step undoes this share of an error that the particles' disorder could cause. Between these two
+// excesses that rises to all of it, as only an impact crowds them so.
+constexpr f32 VOLUME_GAIN = 0.5f, DISORDERED_EXCESS = 0.1f, CROWDED_EXCESS = 0.3f;
+// A face is fully open when the liquid can rise this many cells above its sill.
+constexpr f32 SILL_DEPTH = 0.2f;
 
 // A cell lies on a slope if its upper and lower halves differ by this much room.
 constexpr f32 MIN_SLOPE = 0.02f;
@@ -84,15 +89,20 @@ struct Contents {
     }
 };
 
-// From 1 in liquid that is at rest to 0 in liquid that flows. A small bias in the surface stirs
-// the one for ever, and is lost in the other's disorder.
-INLINE f32 calmness(const Settings& settings, const Projection& grid, u32 cell) {
+// Of the particles at a cell's lower faces, on the cell's width.
+INLINE f32 froude_number(const Settings& settings, const Projection& grid, u32 cell) {
     const CellSums& sums = grid.sums[cell];
     Vec3 velocity;
     UNROLLED for (u32 axis = 0; axis < 3; axis++) velocity[axis] =
         mean_velocity(grid, sums.momentum[axis], max(sums.weight[axis], 1u));
     const f32 wave_speed = sqrtf(length(settings.gravity) * grid.cell);
-    return wave_speed > 0 ? ramp(length(velocity) / wave_speed, BRISK_CELL, CALM_CELL) : 0;
+    return wave_speed > 0 ? length(velocity) / wave_speed : FAR;
+}
+
+// From 1 in liquid that is at rest to 0 in liquid that flows. A small bias in the surface stirs
+// the one for ever, and is lost in the other's disorder.
+INLINE f32 calmness(const Settings& settings, const Projection& grid, u32 cell) {
+    return ramp(froude_number(settings, grid, cell), BRISK_CELL, CALM_CELL);
 }
 
 INLINE bool is_level(const Projection& grid, u32 axis) { return fabsf(grid.up[axis]) < 0.7f; }
@@ -168,6 +178,26 @@ STAGE(EachCell) find_surface(u32 n, const Settings& settings, const Solution& so
     grid.solution[cell] = {medium.level < 0 ? first_guess(grid, cell) : 0, 0};
 }
 
+// Pressure would drive liquid through the open part of an upright face even where all of that is
+// above the surface, as on the top of a float or at a shore. No particle could follow, so nothing
+// would stop that flow. The face therefore closes as the liquid's total head falls to its sill.
+STAGE(EachCell) close_dry_faces(u32 n, const Settings& settings, Projection& grid) {
+    const u32 cell = nth_cell(n);
+    if (grid.sites[cell].distance > 1.5f) return;
+    Cuts& cuts = grid.cuts[cell];
+    UNROLLED for (u32 axis = 0; axis < 3; axis++) {
+        if (cuts.sill[axis] < NO_SILL + MIN_FACE_SHARE / 2 || !is_level(grid, axis)) continue;
+        const f32 own_depth = -grid.medium[cell].level,
+                  other_depth = -grid.medium[next_cell(grid, cell, axis, false)].level;
+        if (max(own_depth, other_depth) <= 0) continue;
+        const f32 depth = max(own_depth + grid.up[axis] / 2, other_depth - grid.up[axis] / 2);
+        const f32 velocity_head = square(min(froude_number(settings, grid, cell), 2.0f)) / 2;
+        const f32 open =
+            cuts.open[axis] * ramp(depth + velocity_head - cuts.sill[axis], 0, SILL_DEPTH);
+        cuts.open[axis] = open < MIN_FACE_SHARE ? 0 : open;
+    }
+}
+
 // A cell of liquid against the volume that it should hold.
 struct VolumeError {
     // What the particles' shift should take out of it.
@@ -197,8 +227,10 @@ INLINE VolumeError volume_error(const Settings& settings, const Projection& grid
     // At a shore the surface is less sure, and drawing liquid in would pump it round for ever.
     if (error < 0 && driest > 0 && fabsf(contents.bottom_heaviness()) > MIN_SLOPE)
         error *= 1 - calmness(settings, grid, cell);
-    const f32 share = clamp(error / contents.capacity, -MAX_VOLUME_ERROR, MAX_VOLUME_ERROR);
+    const f32 share = clamp(error / contents.capacity, -MAX_LACK, MAX_EXCESS);
+    const f32 gain =
+        VOLUME_GAIN + (1 - VOLUME_GAIN) * ramp(share, DISORDERED_EXCESS, CROWDED_EXCESS);
     const f32 occupied = driest < 0 ? contents.capacity : min(contents.amount, contents.capacity);
-    return {VOLUME_GAIN * share * min(contents.capacity, openness / 5),
+    return {gain * share * min(contents.capacity, openness / 5),
             occupied - f32(grid.sums[cell].displaced) / VOLUME_SCALE};
 }

@@ -13,6 +13,9 @@
 // Detail that the grid cannot hold fades at these multiples of the rate of strain, of ν/Δx², and of
 // √(g/Δx), at which waves of that size would leave it.
 constexpr f32 DETAIL_BY_STRAIN = 4, DETAIL_BY_VISCOSITY = 24, DETAIL_BY_GRAVITY = 0.3f;
+// A particle counts as being in the air unless cells of liquid have over this share of its weight.
+// No pressure then keeps it from falling onto a solid, so the solid itself must stop it.
+constexpr f32 MIN_WETNESS = 0.5f;
 
 // The faces round a particle, for one component.
 struct FaceValues {
@@ -247,7 +250,7 @@ INLINE bool gather_particle(u32 i, const Settings& settings, const Solution& sol
     const Vec3 turn = turn_of(grid, velocity, gradients, dt);
     const f32 clearance = max(centres.clearance, 1e-6f) * grid.cell;
     grid.displacements[i] = extend((velocity + turn) * dt + motion.shift * grid.cell,
-                                   centres.wetness > 0 ? clearance : -clearance);
+                                   centres.wetness > MIN_WETNESS ? clearance : -clearance);
     store_motion(particles, grid, i, velocity + detail, gradients);
     particles.position[i].w = centres.pressure;
     if (has_solute)

@@ -61,6 +61,8 @@ shared! {
         /// From the middle of each to the nearest solid.
         distance: Vec3,
         solid: UVec3,
+        /// The height above its middle, in cells, at which each starts to be open.
+        sill: Vec3,
     }
 
     /// The fixed-point sums that a cell takes from the particles and the solids round it.

@@ -36,7 +36,7 @@ fn to_grid(world: &World) -> Schedule {
 }
 
 fn surface() -> Schedule {
-    Schedule::of("surface", &[SmoothFills, FindSurface])
+    Schedule::of("surface", &[SmoothFills, FindSurface, CloseDryFaces])
 }
 
 fn wetting(world: &World) -> Schedule {
