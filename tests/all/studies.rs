@@ -50,6 +50,22 @@ fn a_sweep_runs_each_combination_and_goes_on_past_a_failure() {
 }
 
 #[apply(test_case)]
+fn a_sweep_keeps_no_result_of_a_mesh_that_has_changed() {
+    let scratch = folder_with_scene(0.02);
+    let write_mesh = |height: f64| {
+        let faces = "f 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n";
+        let mesh = format!("v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 {height}\n{faces}");
+        fs::write(scratch.path().join("m.obj"), mesh).unwrap();
+    };
+    let line = format!("{SWEEP} --mesh m.obj --vary material=salt");
+    write_mesh(1.0);
+    command(scratch.path(), &line).success();
+    assert!(notes(command(scratch.path(), &line).success()).contains("1 already finished"));
+    write_mesh(0.8);
+    assert!(notes(command(scratch.path(), &line).code(2)).contains("another scene"));
+}
+
+#[apply(test_case)]
 fn a_killed_sweep_repeats_no_finished_run_and_loses_none() {
     let scratch = folder_with_scene(2.0);
     let folder = scratch.path();

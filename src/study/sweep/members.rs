@@ -1,5 +1,9 @@
 //! The runs of a sweep: each combination of its values, and the refinements of each.
 
+use std::collections::HashMap;
+use std::fs;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -75,7 +79,7 @@ pub struct Member {
     pub values: Vec<(String, String)>,
     /// With the index of the member that it refines.
     pub refinement: Option<(Refinement, usize)>,
-    /// A hash of its scene and its size.
+    /// A hash of its scene, its mesh files and its size.
     fingerprint: String,
 }
 
@@ -127,13 +131,23 @@ pub fn list(
     }
 
     let (mut members, mut errors) = (Vec::new(), Vec::new());
+    let mut mesh_hashes: HashMap<PathBuf, Option<u64>> = HashMap::new();
     for values in &combinations {
         let overrides = with_values(base.clone(), values)?;
-        let scene = overrides.source(backend).and_then(|source| source.scene());
-        let contents = serde_json::json!([scene.as_ref().ok(), overrides.particles]).to_string();
+        let scene =
+            overrides.source(backend).and_then(|source| Ok((source.scene()?, source.folder)));
+        let mut scene = scene.map_err(|error| errors.push(error)).ok();
+        let mut meshes = Vec::new();
+        if let Some((scene, folder)) = &mut scene {
+            for mesh in scene.meshes() {
+                let hash = mesh_hashes.entry(folder.join(&mesh.file));
+                meshes.push(*hash.or_insert_with_key(|path| Some(xxh3_64(&fs::read(path).ok()?))));
+            }
+        }
+        let scene = scene.map(|(scene, _)| scene);
+        let contents = serde_json::json!([scene, overrides.particles, meshes]).to_string();
         let fingerprint = format!("{:016x}", xxh3_64(contents.as_bytes()));
-        let speedup =
-            scene.map_err(|error| errors.push(error)).map_or(1.0, |it| it.dissolution.speedup);
+        let speedup = scene.map_or(1.0, |it| it.dissolution.speedup);
         let mut slower: Vec<f64> =
             SLOWER.iter().map(|divisor| divisor.min(speedup)).filter(|&it| it > 1.0).collect();
         slower.dedup();
