@@ -195,6 +195,8 @@ struct Encounter {
 // Replaces a feeler's contacts, and lists them. One with the same solid as before keeps its force.
 INLINE void keep_found(u32 f, Found found, Bodies& bodies) {
     Contact* slots = &bodies.contacts[f * CONTACTS_OF_A_FEELER];
+    // The active contacts come first.
+    if (!found.contacts[0].is_active && !slots[0].is_active) return;
     for (Contact& contact : found.contacts) {
         for (u32 n = 0; n < CONTACTS_OF_A_FEELER && contact.is_active; n++) {
             if (slots[n].is_active && slots[n].other == contact.other)

@@ -28,7 +28,7 @@ Examples:
   noyes run --mesh bunny.obj --material sugar
   noyes run --scene stir --hand stir --video stir.mp4
   noyes run --scene tablet --vtk 10 --checkpoint-every 2s --out tablet
-  noyes run --resume tablet/checkpoint.noyes --set simulation.duration=40";
+  noyes run --resume tablet/checkpoint.noyes --set simulation.duration=10min";
 
 const SWEEP_EXAMPLES: &str = "\
 Examples:
@@ -58,9 +58,7 @@ pub enum Command {
     #[command(after_help = SWEEP_EXAMPLES)]
     Sweep(SweepOptions),
     /// Overlay runs, lab data or benches in one table and plot, with f2
-    #[command(
-        after_help = "Example:\n  noyes compare lab.csv out/tablet-001 --at 5min,10min,15min,30min"
-    )]
+    #[command(after_help = "Example:\n  noyes compare lab.csv speeds --at 5min,10min,15min,30min")]
     Compare(CompareOptions),
     /// Measure speed over particle counts, solvers and back ends
     #[command(

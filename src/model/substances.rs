@@ -32,14 +32,14 @@ pub struct Substance {
     #[serde(default)]
     pub log_diffusivities: Vec<f32>,
     /// The amount in a liquid particle's volume of solid.
-    #[serde(default = "least_whole")]
+    #[serde(default = "min_whole")]
     pub whole: i64,
     /// In a liquid particle, when all has dissolved and mixed.
     #[serde(default)]
     pub mean_amount: i64,
 }
 
-fn least_whole() -> i64 {
+fn min_whole() -> i64 {
     WHOLE
 }
 

@@ -8,7 +8,7 @@ use super::table::aligned;
 use crate::io::{Line, Plot, Stroke};
 
 /// A stage that never takes this share of a step is left out of the plot.
-const LEAST_PLOTTED_SHARE: f64 = 0.03;
+const MIN_PLOTTED_SHARE: f64 = 0.03;
 
 pub type Row = Map<String, Value>;
 
@@ -183,7 +183,7 @@ pub fn svg(title: &str, all: &[Series]) -> Result<String> {
         let matters = |&(stage, _): &(&str, f64)| {
             let share =
                 |row: &Row| number(row, &format!("{stage}_ms")) / number(row, "ms_per_step");
-            rows.iter().any(|row| share(row) >= LEAST_PLOTTED_SHARE)
+            rows.iter().any(|row| share(row) >= MIN_PLOTTED_SHARE)
         };
         let lines = stages(&rows[0]).filter(matters).map(line);
         plots.push(plot(name, "ms/step, by stage", lines.collect()));

@@ -43,7 +43,7 @@ STAGE(Once) end_step(u32, const Settings& settings, const Solution& solution,
     pose_walls(walls, clock.time);
     if (sph.is_dry) return enter_phase(clock, fault, STEPPING);
 
-    const bool exchanges = solution.substances.size() > 0 ||
+    const bool exchanges = solution.substances.size() > 0 || walls.max_speed > 0 ||
                            sources.emitters.size() + sources.drain_count + bodies.state->bodies > 0;
     const f32 waited =
         max((clock.steps - sph.state->exchange_step) / MAX_STEPS_BETWEEN_EXCHANGES,

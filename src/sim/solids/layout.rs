@@ -56,7 +56,8 @@ shared! {
         particles: u32,
     }
 
-    /// The diffusion layer on an element. An age is zero until it is known.
+    /// The diffusion layer on an element. Its ages are the measures m of `layer.cuh`: a time for the
+    /// forced layer and a length for the natural one. Each is zero until it is known.
     struct Layer {
         forced_age: f32,
         natural_age: f32,
@@ -97,7 +98,7 @@ shared! {
         recession: f32,
         /// What that was when a survey marked its body.
         marked_recession: f32,
-        /// The distance from it to the nearest liquid particle, or zero where there is no room for another.
+        /// How much room there is beside it for another liquid particle, in the solver's own measure.
         vacancy: f32,
         /// The liquid's pressure there, over the solvent's density.
         pressure: f32,

@@ -180,8 +180,9 @@ impl Roster {
     ) -> Result<()> {
         let shapes: Vec<_> = members.iter().filter_map(|member| member.shape.as_ref()).collect();
         self.sites.hold(device, &mut bodies.sites, &shapes)?;
-        let (mut records, mut elements, mut feelers, mut contacts) =
-            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut records, mut feelers) = (Vec::new(), Vec::new());
+        let mut elements = Vec::with_capacity(members.iter().map(|it| it.elements.len()).sum());
+        let mut contacts = Vec::with_capacity(members.iter().map(|it| it.contacts.len()).sum());
         for (index, member) in (0..).zip(members) {
             let mut body = member.body;
             if let Some(shape) = &member.shape {

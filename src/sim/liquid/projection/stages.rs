@@ -24,11 +24,10 @@ fn to_grid(world: &World) -> Schedule {
         for_grains(world, &[FindParcelTiles]),
         Schedule::of("tiles", &[AddNeighbourTiles, BeginGridStep, LinkTiles, RecallTiles]),
         for_bodies(&[IndexSolids]),
-        Schedule::of(
-            "solids",
-            &[LocateSolids, ListCutFaces, CutFaces, GroupCells, MeasureCapacity],
-        ),
-        Schedule::of("scatter", &[ListMembers, ScatterParticles]),
+        Schedule::of("solids", &[LocateSolids, ListCutFaces, CutFaces, GroupCells]),
+        // The two fill different members of the cells' sums.
+        Schedule::of("solids", &[MeasureCapacity])
+            .beside(Schedule::of("scatter", &[ListMembers, ScatterParticles])),
         for_other_solutes(world, &[ScatterOtherSolutes]),
         for_grains(world, &[ScatterParcels, FeelGrains]),
         for_bodies(&[MarkHoles]),

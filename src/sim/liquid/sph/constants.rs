@@ -17,9 +17,10 @@ pub const KINEMATIC_PRESSURE: &str = "sph.kinematic_pressure";
 
 /// Monaghan's α, to which the physical viscosity is topped up.
 const MIN_ALPHA: f64 = 0.02;
-/// The neighbour list's skin over the support. With few particles, a list costs more beside a step.
+/// The neighbour list's skin over the support. It is thicker where a list costs more beside a step:
+/// with few particles, and with walls that pairs must be traced past.
 const SKIN: f32 = 0.095;
-const SKIN_FOR_FEW: f32 = 0.13;
+const THICK_SKIN: f32 = 0.13;
 /// Below this many particles, a GPU has threads to spare.
 const FEW_PARTICLES: u32 = 250_000;
 
@@ -28,12 +29,11 @@ const DRY_STEP: f32 = 1e-3;
 
 /// With no buffers yet.
 pub fn choose(model: &Model) -> (Sph, GridPlan) {
-    let (settings, liquid) = (&model.scene.simulation, &model.scene.liquid);
+    let settings = &model.scene.simulation;
     let (sound_speed, cfl) = model.sound_speed_and_cfl();
     let spacing = settings.spacing.0;
     let support = settings.support() * spacing;
 
-    let viscosity = liquid.kinematic_viscosity();
     let artificial = |alpha: f64| alpha * (support / 2.0) * sound_speed / 10.0;
     let min_viscosity =
         artificial(if settings.artificial_viscosity.is_none() { MIN_ALPHA } else { 0.0 });
@@ -51,6 +51,7 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
         max_mixing / (4.0 * diffusivity * model.scene.dissolution.speedup * gradient_scale);
 
     let is_few = model.particle_capacity < FEW_PARTICLES;
+    let has_occluders = model.walls.len() > 1 || !model.is_container_convex;
     let mut sph = Sph {
         equation: EquationOfState {
             sound_speed: sound_speed as f32,
@@ -61,7 +62,7 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
         capacity: model.particle_capacity,
         spacing: spacing as f32,
         support: support as f32,
-        skin: if is_few { SKIN_FOR_FEW } else { SKIN } * support as f32,
+        skin: if is_few || has_occluders { THICK_SKIN } else { SKIN } * support as f32,
         gradient_scale: gradient_scale as f32,
         cfl: cfl as f32,
         max_time_step: if model.is_dry() {
@@ -72,7 +73,6 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
         is_dry: model.is_dry().into(),
         max_diffusion_interval: diffusion_interval.min(1e9) as f32,
         max_mixing: max_mixing as f32,
-        solvent_viscosity: viscosity as f32,
         min_viscosity: min_viscosity as f32,
         added_viscosity: added_viscosity as f32,
         pool_pressure: model.pool_pressure,
@@ -88,9 +88,9 @@ pub fn choose(model: &Model) -> (Sph, GridPlan) {
 
 /// With no buffers yet.
 fn zones(model: &Model) -> Zones {
-    const MOST_ALONG: f32 = 12.0;
+    const MAX_ZONES_ALONG: f32 = 12.0;
     let depth = model.pool_pressure / model.gravity().length().max(f32::MIN_POSITIVE);
-    let width = (depth / 2.0).max(model.bounds.size().max_element() / MOST_ALONG);
+    let width = (depth / 2.0).max(model.bounds.size().max_element() / MAX_ZONES_ALONG);
     let counts = (model.bounds.size() / width).ceil().as_uvec3().max(UVec3::ONE);
     Zones { corner: model.bounds.min, per_metre: 1.0 / width, counts, ..Zeroable::zeroed() }
 }

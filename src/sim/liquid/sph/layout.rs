@@ -121,7 +121,6 @@ shared! {
         /// The largest share of their difference in solute that two particles exchange at once, over F/F(0).
         max_mixing: f32,
         /// Kinematic. A particle has max(physical, `min_viscosity`) + `added_viscosity`.
-        solvent_viscosity: f32,
         min_viscosity: f32,
         added_viscosity: f32,
         /// The rate at which velocity decays while a fill settles; zero in a run.
@@ -139,5 +138,6 @@ shared! {
         is_dry: u32,
         /// Σ W/W(0) over a cubic lattice.
         lattice_weight: f32,
+        padding: f32,
     }
 }

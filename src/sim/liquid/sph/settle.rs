@@ -79,7 +79,6 @@ fn damped(world: World) -> World {
     let mut world = at_rest(world);
     world.solution.solvent_viscosity = 0.0;
     let sph = &mut world.liquid.sph;
-    sph.solvent_viscosity = 0.0;
     sph.min_viscosity = 0.002 * sph.support * sph.equation.sound_speed;
     sph.added_viscosity = 0.0;
     sph.max_time_step = sph.cfl * sph.support / 2.0 / sph.equation.sound_speed;
