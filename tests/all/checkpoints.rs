@@ -1,8 +1,6 @@
 //! A run that is stopped, however rudely, goes on as if it had not been.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 
 use assert_cmd::assert::OutputAssertExt;
@@ -12,7 +10,9 @@ use proptest::prelude::*;
 use rustix::process::Signal;
 use tempfile::{TempDir, tempdir};
 
-use crate::program::{Running, command, notes, noyes, noyes_under, numbers, summary, wait_for};
+use crate::program::{
+    Running, assert_same_results, command, notes, noyes, noyes_under, numbers, results, wait_for,
+};
 use crate::support::{
     assert_near, damage, graphics, on_both_back_ends, on_both_solvers, seeded, start, tank,
 };
@@ -34,25 +34,6 @@ fn workplace() -> TempDir {
     fs::write(folder.path().join("scene.toml"), SCENE).unwrap();
     fs::write(folder.path().join("hand.csv"), HAND).unwrap();
     folder
-}
-
-/// All but the files that hold wall times.
-fn results(folder: &Path) -> BTreeMap<String, Vec<u8>> {
-    let listed = fs::read_to_string(folder.join(".noyes-files")).unwrap();
-    let names = listed.lines().filter(|name| !["summary.json", checkpoint::NAME].contains(name));
-    let state = ("state".into(), summary(folder)["state_hash"].to_string().into());
-    names.map(|name| (name.into(), fs::read(folder.join(name)).unwrap())).chain([state]).collect()
-}
-
-#[track_caller]
-fn assert_same_results(a: &Path, b: &Path) {
-    let (a, b) = (results(a), results(b));
-    assert!(a.keys().eq(b.keys()), "{:?} and {:?}", a.keys(), b.keys());
-    assert!(
-        a == b,
-        "{:?} differ",
-        a.keys().filter(|name| a[*name] != b[*name]).collect::<Vec<_>>()
-    );
 }
 
 fn a_restored_state_goes_on_bit_for_bit_from_any_step(backend: &Backend) {

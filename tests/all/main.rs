@@ -43,6 +43,7 @@ mod scenes;
 mod shadows;
 mod solid_cases;
 mod sph;
+mod stress;
 mod studies;
 mod support;
 mod user_files;

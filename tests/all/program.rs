@@ -1,5 +1,6 @@
 //! Running the program as a user does, and reading what it leaves.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -7,6 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
+use noyes::io::checkpoint;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
@@ -103,4 +105,23 @@ pub fn build_mock(folder: &Path, library: &str, source: &str) {
     fs::write(folder.join("mock.cpp"), source).unwrap();
     let flags = "-shared -fPIC -pthread -Wall -Wextra -Werror mock.cpp -o".split(' ');
     Command::new("g++").current_dir(folder).args(flags).arg(library).assert().success();
+}
+
+/// All but the files that hold wall times.
+pub fn results(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let listed = fs::read_to_string(folder.join(".noyes-files")).unwrap();
+    let names = listed.lines().filter(|name| !["summary.json", checkpoint::NAME].contains(name));
+    let state = ("state".into(), summary(folder)["state_hash"].to_string().into());
+    names.map(|name| (name.into(), fs::read(folder.join(name)).unwrap())).chain([state]).collect()
+}
+
+#[track_caller]
+pub fn assert_same_results(a: &Path, b: &Path) {
+    let (a, b) = (results(a), results(b));
+    assert!(a.keys().eq(b.keys()), "{:?} and {:?}", a.keys(), b.keys());
+    assert!(
+        a == b,
+        "{:?} differ",
+        a.keys().filter(|name| a[*name] != b[*name]).collect::<Vec<_>>()
+    );
 }
