@@ -1,21 +1,22 @@
-//! Scenes of the kinds that break other simulators, and scenes made at random.
+//! Scenes of the kinds that break other simulators.
 
 use glam::Vec3;
 use noyes::scene::Source;
 use noyes::sim::{Backend, Simulation};
-use proptest::prelude::*;
-use proptest::test_runner::TestRunner;
 use tempfile::tempdir;
 
 use crate::program::{command, notes};
 use crate::support::{
-    assert_near, mesh_file, on_both_solvers, run, seeded, start, tank, try_model,
+    assert_near, mesh_file, on_both_back_ends, on_both_solvers, run, start, tank, try_model,
 };
 
 on_both_solvers!(
     overlapping_fills_round_a_sunk_mesh_start_calm,
-    random_small_scenes_keep_their_solute_and_particles
+    a_dam_break_starts_inside_a_mesh_container,
+    obstacles_above_the_water_do_not_change_its_flow,
+    syrup_keeps_its_volume_in_a_tumbling_drum,
 );
+on_both_back_ends!(shallow_and_low_floats_stay_at_rest);
 
 fn overlapping_fills_round_a_sunk_mesh_start_calm(backend: &Backend) {
     let Some(file) = mesh_file("bunny_stanford_open.obj") else { return };
@@ -36,57 +37,68 @@ fn overlapping_fills_round_a_sunk_mesh_start_calm(backend: &Backend) {
     );
 }
 
-fn random_scene() -> impl Strategy<Value = String> {
-    let shape = |size: f64| {
-        prop::sample::select(vec![
-            format!("shape.sphere.radius = {}", size / 2.0),
-            format!("shape.box.size = [{size}, {}, {size}]", 0.8 * size),
-            format!("shape.cylinder = {{ radius = {}, height = {size} }}", size / 2.0),
-            format!("shape.capsule = {{ radius = {}, height = {size} }}", 0.4 * size),
-        ])
-    };
-    let material = prop::sample::select(vec!["salt", "sugar", "aspirin", "cork"]);
-    let motion = prop::sample::select(vec!["free", "free", "held"]);
-    let body = (shape(0.025), material, motion, -1.5..1.5_f64, 0.0..90.0_f64);
-    let surroundings =
-        (shape(0.1), -0.02..0.04_f64, -200.0..200.0_f64, 0.0..0.01_f64, any::<bool>());
-    (0.007..0.011_f64, 0.0..4.0_f64, body, surroundings).prop_map(|(spacing, speedup, body, surroundings)| {
-        let ((shape, material, motion, speed, angle), (container, level, rpm, shake, pours)) = (body, surroundings);
-        let tap = "emitter = [{ position = [0, 0, 0.015], velocity = [0, 0, -0.4], radius = 0.007, concentration = 1 }]\n\
-            drain = [{ shape.sphere.radius = 0.015, position = [0.03, 0, -0.02] }]";
-        format!(
-            "simulation = {{ spacing = {spacing}, duration = 0.25 }}\ndissolution.speedup = {}\nmaterials.cork.density = 240\n\
-             liquid.solute = '{}'\ncontainer = {{ {container}, oscillate = {{ amplitude = [{shake}, 0, 0], period = 0.4 }} }}\n\
-             fill = [{{ shape.box.size = [1, 1, 1], position = [0, 0, {}] }}]\n\
-             obstacle = [{{ shape.box.size = [0.04, 0.002, 0.01], position = [0, 0, -0.025], spin = [0, 0, '{rpm} rpm'] }}]\n\
-             body = [{{ {shape}, material = '{material}', motion = '{motion}', position = [-0.015, 0, 0.005], velocity = [{speed}, 0, -0.5], rotate_deg = [{angle}, 20, 0] }}]\n{}",
-            10_f64.powf(speedup),
-            material.replace("cork", "salt"),
-            level - 0.5,
-            if pours { tap } else { "" }
-        )
-    })
+fn a_dam_break_starts_inside_a_mesh_container(backend: &Backend) {
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("pyramid.obj");
+    let mesh = "v 0 0 -1\nv -1 -1 1\nv 1 -1 1\nv 1 1 1\nv -1 1 1\nf 1 3 2\nf 1 4 3\nf 1 5 4\nf 1 2 5\nf 2 3 4 5";
+    std::fs::write(&file, mesh).unwrap();
+    for spacing in [0.0047, 0.0053, 0.0061, 0.0072] {
+        let scene = format!(
+            "simulation = {{ spacing = {spacing}, duration = 0.01 }}\n\
+             container.shape.mesh = {{ file = {file:?}, size = 0.1 }}\n\
+             fill = [{{ shape.box.size = [1, 1, 1], position = [0.5, 0, -0.46] }}]"
+        );
+        run(&mut start(&scene, backend));
+    }
 }
 
-fn random_small_scenes_keep_their_solute_and_particles(backend: &Backend) {
-    let check = |scene: String| {
-        let mut simulation = start(&scene, backend);
-        let last = run(&mut simulation).pop().unwrap();
-        // Liquid takes the place of what has dissolved.
-        let (model, liquid) = (simulation.model(), f64::from(last.liquid_particles));
-        let solute = &model.substances[0];
-        let in_solution = (1.0 - (solute.saturated_density - 998.2) / solute.solubility) / 998.2;
-        let lost = (model.bodies[0].mass() - last.bodies.iter().map(|body| body.mass).sum::<f64>())
-            * in_solution.min(1.0 / solute.density);
-        let expected =
-            model.liquid_particles() as f64 + lost / model.scene.simulation.spacing.0.powi(3);
-        prop_assert!(
-            scene.contains("drain") || (liquid - expected).abs() < 2.0,
-            "{liquid} for {expected}"
-        );
-        Ok(())
+/// With more than a few still obstacles, the kernels look them up in an index.
+fn obstacles_above_the_water_do_not_change_its_flow(backend: &Backend) {
+    let ball = |x: f64, z: f64| {
+        format!("[[obstacle]]\nshape.sphere.radius = 0.008\nposition = [{x}, 0.003, {z}]\n")
     };
-    TestRunner::new(seeded(24)).run(&random_scene(), check).unwrap();
+    let few = tank(4.0, 0.2, [160.0, 40.0, 160.0], 32.0)
+        + "velocity = [0.1, 0, 0]\n\
+           [[body]]\nmaterial = 'stone'\nshape.sphere.radius = 0.005\nposition = [0.002, 0, 0.04]\n"
+        + &[-0.05, 0.0, 0.06].map(|x| ball(x, 0.02)).concat();
+    let many = few.clone() + &[-0.06, -0.02, 0.02, 0.06].map(|x| ball(x, 0.14)).concat();
+    let [few, many] = [few, many].map(|scene| run(&mut start(&scene, backend)).pop().unwrap());
+    assert!(few.liquid_centre.distance(many.liquid_centre) < 1e-5);
+    assert!(few.bodies[0].centre.distance(many.bodies[0].centre) < 1e-4);
+    for (alone, among) in few.walls[1..].iter().zip(&many.walls[1..]) {
+        assert_near(among.impulse.z, alone.impulse.z, 0.01);
+    }
+}
+
+fn syrup_keeps_its_volume_in_a_tumbling_drum(backend: &Backend) {
+    let scene = "simulation = { spacing = 0.006, duration = 0.5 }\nliquid.viscosity = 1\n\
+        container = { shape.cylinder = { radius = 0.05, height = 0.1 }, spin = [5, -4, -5] }\n\
+        fill = [{ shape.box.size = [1, 1, 1], position = [0, 0, -0.49] }]";
+    let last = run(&mut start(scene, backend)).pop().unwrap();
+    assert_near(last.liquid_volume, f64::from(last.liquid_particles) * 0.006_f64.powi(3), 0.01);
+}
+
+/// Their bottoms or their tops lie between the surface and the nearest centre of a cell.
+fn shallow_and_low_floats_stay_at_rest(backend: &Backend) {
+    for (density, depth) in [(0.2, 43.5), (0.76, 40.0), (0.88, 46.5)] {
+        let z = (depth + 9.5 * (0.5 - density)) / 1e3;
+        let scene = format!(
+            "materials.wood.density = {}\n{}[[body]]\nmaterial = 'wood'\n\
+             shape.cylinder = {{ radius = 0.018, height = 0.0095 }}\nposition = [0.0035, 0.0015, {z}]",
+            998.2 * density,
+            tank(5.0, 2.5, [120.0, 110.0, 70.0], depth)
+        );
+        let wave_speed = (9.81 * depth as f32 / 1e3).sqrt();
+        for sample in run(&mut start(&scene, backend)) {
+            assert!(
+                (sample.bodies[0].centre.z - z).abs() < 0.001,
+                "{density}: {:?}",
+                sample.bodies
+            );
+            assert!(sample.bodies[0].velocity.length() < 0.03 * wave_speed, "{density}");
+            assert!(sample.max_speed < 0.2 * wave_speed, "{density}: {}", sample.max_speed);
+        }
+    }
 }
 
 #[apply(test_case)]

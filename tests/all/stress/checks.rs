@@ -11,10 +11,13 @@ use noyes::sim::{Backend, Particles, Sample, Simulation};
 
 use super::frame::GRAVITY;
 use super::generator::{Kind, RandomScene, Variant, generate};
-use super::measures::{Solids, energy, liquid_masses};
+use super::measures::{Solids, energy, liquid_masses, volume_dissolved};
 
 /// A share of the liquid's volume.
 const VOLUME_ERROR: f64 = 0.01;
+/// Liquid takes the place of what dissolves, every few steps. Each source may owe one particle, and
+/// this share of the rest.
+const BIRTH_LAG: f64 = 0.2;
 /// The energy that may appear would lift the liquid by this many spacings, which is about what an
 /// error of 1% in its volume does. A wall's work is measured to this share.
 const ENERGY_LIFT: f64 = 0.1;
@@ -77,7 +80,8 @@ fn is_closed(model: &Model) -> bool {
     let has_loose_solids = !model.bodies.is_empty() || !model.powders.is_empty();
     let is_driven = |body: &Body| body.motion != Motion::Free && !body.trajectory.is_still();
     model.emitters.is_empty()
-        && !model.bodies.iter().any(is_driven)
+        && model.held_body().is_none()
+        && model.bodies.iter().all(|body| body.is_present() && !is_driven(body))
         && (model.wall_speed == 0.0 || !has_loose_solids)
 }
 
@@ -103,6 +107,12 @@ impl Watch<'_> {
             let drift = (now.starting_solute() - first.starting_solute()).abs();
             let allowed = 1e-9 * (first.starting_solute() + now.poured) + f64::MIN_POSITIVE;
             self.findings.note("solute", drift, allowed, when);
+        }
+        if model.emitters.is_empty() {
+            let due = volume_dissolved(model, &self.first, now) / model.particle_volume();
+            let born = f64::from(now.liquid_particles) - f64::from(self.first.liquid_particles);
+            let sources = (now.bodies.len() + now.powders.len() + 1) as f64;
+            self.findings.note("births", (born - due).abs(), sources + BIRTH_LAG * due, when);
         }
         if is_closed(model) {
             let weight = GRAVITY * liquid_masses(model, particles).iter().sum::<f64>();

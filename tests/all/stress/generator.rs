@@ -176,6 +176,9 @@ impl Generator {
         say!(self.head, "simulation.sample_interval = {:?}", time / 2.0);
         if self.is_sph {
             say!(self.head, "simulation.solver = 'sph'");
+            if self.chance(0.2) {
+                say!(self.head, "simulation.support = {:?}", self.between(2.3, 3.0));
+            }
         }
         if self.kind != Kind::AtRest && self.chance(0.2) {
             let down = self.vector(0.6).with_z(-1.0).normalize();
@@ -319,7 +322,7 @@ impl Generator {
 
     /// Follows the container's table.
     fn drive(&mut self) {
-        let choice = self.random.u8(0..7);
+        let choice = self.random.u8(0..8);
         if choice < 2 {
             self.motion(DVec3::ZERO, 1.0, 0.2);
         } else if choice < 5 {
@@ -334,18 +337,45 @@ impl Generator {
             }
             self.motion(DVec3::ZERO, radius, STIRRER_REACH - radius);
         }
-        if choice >= 5 || self.chance(0.15) {
+        if (5..7).contains(&choice) || self.chance(0.15) {
             self.emitter();
+        }
+        if choice == 7 {
+            self.visitor();
+        }
+    }
+
+    /// A body that a hand holds still, or that enters the scene late.
+    fn visitor(&mut self) {
+        let radius = self.between(0.05, 0.15);
+        let Some(centre) = self.place_anywhere(radius) else { return };
+        self.solid("body", radius, centre);
+        self.formulation(radius);
+        if self.chance(0.5) {
+            say!(self.tables, "motion = 'held'");
+        } else {
+            say!(
+                self.tables,
+                "start = {:?}",
+                self.between(0.1, 0.5) * self.duration * self.frame.time()
+            );
         }
     }
 
     fn emitter(&mut self) {
         let (frame, radius) = (self.frame, self.between(1.0, 2.0) * self.spacing);
-        let Some(mouth) = self.place_anywhere(radius + 3.0 * self.spacing) else { return };
+        let Some(mouth) = self.place_anywhere(radius + 3.5 * self.spacing) else { return };
         let velocity = self.vector(1.0).normalize() * self.between(0.3, 1.2);
         say!(self.tables, "[[emitter]]\nposition = {}", frame.point(mouth));
-        say!(self.tables, "velocity = {}", frame.velocity(velocity));
-        say!(self.tables, "radius = {:?}", radius * frame.length);
+        if self.chance(0.7) {
+            say!(self.tables, "velocity = {}", frame.velocity(velocity));
+            say!(self.tables, "radius = {:?}", radius * frame.length);
+        } else {
+            let [width, height] = [1.6, 1.1].map(|side| side * radius * frame.length);
+            let rate = width * height * velocity.length() * frame.speed();
+            say!(self.tables, "size = [{width:?}, {height:?}]\nflow_rate = {rate:?}");
+            say!(self.tables, "direction = {}", list(frame.reflect(velocity)));
+        }
         say!(self.tables, "stop = {:?}", 0.6 * self.duration * frame.time());
         if self.chance(0.4) {
             say!(self.tables, "{}", self.brine());

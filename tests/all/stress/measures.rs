@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3};
 use noyes::geometry::{Placement, Shape, spread_points};
-use noyes::model::{Geometry, Model};
+use noyes::model::{Geometry, Model, Substance};
 use noyes::sim::{BodySample, Particles, Sample, Simulation};
 
 /// The points of a body's box among which those in the body are found.
@@ -21,6 +21,17 @@ pub fn liquid_masses(model: &Model, particles: &Particles) -> Vec<f64> {
         (solvent + gains.sum::<f64>()) * model.particle_volume()
     };
     particles.liquid().map(mass).collect()
+}
+
+/// The volume that what has dissolved since the first sample takes up in solution.
+pub fn volume_dissolved(model: &Model, first: &Sample, now: &Sample) -> f64 {
+    let solvent = model.scene.liquid.density();
+    let volume = |(index, substance): (usize, &Substance)| {
+        let lost = first.substances[index].undissolved - now.substances[index].undissolved;
+        let gain = (substance.saturated_density - solvent) / substance.solubility;
+        lost * ((1.0 - gain) / solvent).min(1.0 / substance.density)
+    };
+    model.substances.iter().enumerate().map(volume).sum()
 }
 
 /// Kinetic and potential energy of the liquid, the bodies and the grains, in J.
@@ -123,11 +134,12 @@ impl Solids {
         }
     }
 
-    /// Those that still have their shapes, where they are now.
+    /// Those that are in the scene and still have their shapes, where they are now.
     pub fn now(&self, simulation: &Simulation, sample: &Sample) -> Vec<Solid> {
         let is_whole = |index: usize| {
             let Some(body) = index.checked_sub(sample.walls.len()) else { return true };
-            (sample.bodies[body].mass / self.masses[body] - 1.0).abs() < MAX_WEAR
+            sample.bodies[body].particles > 0
+                && (sample.bodies[body].mass / self.masses[body] - 1.0).abs() < MAX_WEAR
         };
         let posed = self.solids.iter().zip(poses(simulation, sample)).enumerate();
         let whole = posed.filter(|&(index, _)| is_whole(index));
