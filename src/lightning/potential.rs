@@ -51,10 +51,6 @@ impl Potential {
         (index % self.stride() - 1, index / self.stride() - 1)
     }
 
-    pub fn is_fixed(&self, index: usize) -> bool {
-        self.fixed[index]
-    }
-
     /// Fixes a cell's potential, or frees it.
     pub fn fix(&mut self, index: usize, value: Option<f32>) {
         (self.fixed[index], self.values[index]) =

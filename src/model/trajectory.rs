@@ -10,7 +10,7 @@ use crate::geometry::{Bounds, Placement, Shape};
 use crate::scene::units::{exact_vector, vector};
 use crate::scene::{Drive, SceneError, require};
 
-pub const MAX_WAYPOINTS: usize = 100_000;
+const MAX_WAYPOINTS: usize = 100_000;
 /// The poses in a whole turn at which a shape is bounded.
 const POSES_IN_A_TURN: u32 = 64;
 /// A leg of a path that needs more poses than this is bounded by a ball.

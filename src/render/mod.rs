@@ -246,7 +246,7 @@ impl Renderer {
         &self.screen.picture
     }
 
-    pub fn read_picture(&self) -> Result<Vec<[u8; 4]>> {
+    fn read_picture(&self) -> Result<Vec<[u8; 4]>> {
         self.graphics.read(&self.screen.picture, self.screen.size.element_product() as usize)
     }
 

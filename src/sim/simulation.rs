@@ -243,7 +243,7 @@ impl Simulation {
         self.solver.statistics(&mut self.engine)
     }
 
-    pub(super) fn check_fault(&self) -> Result<()> {
+    fn check_fault(&self) -> Result<()> {
         let fault = self.engine.status.fault;
         let cause = match fault.cause {
             0 => return Ok(()),

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::geometry::Bounds;
 use crate::model::Model;
 
-pub const CELLS_PER_PARTICLE: u64 = 3;
+const CELLS_PER_PARTICLE: u64 = 3;
 /// In spacings.
 const MAX_CELL_LENGTH: f32 = 64.0;
 
