@@ -228,6 +228,12 @@ impl Model {
         self.pools.iter().map(|pool| pool.particles).fold(0, usize::saturating_add)
     }
 
+    /// Whether a point is finite, and no further outside `bounds` than their longest side.
+    pub(crate) fn is_near_container(&self, point: Vec3) -> bool {
+        let near = self.bounds.padded(self.bounds.size().max_element());
+        point.is_finite() && near.distance_squared(point) == 0.0
+    }
+
     /// Of a liquid particle, in m³.
     pub fn particle_volume(&self) -> f64 {
         self.scene.simulation.spacing.0.powi(3)

@@ -182,9 +182,8 @@ impl Run {
     ) -> Result<()> {
         let (model, now) = (self.simulation.model(), self.simulation.time());
         let position = position.map(|point| model.to_local(point));
-        let near = model.bounds.padded(model.bounds.size().max_element());
         check!(
-            position.is_none_or(|point| point.is_finite() && near.distance_squared(point) == 0.0),
+            position.is_none_or(|point| model.is_near_container(point)),
             "that position is far outside the container; it must be in metres, in the scene's coordinates"
         );
         check!(

@@ -8,7 +8,7 @@ use super::core::ParticleFields;
 use super::core::layout::{Clock, FAULT_HALTED, Status};
 use super::layout::World;
 use super::solids::{Member, Roster};
-use crate::columns::Columns;
+use crate::columns::{Columns, Element};
 use crate::device::{Device, Schedule, Stage};
 use crate::error::Result;
 use crate::model::Model;
@@ -83,6 +83,10 @@ impl Engine {
 
     pub fn download_fields(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Columns> {
         self.fields.download(&self.device, self.particle_count(), is_wanted)
+    }
+
+    pub fn download_field<T: Element>(&self, name: &str) -> Result<Vec<T>> {
+        Ok(self.download_fields(|field| field == name)?.get(name)?)
     }
 
     pub fn upload_fields(&mut self, columns: &Columns) -> Result<()> {

@@ -131,7 +131,7 @@ impl Simulation {
     /// Any registered field as it is stored, such as `sph.compression`, in the order of the liquid's
     /// [`particles`](Self::particles).
     pub fn particle_field<T: Element>(&self, name: &str) -> Result<Vec<T>> {
-        Ok(self.engine.download_fields(|field| field == name)?.get(name)?)
+        self.engine.download_field(name)
     }
 
     /// Changes the position, velocity, pressure or concentration of the liquid in what

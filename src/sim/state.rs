@@ -139,8 +139,7 @@ fn count_particles(model: &Model, columns: &Columns) -> Result<ParticleCounts> {
         count <= capacity as usize,
         "there are {count} particles, and the scene has room for {capacity}"
     );
-    let near = model.bounds.padded(model.bounds.size().max_element());
-    let is_near = |&position: &Vec3| position.is_finite() && near.distance_squared(position) == 0.0;
+    let is_near = |&position: &Vec3| model.is_near_container(position);
     check!(positions.iter().all(is_near), "a particle is far outside the container");
     check!(
         columns.get::<Vec3>(VELOCITY)?.iter().all(|velocity| velocity.is_finite()),

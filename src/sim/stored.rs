@@ -1,9 +1,11 @@
-//! Moves a buffer whose members are all state to and from columns.
+//! Moves to and from columns what several subsystems store alike.
 
+use super::core::layout::{EXCHANGING, REBUILDING, STEPPING};
 use crate::columns::{Columns, Record};
 use crate::device::{Buffer, Device};
-use crate::error::Result;
+use crate::error::{Result, check};
 
+/// Stores a buffer whose members are all state.
 pub fn store_all<T: Record>(
     device: &Device,
     buffer: Buffer<T>,
@@ -24,4 +26,14 @@ pub fn load_all<T: Record>(
     let mut records = bytemuck::zeroed_vec(buffer.len());
     columns.read_records(table, &[], &mut records)?;
     device.upload(buffer, &records)
+}
+
+/// Reads the phase that a solver goes on with from the column `name`.
+pub fn load_next_phase(name: &str, columns: &Columns) -> Result<u32> {
+    let phase: u32 = columns.single(name)?;
+    check!(
+        [STEPPING, REBUILDING, REBUILDING | EXCHANGING].contains(&phase),
+        "`{name}` is no phase"
+    );
+    Ok(phase)
 }

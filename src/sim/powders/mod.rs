@@ -102,14 +102,13 @@ impl Powders {
     pub fn load(&self, device: &mut Device, model: &Model, columns: &Columns) -> Result<()> {
         let mut parcels = starting_parcels(model);
         columns.read_records("parcels", DERIVED_OF_PARCEL, &mut parcels)?;
-        let near = model.bounds.padded(model.bounds.size().max_element());
         let quotas: Vec<i64> = model.powders.iter().map(|powder| quota(model, powder)).collect();
         let is_sound = |parcel: &Parcel| {
             parcel.phase <= PARCEL_GONE
                 && (0..=quotas[parcel.powder as usize]).contains(&parcel.amount)
                 && parcel.grains > 0.0
                 && (parcel.position + parcel.velocity + parcel.stream).is_finite()
-                && (parcel.phase == PARCEL_WAITING || near.distance_squared(parcel.position) == 0.0)
+                && (parcel.phase == PARCEL_WAITING || model.is_near_container(parcel.position))
         };
         check!(parcels.iter().all(is_sound), "a parcel of grains is out of range");
         let has_births = parcels.iter().any(|parcel| parcel.vacated >= 1.0);

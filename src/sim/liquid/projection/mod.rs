@@ -169,8 +169,7 @@ impl LiquidSolver for ProjectionSolver {
     }
 
     fn pressures(&self, engine: &Engine) -> Result<Vec<f32>> {
-        let kinematic: Vec<f32> =
-            engine.download_fields(|name| name == KINEMATIC_PRESSURE)?.get(KINEMATIC_PRESSURE)?;
+        let kinematic: Vec<f32> = engine.download_field(KINEMATIC_PRESSURE)?;
         Ok(kinematic.into_iter().map(|pressure| pressure.max(0.0) * self.density).collect())
     }
 

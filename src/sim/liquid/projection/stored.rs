@@ -7,9 +7,8 @@ use super::layout::{Past, StepState, TILE_CELLS};
 use super::memory;
 use crate::columns::Columns;
 use crate::error::{Result, check};
-use crate::sim::core::layout::{EXCHANGING, REBUILDING, STEPPING};
 use crate::sim::engine::Engine;
-use crate::sim::stored::{load_all, store_all};
+use crate::sim::stored::{load_all, load_next_phase, store_all};
 
 const NEXT_PHASE: &str = "projection.next_phase";
 const PLACES: &str = "projection.tiles.place";
@@ -33,11 +32,7 @@ pub fn store(engine: &Engine, columns: &mut Columns) -> Result<()> {
 }
 
 pub fn load(engine: &mut Engine, columns: &Columns) -> Result<()> {
-    let phase: u32 = columns.single(NEXT_PHASE)?;
-    check!(
-        [STEPPING, REBUILDING, REBUILDING | EXCHANGING].contains(&phase),
-        "`{NEXT_PHASE}` is no phase"
-    );
+    let phase = load_next_phase(NEXT_PHASE, columns)?;
     let places: Vec<IVec3> = columns.get(PLACES)?;
     let (accelerations, pressures): (Vec<Vec3>, Vec<f32>) =
         (columns.get(ACCELERATIONS)?, columns.get(PRESSURES)?);

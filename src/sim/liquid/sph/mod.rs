@@ -16,16 +16,14 @@ use crate::columns::Columns;
 use crate::device::{Buffer, Device, Schedule, Stage};
 use crate::error::{Result, check};
 use crate::model::Model;
-use crate::sim::core::layout::{
-    EXCHANGING, FAULT_CROWDED, FIXED_ONE, REBUILDING, STEPPING, padded_capacity,
-};
+use crate::sim::core::layout::{EXCHANGING, FAULT_CROWDED, FIXED_ONE, REBUILDING, padded_capacity};
 use crate::sim::core::{ID, POSITION, ParticleFields, VELOCITY};
 use crate::sim::dissolution::offers;
 use crate::sim::engine::Engine;
 use crate::sim::layout::World;
 use crate::sim::search::layout::ROWS;
 use crate::sim::search::{self, GridPlan};
-use crate::sim::stored::{load_all, store_all};
+use crate::sim::stored::{load_all, load_next_phase, store_all};
 
 /// On a GPU a turn of the loop costs about as much as an idle step.
 const STEPS_IN_A_TURN: usize = 4;
@@ -76,7 +74,7 @@ impl SphSolver {
         world.sources.drain_count = 0;
         let stages = Schedule::sequence([search::sort(), list(&world)]);
         engine.device.follow(&world, &stages)?;
-        let sorted: Vec<u32> = engine.download_fields(|name| name == ID)?.get(ID)?;
+        let sorted: Vec<u32> = engine.download_field(ID)?;
         check!(sorted == ids, "the particles are not in the order of `{REFERENCE_POSITION}`");
 
         fields.put(POSITION, &positions);
@@ -221,11 +219,7 @@ impl LiquidSolver for SphSolver {
         let sph = engine.world.liquid.sph;
         let phase = match start {
             Start::Stored(columns) => {
-                let phase: u32 = columns.single(NEXT_PHASE)?;
-                check!(
-                    [STEPPING, REBUILDING, REBUILDING | EXCHANGING].contains(&phase),
-                    "`{NEXT_PHASE}` is no phase"
-                );
+                let phase = load_next_phase(NEXT_PHASE, columns)?;
                 load_all(&mut engine.device, sph.state, "sph", columns)?;
                 let mut speeds: Vec<f32> = columns.get(ZONE_SPEEDS).unwrap_or_default();
                 speeds.resize(
@@ -257,8 +251,7 @@ impl LiquidSolver for SphSolver {
     }
 
     fn pressures(&self, engine: &Engine) -> Result<Vec<f32>> {
-        let kinematic: Vec<f32> =
-            engine.download_fields(|name| name == KINEMATIC_PRESSURE)?.get(KINEMATIC_PRESSURE)?;
+        let kinematic: Vec<f32> = engine.download_field(KINEMATIC_PRESSURE)?;
         Ok(kinematic.into_iter().map(|pressure| pressure.max(0.0) * self.density).collect())
     }
 
