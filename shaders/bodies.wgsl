@@ -14,6 +14,10 @@ fn in_frame_of(body: Body, point: vec3f) -> vec3f {
     return unrotate(body.orientation, point - body.origin);
 }
 
+fn ray_in_frame_of(body: Body, ray: Ray) -> Ray {
+    return Ray(in_frame_of(body, ray.origin), unrotate(body.orientation, ray.direction));
+}
+
 fn lattice_size(body: Body) -> vec3f {
     return vec3f(body.counts - 1) * body.cell;
 }
@@ -82,7 +86,7 @@ struct BodyHit {
 // Sphere-traces one body, over the part of `span` that lies in its lattice.
 fn trace_body(index: u32, ray: Ray, span: vec2f) -> BodyHit {
     let body = bodies[index];
-    let local = Ray(in_frame_of(body, ray.origin), unrotate(body.orientation, ray.direction));
+    let local = ray_in_frame_of(body, ray);
     let within = box_span(local, vec3f(0), lattice_size(body));
     let start = max(within.x, span.x);
     let end = min(within.y, span.y) - start;
@@ -110,7 +114,7 @@ fn trace_body(index: u32, ray: Ray, span: vec2f) -> BodyHit {
 
 // How far a ray that starts in a body goes before it leaves it.
 fn leave_body(body: Body, ray: Ray) -> f32 {
-    let local = Ray(in_frame_of(body, ray.origin), unrotate(body.orientation, ray.direction));
+    let local = ray_in_frame_of(body, ray);
     var t = 0.0;
     var before = vec2f(0, body.min_cell);
     for (var n = 0; n < 64; n++) {

@@ -46,6 +46,16 @@ impl Bounds {
         (self.min + self.max) / 2.0
     }
 
+    /// The furthest that the box gets from the origin along each axis.
+    pub fn reach(self) -> Vec3 {
+        self.min.abs().max(self.max.abs())
+    }
+
+    /// The radius of the ball about the origin that holds the box.
+    pub fn radius(self) -> f32 {
+        self.reach().length()
+    }
+
     pub fn volume(self) -> f64 {
         self.size().as_dvec3().element_product()
     }

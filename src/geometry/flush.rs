@@ -107,7 +107,7 @@ impl<'cut> Surroundings<'cut> {
         let inverse = placement.inverse();
         let boxes =
             cut.material.iter().map(|part| tight_bounds(&part.form, inverse.of(part.placement)));
-        let furthest = cut.bounds.min.abs().max(cut.bounds.max.abs()).max(placement.position.abs());
+        let furthest = cut.bounds.reach().max(placement.position.abs());
         Self {
             cut,
             placement,

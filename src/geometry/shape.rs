@@ -186,7 +186,7 @@ impl Shape {
             let rotation = frame * self.placement.rotation;
             let bounds =
                 self.form.bounds(Placement { position: Vec3::ZERO, rotation, ..self.placement });
-            (bounds.min.abs().max(bounds.max.abs()) * vec3(1.0, 1.0, 0.0)).max_element()
+            (bounds.reach() * vec3(1.0, 1.0, 0.0)).max_element()
         });
         spin.length() * reach.fold(0.0, f32::max) / (std::f32::consts::PI / 32.0).cos()
     }

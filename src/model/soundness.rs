@@ -113,7 +113,7 @@ impl Model {
 }
 
 fn is_sound(bounds: Bounds) -> bool {
-    !bounds.is_empty() && bounds.min.abs().max(bounds.max.abs()).max_element() < 1e20
+    !bounds.is_empty() && bounds.reach().max_element() < 1e20
 }
 
 fn check_wall(wall: &Wall) -> Result<(), BadInput> {

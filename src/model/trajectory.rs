@@ -134,7 +134,7 @@ impl Trajectory {
     /// A bound on the speed of the points of a shape that starts with its position at the pivot.
     pub fn max_speed(&self, shape: &Shape) -> f64 {
         let radius =
-            radius(shape.form.bounds(Placement { position: Vec3::ZERO, ..shape.placement }));
+            shape.form.bounds(Placement { position: Vec3::ZERO, ..shape.placement }).radius();
         let legs = self.path.windows(2).map(|leg| {
             let turn = (leg[1].angles - leg[0].angles).abs().element_sum();
             let travel = f64::from(leg[1].position.distance(leg[0].position));
@@ -167,7 +167,7 @@ impl Trajectory {
         let turn = (to.angles - from.angles).abs().element_sum();
         let steps = (turn / TAU * f64::from(POSES_IN_A_TURN)).ceil().max(1.0);
         if steps > MAX_POSES {
-            return Bounds::around([from.position, to.position]).padded(radius(own));
+            return Bounds::around([from.position, to.position]).padded(own.radius());
         }
         let corners = (0..=steps as u32).flat_map(|step| {
             let share = f64::from(step) / steps;
@@ -177,7 +177,7 @@ impl Trajectory {
             own.corners().map(|corner| pivot + rotation.as_quat() * corner)
         });
         // Between two poses, a corner leaves the straight line by at most this.
-        let bulge = radius(own) * ((turn / steps).powi(2) / 8.0) as f32;
+        let bulge = own.radius() * ((turn / steps).powi(2) / 8.0) as f32;
         Bounds::around(corners).padded(bulge)
     }
 
@@ -193,9 +193,4 @@ impl Trajectory {
             && self.path.iter().all(is_finite)
             && self.path.windows(2).all(|leg| leg[0].time < leg[1].time)
     }
-}
-
-/// Of the ball about the origin that holds a box.
-fn radius(bounds: Bounds) -> f32 {
-    bounds.min.abs().max(bounds.max.abs()).length()
 }

@@ -29,7 +29,7 @@ impl WallTables {
                 turns: wall.trajectory.turns().into(),
                 first_node: tables.nodes.len() as u32,
                 node_count: wall.nodes.len() as u32,
-                radius: wall.bounds.min.abs().max(wall.bounds.max.abs()).length(),
+                radius: wall.bounds.radius(),
                 ..Zeroable::zeroed()
             });
             wall.nodes.iter().for_each(|node| tables.add_node(node));
