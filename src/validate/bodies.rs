@@ -5,19 +5,19 @@ use std::f64::consts::PI;
 use anyhow::Result;
 use glam::{DVec3, Vec3};
 
-use super::{Check, Curve, Laboratory, Outcome, curve, mean, observe, plot, record};
+use super::{
+    Check, Curve, GRAVITY, Laboratory, Outcome, WATER_DENSITY, curve, mean, observe, plot, record,
+};
 use crate::io::{Line, Stroke};
 use crate::scene::FlowSolver;
 use crate::sim::{Sample, Simulation};
-
-const WATER: f64 = 998.2;
 
 pub fn floating(lab: &Laboratory) -> Result<Outcome> {
     const HEIGHT: f64 = 0.04;
     let (mut checks, mut lines) = (Vec::new(), Vec::new());
     for density in [300.0, 500.0, 900.0] {
         // It is let go a tenth of its height above where it should float.
-        let height = 0.07 + HEIGHT * (0.6 - density / WATER);
+        let height = 0.07 + HEIGHT * (0.6 - density / WATER_DENSITY);
         let changes = [
             ("materials.slab.density", density.to_string()),
             ("body.0.position.2", height.to_string()),
@@ -35,7 +35,7 @@ pub fn floating(lab: &Laboratory) -> Result<Outcome> {
             Ok(true)
         })?;
         let measured = mean(draughts[draughts.len() / 2..].iter().map(|point| point.1));
-        let expected = density / WATER * HEIGHT * 1e3;
+        let expected = density / WATER_DENSITY * HEIGHT * 1e3;
         checks.push(Check::scaled(
             &format!("draught at {density} kg/m³, mm"),
             measured,
@@ -74,7 +74,7 @@ pub fn buoyancy(lab: &Laboratory) -> Result<Outcome> {
             (b.time, (b.bodies[0].impulse.z - a.bodies[0].impulse.z) / (b.time - a.time))
         };
         let (lifts, expected): (Curve, f64) =
-            (samples.array_windows().map(lift).collect(), WATER * 9.81 * volume);
+            (samples.array_windows().map(lift).collect(), WATER_DENSITY * GRAVITY * volume);
         let measured = mean(lifts[lifts.len() / 2..].iter().map(|point| point.1));
         checks.push(Check::relative(&format!("force on {name}, N"), measured, expected, 0.03));
         lines.extend([
@@ -139,7 +139,7 @@ fn momenta(simulation: &Simulation) -> Result<[[DVec3; 2]; 2]> {
         FlowSolver::Sph => simulation.particle_field("sph.half_step_velocity")?,
         FlowSolver::Projection => particles.velocity.clone(),
     };
-    let mass = WATER * simulation.model().scene.simulation.spacing.0.powi(3);
+    let mass = WATER_DENSITY * simulation.model().scene.simulation.spacing.0.powi(3);
     let liquid = particles.liquid().fold([DVec3::ZERO; 2], |[linear, angular], i| {
         let momentum = velocities[i].as_dvec3() * mass;
         [linear + momentum, angular + particles.position[i].cross(momentum)]

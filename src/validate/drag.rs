@@ -4,23 +4,25 @@ use std::f64::consts::PI;
 
 use anyhow::Result;
 
-use super::{Check, Curve, Laboratory, Outcome, plot, record};
+use super::{
+    Check, Curve, GRAVITY, Laboratory, Outcome, WATER_DENSITY, WATER_KINEMATIC_VISCOSITY, plot,
+    record,
+};
 use crate::io::{Line, Stroke};
 use crate::scene::FlowSolver;
-
-const WATER: f64 = 998.2;
-const WATER_VISCOSITY: f64 = 1.002e-3 / WATER;
 
 /// The time in which a ball that starts at rest in open water goes some way, and its speed then.
 fn free_ball(diameter: f64, density: f64, distance: f64) -> (f64, f64) {
     const STEP: f64 = 1e-5;
     let (mut time, mut speed, mut gone) = (0.0, 1e-9, 0.0);
     while gone < distance {
-        let reynolds: f64 = speed * diameter / WATER_VISCOSITY;
+        let reynolds: f64 = speed * diameter / WATER_KINEMATIC_VISCOSITY;
         let coefficient = 24.0 / reynolds * (1.0 + 0.15 * reynolds.powf(0.687))
             + 0.42 / (1.0 + 42_500.0 * reynolds.powf(-1.16));
-        let drag = 0.75 * WATER * coefficient * speed * speed / diameter;
-        speed += ((density - WATER).abs() * 9.81 - drag) / (density + WATER / 2.0) * STEP;
+        let drag = 0.75 * WATER_DENSITY * coefficient * speed * speed / diameter;
+        speed += ((density - WATER_DENSITY).abs() * GRAVITY - drag)
+            / (density + WATER_DENSITY / 2.0)
+            * STEP;
         gone += speed * STEP;
         time += STEP;
     }
@@ -48,7 +50,7 @@ pub fn settling(lab: &Laboratory) -> Result<Outcome> {
         let mut of_size = Vec::new();
         for (density, ratios) in DENSITIES.into_iter().zip(&mut ratios) {
             let (time, expected) = free_ball(diameter, density, DISTANCE * diameter);
-            let start = if density > WATER { depth - margin } else { margin };
+            let start = if density > WATER_DENSITY { depth - margin } else { margin };
             let changes = [
                 ("simulation.spacing", spacing.to_string()),
                 ("simulation.duration", time.to_string()),
@@ -63,7 +65,7 @@ pub fn settling(lab: &Laboratory) -> Result<Outcome> {
             ];
             let samples = record(&mut lab.start("settling", spacing, &changes)?)?;
             let speed = f64::from(samples[samples.len() - 1].bodies[0].velocity.z)
-                * (WATER - density).signum();
+                * (WATER_DENSITY - density).signum();
             of_size.push(Check::relative(&name, speed, expected, 0.15));
             ratios.push((spacings, speed / expected));
         }

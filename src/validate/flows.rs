@@ -6,13 +6,11 @@ use anyhow::Result;
 use glam::Vec3Swizzles;
 
 use super::{
-    Check, Curve, Laboratory, Outcome, crossings, curve, first_crossing, mean, observe, plot,
-    record,
+    Check, Curve, GRAVITY, Laboratory, Outcome, crossings, curve, first_crossing, mean, observe,
+    plot, record,
 };
 use crate::io::{Line, Stroke};
 use crate::scene::units::vector;
-
-const GRAVITY: f64 = 9.81;
 
 pub fn still_water(lab: &Laboratory) -> Result<Outcome> {
     const DEPTH: f64 = 0.1;

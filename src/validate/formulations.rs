@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use anyhow::Result;
 
 use super::solute::constants;
-use super::{Check, Curve, Laboratory, Outcome, curve, plot, record};
+use super::{Check, Curve, Laboratory, Outcome, WATER_DENSITY, curve, plot, record};
 use crate::io::{Line, Stroke};
 
 pub fn coats(lab: &Laboratory) -> Result<Outcome> {
@@ -85,7 +85,7 @@ pub fn two_layer(lab: &Laboratory) -> Result<Outcome> {
 
 pub fn rushton(lab: &Laboratory) -> Result<Outcome> {
     /// ρ·N³·D⁵, in W.
-    const SCALE: f64 = 998.2 * 125.0 * 7.776e-7;
+    const SCALE: f64 = WATER_DENSITY * 125.0 * 7.776e-7;
     const TURBINE: usize = 2;
     let samples = record(&mut lab.start("rushton", 0.003, &[])?)?;
     let number = |from: usize, to: usize| {

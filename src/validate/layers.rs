@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Check, Curve, Laboratory, Outcome, first_crossing, mean, observe, plot};
+use super::{Check, Curve, GRAVITY, Laboratory, Outcome, first_crossing, mean, observe, plot};
 use crate::io::{Line, Stroke};
 
 /// The concentration that makes the scenes' liquid denser by this share. Their solute is twice as
@@ -16,7 +16,7 @@ pub fn lock(lab: &Laboratory) -> Result<Outcome> {
     const FROUDE: [f64; 2] = [0.4, 0.55];
     let (mut checks, mut lines) = (Vec::new(), Vec::new());
     for excess in [0.002, 0.02, 0.2] {
-        let (dense, scale) = (concentration_for(excess), (DEPTH / (9.81 * excess)).sqrt());
+        let (dense, scale) = (concentration_for(excess), (DEPTH / (GRAVITY * excess)).sqrt());
         let changes = [
             ("fill.0.concentration", dense.to_string()),
             ("simulation.duration", (9.0 * scale).to_string()),

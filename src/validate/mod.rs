@@ -26,6 +26,16 @@ use crate::model::Plan;
 use crate::scene::{FlowSolver, Source};
 use crate::sim::{Backend, Sample, Simulation};
 
+// The exact answers have constants of their own, so that a wrong one in the solver shows.
+/// The acceleration of gravity, in m/s².
+const GRAVITY: f64 = 9.81;
+/// Water's density at 20 °C, in kg/m³.
+const WATER_DENSITY: f64 = 998.2;
+/// Water's dynamic viscosity at 20 °C, in Pa·s.
+const WATER_VISCOSITY: f64 = 1.002e-3;
+/// Water's kinematic viscosity at 20 °C, in m²/s.
+const WATER_KINEMATIC_VISCOSITY: f64 = WATER_VISCOSITY / WATER_DENSITY;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Resolution {

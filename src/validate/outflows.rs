@@ -4,10 +4,9 @@ use std::f64::consts::PI;
 
 use anyhow::Result;
 
-use super::{Check, Curve, Laboratory, Outcome, observe, plot};
+use super::{Check, Curve, GRAVITY, Laboratory, Outcome, observe, plot};
 use crate::io::{Line, Stroke};
 
-const GRAVITY: f64 = 9.81;
 const SPACING: f64 = 0.002;
 const RADIUS: f64 = 6.0 * SPACING;
 const TANK_AREA: f64 = 0.08 * 0.08;

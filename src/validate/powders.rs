@@ -5,7 +5,9 @@ use std::f64::consts::TAU;
 use anyhow::Result;
 
 use super::solute::constants;
-use super::{Check, Curve, Laboratory, Outcome, curve, plot, record};
+use super::{
+    Check, Curve, GRAVITY, Laboratory, Outcome, WATER_DENSITY, WATER_VISCOSITY, curve, plot, record,
+};
 use crate::io::{Line, Stroke};
 
 const TEMPERATURES: [u32; 3] = [20, 37, 60];
@@ -49,9 +51,9 @@ pub fn solubility(lab: &Laboratory) -> Result<Outcome> {
 
 /// Of a glass ball in water at 20 °C, in m/s.
 fn terminal_speed(diameter: f64) -> f64 {
-    let weight = 4.0 / 3.0 * diameter * 9.81 * (2500.0 / 998.2 - 1.0);
+    let weight = 4.0 / 3.0 * diameter * GRAVITY * (2500.0 / WATER_DENSITY - 1.0);
     (0..100).fold(0.1, |speed: f64, _| {
-        let reynolds = speed * diameter * 998.2 / 1.002e-3;
+        let reynolds = speed * diameter * WATER_DENSITY / WATER_VISCOSITY;
         let drag = 24.0 / reynolds * (1.0 + 0.15 * reynolds.powf(0.687))
             + 0.42 / (1.0 + 42500.0 * reynolds.powf(-1.16));
         (weight / drag).sqrt()

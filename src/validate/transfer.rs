@@ -6,12 +6,11 @@ use anyhow::Result;
 use glam::Vec3;
 
 use super::solute::{constants, mean_coefficient, rate};
-use super::{Check, Curve, Laboratory, Outcome, mean, plot, record};
+use super::{
+    Check, Curve, GRAVITY, Laboratory, Outcome, WATER_KINEMATIC_VISCOSITY, mean, plot, record,
+};
 use crate::io::{Line, Plot, Stroke};
 use crate::sim::Simulation;
-
-/// Of water, in m²/s.
-const VISCOSITY: f64 = 1.002e-3 / 998.2;
 
 /// Of the straight line through the first and the last points, on logarithmic axes.
 fn exponent(points: &Curve) -> f64 {
@@ -35,8 +34,11 @@ fn against_law(
 fn rayleigh(simulation: &Simulation, length: f64) -> (f64, f64) {
     let (solute, _, _) = constants(simulation);
     let gravity =
-        9.81 * (solute.saturated_density / simulation.model().scene.liquid.density() - 1.0);
-    (gravity * length.powi(3) / (VISCOSITY * solute.diffusivity), solute.diffusivity)
+        GRAVITY * (solute.saturated_density / simulation.model().scene.liquid.density() - 1.0);
+    (
+        gravity * length.powi(3) / (WATER_KINEMATIC_VISCOSITY * solute.diffusivity),
+        solute.diffusivity,
+    )
 }
 
 pub fn disc(lab: &Laboratory) -> Result<Outcome> {
@@ -48,7 +50,7 @@ pub fn disc(lab: &Laboratory) -> Result<Outcome> {
         let coefficient = mean_coefficient(&mut simulation, AREA)? * 1e6;
         let diffusivity = constants(&simulation).0.diffusivity;
         let levich = 0.620e6 * diffusivity.powf(2.0 / 3.0) * (rpm * TAU / 60.0).sqrt()
-            / VISCOSITY.powf(1.0 / 6.0);
+            / WATER_KINEMATIC_VISCOSITY.powf(1.0 / 6.0);
         checks.push(Check::relative(&format!("k at {rpm} rpm, µm/s"), coefficient, levich, 0.15));
         found.push((rpm, coefficient));
         law.push((rpm, levich));
@@ -198,7 +200,7 @@ pub fn stream(lab: &Laboratory) -> Result<Outcome> {
         (Vec::new(), [Curve::new(), Curve::new()], [Curve::new(), Curve::new()]);
     let across = lab.pick([4.0, 6.0], [6.0, 10.0]);
     for reynolds in REYNOLDS {
-        let speed = reynolds * VISCOSITY / DIAMETER;
+        let speed = reynolds * WATER_KINEMATIC_VISCOSITY / DIAMETER;
         for (spacings, found) in across.into_iter().zip(&mut found) {
             let changes = [
                 ("simulation.spacing", (DIAMETER / spacings).to_string()),
@@ -209,7 +211,7 @@ pub fn stream(lab: &Laboratory) -> Result<Outcome> {
             let coefficient = mean_coefficient(&mut simulation, PI * DIAMETER * DIAMETER)?;
             let solute = constants(&simulation).0;
             let sherwood = coefficient * DIAMETER / solute.diffusivity;
-            let schmidt = VISCOSITY / solute.diffusivity;
+            let schmidt = WATER_KINEMATIC_VISCOSITY / solute.diffusivity;
             let (low, high) = (
                 44.0 + 0.48 * reynolds.sqrt() * schmidt.powf(0.33),
                 2.0 + 0.95 * reynolds.sqrt() * schmidt.cbrt(),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Check, Curve, Laboratory, Outcome, curve, mean, observe, plot, record};
+use super::{Check, Curve, GRAVITY, Laboratory, Outcome, curve, mean, observe, plot, record};
 use crate::io::{Line, Stroke};
 
 pub fn at_rest(lab: &Laboratory) -> Result<Outcome> {
@@ -36,7 +36,13 @@ pub fn at_rest(lab: &Laboratory) -> Result<Outcome> {
         let (speed, speeds) =
             runs.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are two runs");
         let quantity = format!("greatest speed in {name}, m/s");
-        checks.push(Check::scaled(&quantity, speed, 0.0, ("√(gH)", (9.81 * DEPTH).sqrt()), 0.03));
+        checks.push(Check::scaled(
+            &quantity,
+            speed,
+            0.0,
+            ("√(gH)", (GRAVITY * DEPTH).sqrt()),
+            0.03,
+        ));
         lines.push(Line::new(name, Stroke::Solid, speeds));
     }
     Ok(Outcome { checks, plot: plot("Still water", "time, s", "greatest speed, m/s", lines) })
