@@ -113,7 +113,8 @@ impl History {
         let [half, ninety] = [0.5, 0.9].map(|share| self.time_to_dissolve(share));
         let mut scene = model.scene.clone();
         if scene.simulation.solver() != FlowSolver::Sph {
-            (scene.simulation.sound_speed, scene.simulation.cfl) = (None, None);
+            scene.simulation.sound_speed = None;
+            scene.simulation.cfl = None;
         }
         Ok(json!({
             "solver": model.scene.simulation.solver().name(),

@@ -313,7 +313,8 @@ impl Leg {
             self.solve((step % NEAR_ROWS > 0).then_some(self.potential.place(index).1));
             let chosen = self.choose(random);
             let jitter = Vec2::from_angle(random.f32() * TAU) * JITTER * random.f32().sqrt();
-            (index, tip) = (chosen.index, nodes.len() as u32);
+            index = chosen.index;
+            tip = nodes.len() as u32;
             self.occupy(index, tip);
             nodes.push(Node {
                 position: self.point(index) + self.across * jitter.x + self.down * jitter.y,

@@ -53,8 +53,10 @@ impl Potential {
 
     /// Fixes a cell's potential, or frees it.
     pub fn fix(&mut self, index: usize, value: Option<f32>) {
-        (self.fixed[index], self.values[index]) =
-            (value.is_some(), value.unwrap_or(self.values[index]));
+        self.fixed[index] = value.is_some();
+        if let Some(value) = value {
+            self.values[index] = value;
+        }
         let column = self.place(index).0;
         self.stale[column] = true;
     }
@@ -67,15 +69,15 @@ impl Potential {
             .step_by(stride)
             .filter(|&index| index == bottom || self.fixed[index])
         {
-            let (start, slope) = (
-                self.values[above],
-                (self.values[below] - self.values[above]) / ((below - above) / stride) as f32,
-            );
+            let start = self.values[above];
+            let slope = (self.values[below] - start) / ((below - above) / stride) as f32;
             for (n, index) in (above..below).step_by(stride).enumerate().skip(1) {
-                (self.vertical[index], self.anchored[index]) =
-                    (start + slope * n as f32, above != top && below != bottom);
+                self.vertical[index] = start + slope * n as f32;
+                self.anchored[index] = above != top && below != bottom;
             }
-            (self.vertical[below], self.anchored[below], above) = (self.values[below], true, below);
+            self.vertical[below] = self.values[below];
+            self.anchored[below] = true;
+            above = below;
         }
     }
 
@@ -88,11 +90,9 @@ impl Potential {
         }
         for row in rows {
             let cells = self.index(0, row) - 1..self.index(self.width, row) + 1;
-            let (values, vertical, anchored) = (
-                &mut self.values[cells.clone()],
-                &self.vertical[cells.clone()],
-                &self.anchored[cells],
-            );
+            let values = &mut self.values[cells.clone()];
+            let vertical = &self.vertical[cells.clone()];
+            let anchored = &self.anchored[cells];
             let mut left = anchored[..=columns.start].iter().rposition(|&is| is).unwrap_or(0);
             while left < columns.end {
                 let right = anchored[left + 1..]
@@ -104,7 +104,8 @@ impl Potential {
                     values[n] =
                         t * vertical[n] + (1.0 - t) * (vertical[left] + slope * (n - left) as f32);
                 }
-                (values[right], left) = (vertical[right], right);
+                values[right] = vertical[right];
+                left = right;
             }
         }
     }

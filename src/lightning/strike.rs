@@ -90,13 +90,14 @@ impl Strike {
         let brightness = if age < 0.0 { LEADER } else { STROKES.iter().map(glow).sum() };
         for (behind_tip, segment) in segments.iter_mut().rev().enumerate() {
             // Until it lands, nothing tells the main channel from a branch.
-            (segment.is_main, segment.brightness) = match segment.is_main {
-                _ if age < 0.0 => {
-                    (false, LEADER + LEADER_TIP * (-(behind_tip as f32) / 12.0).exp())
-                }
-                true => (true, brightness),
-                false => (false, segment.brightness * glow(&STROKES[0])),
-            };
+            if age < 0.0 {
+                segment.is_main = false;
+                segment.brightness = LEADER + LEADER_TIP * (-(behind_tip as f32) / 12.0).exp();
+            } else if segment.is_main {
+                segment.brightness = brightness;
+            } else {
+                segment.brightness *= glow(&STROKES[0]);
+            }
         }
         Some(Flash { segments, channel, brightness, length: self.bolt.length() })
     }

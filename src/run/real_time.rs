@@ -49,7 +49,8 @@ impl Setup {
                 self.aim_for(particles);
                 break;
             };
-            (scene, particles) = (resized, wanted);
+            scene = resized;
+            particles = wanted;
         }
         Ok((scene, particles))
     }

@@ -115,7 +115,9 @@ impl Loader {
     }
 
     pub fn load(&mut self, overrides: Overrides, size: Size) {
-        (self.wanted, self.size, self.began) = (overrides, size, None);
+        self.wanted = overrides;
+        self.size = size;
+        self.began = None;
     }
 
     pub fn is_busy(&self) -> bool {

@@ -103,7 +103,8 @@ struct Application<'a> {
 
 impl Application<'_> {
     fn end(&mut self, event_loop: &ActiveEventLoop, outcome: Result<()>) {
-        (self.screen, self.outcome) = (None, outcome);
+        self.screen = None;
+        self.outcome = outcome;
         event_loop.exit();
     }
 }
@@ -112,7 +113,8 @@ impl ApplicationHandler for Application<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         match self.request.take().map(|request| Screen::open(event_loop, request)) {
             Some(Ok(screen)) => {
-                (self.screen, self.outcome) = (Some(screen), interrupt::catch().map_err(Into::into))
+                self.outcome = interrupt::catch().map_err(Into::into);
+                self.screen = Some(screen);
             }
             Some(Err(error)) => self.end(event_loop, Err(error)),
             None => {}

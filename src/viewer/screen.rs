@@ -282,7 +282,8 @@ impl Screen {
         }
         self.readout = Readout::default();
         self.controls.let_go(&stage);
-        (self.panel, self.message) = (Panel::of(&stage), None);
+        self.panel = Panel::of(&stage);
+        self.message = None;
         self.stage = Some(stage);
         Ok(())
     }

@@ -74,7 +74,8 @@ impl Swapchain {
     pub fn acquire(&mut self, size: UVec2) -> Result<Option<wgpu::SurfaceTexture>> {
         self.try_acquire(size).or_else(|_| {
             // A window can have only one swapchain, so the old one goes first.
-            (self.surface, self.is_configured) = (None, false);
+            self.surface = None;
+            self.is_configured = false;
             self.surface = Some(create_surface(&self.graphics, &self.window)?);
             self.try_acquire(size).context(CANNOT_PRESENT)
         })

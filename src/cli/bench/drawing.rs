@@ -50,7 +50,8 @@ impl Drawing {
         let frames = if graphics.is_software() { 3 } else { 31 };
         let bolts = ten_bolts(simulation.model().bounds, offscreen.look.camera.axes())?;
         let mut median = |style, flashes| {
-            (offscreen.look.style, offscreen.frame.flashes) = (style, flashes);
+            offscreen.look.style = style;
+            offscreen.frame.flashes = flashes;
             let frame = |_| {
                 let start = Instant::now();
                 offscreen.draw(simulation)?;

@@ -43,11 +43,15 @@ impl HapticLoop {
             bail!(BadInput("--haptics needs a scene with a body".into()));
         }
         let timer_period_p99_ms = percentile_ms(haptics::sleep_periods(2000), 0.99);
-        let (grasp, (mut mouse, mut drag)) = (Grasp::new(simulation, 0)?, Mouse::new());
+        let grasp = Grasp::new(simulation, 0)?;
+        let (mut mouse, mut drag) = Mouse::new();
         mouse.start = grasp.pose(simulation)?;
-        let (mut hands, mut times) = ([Hand::live(grasp, Box::new(mouse))], Vec::new());
-        let (start, time, mut pace, mut next_frame) =
-            (Instant::now(), simulation.time(), Pace::real_time(simulation), 0.0);
+        let mut hands = [Hand::live(grasp, Box::new(mouse))];
+        let mut times = Vec::new();
+        let start = Instant::now();
+        let time = simulation.time();
+        let mut pace = Pace::real_time(simulation);
+        let mut next_frame = 0.0;
         while start.elapsed().as_secs_f64() < SECONDS {
             let is_behind = pace.slice(simulation, f64::INFINITY, |simulation, time| {
                 haptics::advance(simulation, &mut hands, time, |_, ticks| {
