@@ -191,8 +191,9 @@ STAGE(EachElement) carry_layers(u32 e, const Settings& settings, const Solution&
                    fall.age(NATURAL, [](const Element& of) { return of.layer.natural_age; }), 0};
 
     // The last term is the Coriolis force.
-    const Vec3 spin = unrotate(body.orientation, body.angular_velocity);
-    const f32 turn = slip.speed > MIN_FIELD ? fabsf(slip.turning + 2 * dot(spin, slip.normal)) : 0;
+    const Vec3 angular_velocity = unrotate(body.orientation, body.angular_velocity);
+    const f32 turn =
+        slip.speed > MIN_FIELD ? fabsf(slip.turning + 2 * dot(angular_velocity, slip.normal)) : 0;
     // A solver that does not resolve the body gives the slip of the free stream.
     const f32 shear_depth =
         is_resolved(settings, body) ? 2 * STATION_DISTANCE * settings.spacing : body.shape.size;

@@ -101,10 +101,10 @@ INLINE void wet_element(const Settings& settings, const PlacedElement& placed,
         element.unborne = max(element.unborne, awash - element.wetness);
     }
     element.pressure = positive_part(liquid.pressure);
-    const f32 room =
+    const f32 birth_clearance =
         around.wall.distance + dot(placed.normal, around.wall.normal) * BIRTH_OFFSET * spacing;
-    const bool has_room =
-        room > 0 && (around.gap > JAMMED_GAP * spacing || solidity(settings, body) < 0.5f);
+    const bool has_room = birth_clearance > 0 &&
+                          (around.gap > JAMMED_GAP * spacing || solidity(settings, body) < 0.5f);
     // The emptiest place would be in the air, so what is above the liquid comes last.
     element.vacancy =
         has_room ? (liquid.pressure < 0 ? 0.1f * element.wetness : 1) * liquid.vacancy : 0;

@@ -3,15 +3,15 @@
 // The share of the beads around that stand well in front of this one.
 fn crowding(pixel: vec2i, depth: f32) -> f32 {
     let reach = clamp(1.5 * view.spacing * view.focal_length / depth, 2, 60);
-    var hidden = 0.0;
+    var occlusion = 0.0;
     for (var n = 0.0; n < 12; n += 1) {
         let other = pixel + vec2i(vec2f(cos(2.4 * n), sin(2.4 * n)) * reach * sqrt((n + 0.5) / 12));
         if is_on_screen(other) {
             let ahead = (depth - bitcast<f32>(atomicLoad(&splats[index_of(other)].front))) / view.spacing;
-            hidden += saturate(ahead - 0.3) / 12;
+            occlusion += saturate(ahead - 0.3) / 12;
         }
     }
-    return hidden;
+    return occlusion;
 }
 
 @compute @workgroup_size(8, 8)

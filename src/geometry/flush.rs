@@ -122,7 +122,7 @@ impl<'cut> Surroundings<'cut> {
         let mut own = Bounds::centred(*half);
         for normal in NORMALS {
             let face = face_of(own, normal);
-            own = push_face(own, normal * self.room(face, &face.corners(), normal));
+            own = push_face(own, normal * self.clearance(face, &face.corners(), normal));
         }
         if own != Bounds::centred(*half) {
             *half = own.size() / 2.0;
@@ -140,7 +140,7 @@ impl<'cut> Surroundings<'cut> {
                 (glam::Vec2::from_angle(angle) * *radius).extend(face.min.z)
             };
             let rim: Vec<Vec3> = (0..RIM_POINTS).map(on_rim).collect();
-            own = push_face(own, normal * self.room(face, &rim, normal));
+            own = push_face(own, normal * self.clearance(face, &rim, normal));
         }
         let inverse = self.placement.inverse();
         let is_within = |(part, bounds): (&Shape, &Bounds)| {
@@ -168,11 +168,12 @@ impl<'cut> Surroundings<'cut> {
                 continue;
             }
             let outline = cap.as_flattened();
-            let room = self.room(Bounds::around(outline.iter().copied()), outline, normal);
-            if room == 0.0 {
+            let clearance =
+                self.clearance(Bounds::around(outline.iter().copied()), outline, normal);
+            if clearance == 0.0 {
                 continue;
             }
-            let shift = normal * room;
+            let shift = normal * clearance;
             let edges = || cap.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
             let key = |ends: [Vec3; 2]| ends.map(|end| (end + 0.0).to_array().map(f32::to_bits));
             let all: HashSet<_> = edges().map(key).collect();
@@ -187,7 +188,7 @@ impl<'cut> Surroundings<'cut> {
 
     /// How far a flat face can move along its normal and cut nothing more. It lies in the box
     /// `face`, and within the points of `outline`.
-    fn room(&self, face: Bounds, outline: &[Vec3], normal: Vec3) -> f32 {
+    fn clearance(&self, face: Bounds, outline: &[Vec3], normal: Vec3) -> f32 {
         let level = face.centre().dot(normal);
         let swept = push_face(face, normal * self.reach).padded(-self.tolerance);
         let in_the_way = self.boxes.iter().filter(|part| !part.intersection(swept).is_empty());
@@ -204,8 +205,8 @@ impl<'cut> Surroundings<'cut> {
             let depths = (0..=HALVINGS).map(|n| self.reach * 0.5_f32.powi(n));
             depths.into_iter().find(|&depth| holds(void, depth))
         });
-        let room = inside.fold(outside, f32::max);
-        if room > 2.0 * self.tolerance { room } else { 0.0 }
+        let clearance = inside.fold(outside, f32::max);
+        if clearance > 2.0 * self.tolerance { clearance } else { 0.0 }
     }
 }
 

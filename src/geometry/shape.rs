@@ -177,8 +177,8 @@ impl Shape {
     }
 
     /// A bound on the speed of its points when it spins about its position.
-    pub fn tip_speed(&self, spin: Vec3) -> f32 {
-        let Some(axis) = spin.try_normalize() else { return 0.0 };
+    pub fn tip_speed(&self, angular_velocity: Vec3) -> f32 {
+        let Some(axis) = angular_velocity.try_normalize() else { return 0.0 };
         // The bounding boxes in a few frames about the axis enclose it in a near-round prism.
         let reach = (0..8).map(|turn| {
             let frame = Quat::from_rotation_z(turn as f32 * std::f32::consts::PI / 16.0)
@@ -188,6 +188,6 @@ impl Shape {
                 self.form.bounds(Placement { position: Vec3::ZERO, rotation, ..self.placement });
             (bounds.reach() * vec3(1.0, 1.0, 0.0)).max_element()
         });
-        spin.length() * reach.fold(0.0, f32::max) / (std::f32::consts::PI / 32.0).cos()
+        angular_velocity.length() * reach.fold(0.0, f32::max) / (std::f32::consts::PI / 32.0).cos()
     }
 }

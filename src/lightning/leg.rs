@@ -306,9 +306,9 @@ impl Leg {
             if self.is_end(index, closed) {
                 break;
             }
-            let most = MAX_SEGMENTS[usize::from(self.settings.is_exact)];
-            if nodes.len() > most {
-                return Err(BoltError::Overgrown(most));
+            let max_segments = MAX_SEGMENTS[usize::from(self.settings.is_exact)];
+            if nodes.len() > max_segments {
+                return Err(BoltError::Overgrown(max_segments));
             }
             self.solve((step % NEAR_ROWS > 0).then_some(self.potential.place(index).1));
             let chosen = self.choose(random);

@@ -199,14 +199,14 @@ fn check(key: &str, material: &Material) -> Result<(), SceneError> {
         ("viscosity", &material.relative_viscosity, 1e9),
         ("diffusivity", &material.relative_diffusivity, 1e3),
     ];
-    for (name, ratios, most) in tables {
+    for (name, ratios, max_ratio) in tables {
         require!(
             ratios.is_empty()
                 || ratios.len() > 1
                     && ratios[0] == 1.0
-                    && ratios.iter().all(|r| (1e-3..=most).contains(r)),
+                    && ratios.iter().all(|r| (1e-3..=max_ratio).contains(r)),
             "{key}.relative_{name}",
-            "it must be two or more ratios from 0.001 to {most}, of which the first, for no solute, is 1"
+            "it must be two or more ratios from 0.001 to {max_ratio}, of which the first, for no solute, is 1"
         );
     }
     Ok(())

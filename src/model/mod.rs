@@ -209,8 +209,9 @@ impl Model {
 
     /// Of the thickest solution, over the solvent's density.
     pub(crate) fn max_viscosity(&self) -> f64 {
-        let most = |it: &Substance| it.log_viscosities.iter().copied().fold(0.0, f32::max);
-        let thickening = self.substances.iter().map(most).sum::<f32>().exp();
+        let max_log_viscosity =
+            |it: &Substance| it.log_viscosities.iter().copied().fold(0.0, f32::max);
+        let thickening = self.substances.iter().map(max_log_viscosity).sum::<f32>().exp();
         self.scene.liquid.kinematic_viscosity() * f64::from(thickening)
     }
 

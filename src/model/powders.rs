@@ -146,8 +146,8 @@ pub fn gather(
         // A parcel is at least one grain of the median size, and some thousands of units.
         let grains = powder.part.volume / (PI / 6.0 * powder.sizes.d50.0.powi(3));
         let units = solid * powder.part.whole(substances) as f64;
-        let most = grains.round().min(units / 4096.0).max(1.0);
-        let parcels = given.map_or(wanted.max(MIN_PARCELS), f64::from).min(most) as u32;
+        let max_parcels = grains.round().min(units / 4096.0).max(1.0);
+        let parcels = given.map_or(wanted.max(MIN_PARCELS), f64::from).min(max_parcels) as u32;
         total += parcels as usize;
         require!(
             total <= MAX_PARCELS,

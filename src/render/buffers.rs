@@ -164,10 +164,10 @@ pub struct ScreenBuffers {
 impl ScreenBuffers {
     pub fn new(graphics: &Graphics, layouts: &Layouts, size: UVec2) -> Result<Self> {
         let what = format!("{} × {} pixels", size.x, size.y);
-        let most = graphics.max_pixels(PIXEL_BYTES)?;
-        if u64::from(size.element_product()) > most {
+        let max_pixels = graphics.max_pixels(PIXEL_BYTES)?;
+        if u64::from(size.element_product()) > max_pixels {
             let fitting = (size.as_dvec2()
-                * (most as f64 / f64::from(size.element_product())).sqrt())
+                * (max_pixels as f64 / f64::from(size.element_product())).sqrt())
             .as_uvec2();
             bail!(BadInput(format!(
                 "{what} are too many for {}; --size {}x{} would fit",

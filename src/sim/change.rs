@@ -7,24 +7,25 @@ use super::{Simulation, State};
 use crate::error::{Result, check};
 use crate::model::{Model, Substance};
 
-/// Shares what any particle holds beyond saturation among those that have room, in proportion to that.
+/// Shares what any particle holds beyond saturation among those below it, in proportion to their deficits.
 fn spread_excess(amounts: &mut [i64], substance: &Substance) -> Result<()> {
     let saturation = substance.saturation();
     let sum = |part: fn(i64) -> i64| {
         amounts.iter().map(|amount| i128::from(part(amount - saturation))).sum()
     };
-    let (mut excess, mut room): (i128, i128) = (sum(|over| over.max(0)), sum(|over| -over.min(0)));
+    let (mut excess, mut deficit): (i128, i128) =
+        (sum(|over| over.max(0)), sum(|over| -over.min(0)));
     check!(
-        excess <= room,
+        excess <= deficit,
         "the liquid already holds more {} than it could then, and Noyes grows no crystals",
         substance.name
     );
     for amount in amounts {
-        let own_room = i128::from((saturation - *amount).max(0));
-        let share = excess * own_room / room.max(1);
+        let own_deficit = i128::from((saturation - *amount).max(0));
+        let share = excess * own_deficit / deficit.max(1);
         *amount = (*amount).min(saturation) + share as i64;
         excess -= share;
-        room -= own_room;
+        deficit -= own_deficit;
     }
     Ok(())
 }

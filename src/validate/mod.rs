@@ -97,9 +97,9 @@ impl Check {
     }
 
     /// The error is zero in the middle of the range that passes, and one at its ends.
-    fn between(quantity: &str, measured: f64, least: f64, most: f64) -> Self {
-        let scale = ("half the allowed range", (most - least) / 2.0);
-        Self::scaled(quantity, measured, f64::midpoint(least, most), scale, 1.0)
+    fn between(quantity: &str, measured: f64, min: f64, max: f64) -> Self {
+        let scale = ("half the allowed range", (max - min) / 2.0);
+        Self::scaled(quantity, measured, f64::midpoint(min, max), scale, 1.0)
     }
 
     /// The one with the greatest error. One that is not a number is the greatest.

@@ -86,7 +86,7 @@ template <class Sample>
 INLINE void find_bodies(const Settings& settings, const Sph& sph, const Walls& walls,
                         const Bodies& bodies, u32 flags, Vec3 point, NearBodies& near,
                         Sample sample) {
-    const bool may_be_hidden =
+    const bool may_be_occluded =
         flags & NEAR_OBSTACLE || (flags & NEAR_CONTAINER && walls.first_occluder == 0);
     // Summed in integers, as bodies come in any order.
     constexpr f32 DRAG_UNIT = 1.0f / (1 << 24);
@@ -102,7 +102,7 @@ INLINE void find_bodies(const Settings& settings, const Sph& sph, const Walls& w
         const Vec3 lever = lever_to(body, point);
         const Face face = body_face(bodies, body, lever);
         if (face.distance >= cover_reach(sph)) return;
-        if (may_be_hidden && face.distance > 0 &&
+        if (may_be_occluded && face.distance > 0 &&
             is_occluded(walls, point, point - face.normal * face.distance))
             return;
         const f32 weight = kernel_shape(positive_part(face.distance) / sph.support);

@@ -68,9 +68,9 @@ INLINE void share_wall_load(const Sph& sph, Walls& walls, u32 flags, u32 nearest
         const Vec3 shared = rest * (cover.friction / all.friction);
         const Vec3 to_wall = rotate(wall.rotation, cover.nearest.normal) *
                              -(cover.nearest.distance - 2 * walls.min_trace_step);
-        const bool is_hidden =
+        const bool is_wall_occluded =
             w != nearest && is_occluded(walls, self.position, self.position + to_wall);
-        add_wall_load(walls, is_hidden ? nearest : w, self.position,
+        add_wall_load(walls, is_wall_occluded ? nearest : w, self.position,
                       -(pushing + dragging + shared));
     }
 }

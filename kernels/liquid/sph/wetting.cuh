@@ -25,7 +25,7 @@ struct Outlook : PlacedElement {
     u32 own_body;
     Vec3 centre;
     // The weight of the liquid that the body hides, which is not zero if that passes through it.
-    f32 hidden_weight;
+    f32 occluded_weight;
     f32 wall_clearance;
     // The radius of a ball that touches the element and holds none of its body.
     f32 open_radius;
@@ -37,7 +37,7 @@ struct Outlook : PlacedElement {
         : PlacedElement(bodies, element), settings(settings), sph(sph), walls(walls),
           bodies(bodies), own_body(station == 0 ? element.body : NONE),
           centre(point + station_offset(settings, *this, station)),
-          hidden_weight(1 - solidity(settings, body)),
+          occluded_weight(1 - solidity(settings, body)),
           wall_clearance(clearance(walls, centre, sph.support)),
           open_radius(station > 0 || body.shape.size < sph.support
                           ? FAR
@@ -86,7 +86,7 @@ struct Outlook : PlacedElement {
                 if (may_meet_body &&
                     is_hidden_by_body(settings, bodies, eye, centre + offset, own_body))
                     continue;
-                const f32 seen = own_body != NONE && is_behind_body(offset) ? hidden_weight : 1;
+                const f32 seen = own_body != NONE && is_behind_body(offset) ? occluded_weight : 1;
                 if (seen > 0) visit(j, offset, distance / sph.support, seen);
             }
         }
@@ -126,7 +126,7 @@ STAGE(EachElementTeam) wet_elements(u32 e, Team team, const Settings& settings, 
                 .share;
     const f32 peak =
         15 / (8 * PI) * particle_volume(settings) / (sph.support * square(sph.support));
-    const f32 share = filled * peak / (open * (1 + outlook.hidden_weight) / 2);
+    const f32 share = filled * peak / (open * (1 + outlook.occluded_weight) / 2);
     const f32 layer = length(gravity) * sph.spacing;
     const f32 sunk = layer > 0 ? ramp(pressure / layer, 0.5f, 1.5f) * ramp(share, 0.05f, 0.2f) : 0;
     const LiquidAtElement liquid = {max(ramp(share, 1.0f / 3, 2.0f / 3), sunk), pressure,

@@ -101,9 +101,10 @@ pub fn likely_coefficient(model: &Model) -> f64 {
 /// The greatest share of a body's time to 50% that is lost while a stirrer gets the liquid going.
 /// Only a body whose k the stirring at least doubles has to wait for that.
 pub fn likely_spin_up_share(model: &Model) -> f64 {
-    let spins = model.walls.iter().map(|wall| &wall.trajectory);
-    let rate = |spin: &Trajectory| f64::from(spin.angular_velocity.length());
-    let stirrer = spins.filter(|spin| rate(spin) > 0.0).max_by(|a, b| rate(a).total_cmp(&rate(b)));
+    let trajectories = model.walls.iter().map(|wall| &wall.trajectory);
+    let rate = |trajectory: &Trajectory| f64::from(trajectory.angular_velocity.length());
+    let stirrer =
+        trajectories.filter(|it| rate(it) > 0.0).max_by(|a, b| rate(a).total_cmp(&rate(b)));
     let Some(stirrer) = stirrer else { return 0.0 };
     let ready = stirrer.start + SPIN_UP_TURNS * TAU / rate(stirrer);
     let (duration, speedup) = (model.scene.simulation.duration.0, model.scene.dissolution.speedup);
