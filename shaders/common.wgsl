@@ -157,7 +157,7 @@ fn box_span(ray: Ray, low: vec3f, high: vec3f) -> vec2f {
     return vec2f(max(max(near.x, near.y), max(near.z, 0)), min(far.x, min(far.y, far.z)));
 }
 
-// The same for the box that holds the whole scene.
+// A ray's span in the box that holds the whole scene.
 fn scene_span(ray: Ray) -> vec2f {
     return box_span(ray, view.low, view.low + vec3f(view.voxels) * view.voxel);
 }

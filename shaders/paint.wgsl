@@ -15,7 +15,7 @@ fn material_colour(body: Body, point: vec3f) -> vec3f {
     return colour;
 }
 
-// Of the body's particle that is nearest a point of its own frame.
+// The position of the body's particle that is nearest a point of its own frame.
 fn nearest_particle(body: Body, local: vec3f) -> vec3f {
     return round(local / body.cell) * body.cell;
 }

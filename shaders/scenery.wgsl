@@ -5,7 +5,7 @@ const FLOOR = 1u;
 const OBSTACLE = 2u;
 const BODY = 3u;
 const GRAIN = 4u;
-// These three only bend it.
+// These three only bend a ray.
 const GLASS_FACE = 5u;
 const LIQUID_FACE = 6u;
 const BATH_FACE = 7u;

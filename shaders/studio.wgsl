@@ -127,7 +127,7 @@ fn grid_colour(point: vec3f) -> vec3f {
     return vec3f(0.5, 0.5, 0.49) * (1 - 0.45 * joint);
 }
 
-// It is of fine stone.
+// The table is of fine stone.
 fn table_colour(point: vec3f, place: vec3f) -> vec3f {
     let at = (point.xy - view.centre.xy) / view.size;
     let sharpness = 1 - smoothstep(0.3, 1.4, abs(place.y));

@@ -28,7 +28,7 @@ INLINE Vec3 position_of(const Particles& particles, u32 i) { return particles.po
 INLINE Vec3 velocity_of(const Particles& particles, u32 i) { return particles.velocity[i].xyz(); }
 INLINE f32 pressure_of(const Particles& particles, u32 i) { return particles.position[i].w; }
 
-// Of substance `s`. A scene with none has no such field.
+// Particle `i`'s amount of substance `s`. A scene with none has no such field.
 template <class Owner> INLINE auto& solute_of(Owner& particles, u32 s, u32 i) {
     return particles.solutes[u64(s) * particles.solute_stride + i];
 }
@@ -58,7 +58,7 @@ INLINE void add_particle(Particles& particles, ParticleCounts before, u32 rank, 
     particles.velocity[i] = extend(velocity, 0);
 }
 
-// Of 1, 2 or 4 words.
+// Copies an element of 1, 2 or 4 words.
 INLINE void copy_element(Buffer<u32>& to, u32 target, const Buffer<u32>& from, u32 source,
                          u32 words) {
     struct __attribute__((may_alias, aligned(8))) Two {

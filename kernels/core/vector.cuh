@@ -81,7 +81,7 @@ struct Mat3 {
 
 INLINE f32 trace(const Mat3& m) { return m.x.x + m.y.y + m.z.z; }
 
-// Of m + shift·I, for a symmetric m.
+// The inverse of m + shift·I, for a symmetric m.
 INLINE Mat3 invert_shifted(const Mat3& m, f32 shift) {
     // Scaled first, because the determinant of a small grain's inertia underflows.
     const f32 scale = 1 / (trace(m) + shift);

@@ -23,8 +23,8 @@ STAGE(EachParcel) sum_parcels(u32 n, const Settings& settings, Powders& powders)
     atomic_add_fixed(totals.coefficient, area * parcel.coefficient, GRAIN_SPEED_UNIT);
 }
 
-// They follow the liquid's. In place of a concentration and a pressure, a parcel's has the area
-// that its grains hide and their radius.
+// The parcels' sprites follow the liquid's. In place of a concentration and a pressure, a parcel's
+// has the area that its grains hide and their radius.
 STAGE(EachParcel) write_grain_sprites(u32 n, const Particles& particles, const Powders& powders,
                                       Diagnostics& diagnostics) {
     const Parcel& parcel = powders.parcels[n];

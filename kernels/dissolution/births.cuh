@@ -42,7 +42,7 @@ STAGE(EachElement) choose_births(u32 e, const Settings& settings, Bodies& bodies
     atomic_max(bodies.births[first + lane], u64(float_bits(element.vacancy)) << 32 | e);
 }
 
-// Of those that were `due`, as many as there was room for.
+// Counts as many of the `due` births as there was room for.
 INLINE void count_born(ParticleCounts before, u32 due, Particles& particles) {
     const u32 born = min(due, particles.capacity - before.particles);
     count_added(particles.counts[0], born);

@@ -8,7 +8,7 @@
 // Rounding cannot hand out more than there is, when this much of it is held back.
 constexpr f32 ALMOST_ALL = 0.9999f;
 
-// Of its deficit, liquid takes no more than this from solids at once. That leaves room for
+// Liquid takes no more than this share of its deficit from solids at once. That leaves room for
 // diffusion.
 constexpr f32 MAX_UPTAKE = 0.5f;
 

@@ -37,7 +37,7 @@ INLINE Vec3 station_offset(const Settings& settings, const PlacedElement& placed
     return placed.normal * (n * STATION_DISTANCE * settings.spacing);
 }
 
-// That of a ball with its area.
+// The diameter of a ball with the body's area.
 INLINE f32 surface_diameter(const Body& body) { return sqrtf(body.shape.area / PI); }
 
 // The speed at which the flow, or else the solution's own weight, carries solute off an element.

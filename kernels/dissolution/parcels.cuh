@@ -16,7 +16,7 @@ INLINE bool is_present(const Parcel& parcel) {
     return parcel.phase == PARCEL_FREE || parcel.phase == PARCEL_RESTING;
 }
 
-// Of all its grains.
+// The volume of all of a parcel's grains.
 INLINE f32 volume_of(const Powder& powder, const Parcel& parcel) {
     return f32(parcel.amount) * powder.unit;
 }

@@ -22,7 +22,7 @@ constexpr f32 STATION_UPTAKE = 0.25f;
 constexpr f32 SPARE_OF_A_PART = 0.5f, SPARE_OF_A_SPECK = 0.999f;
 // Shares of a body's area are summed in this unit, and such shares times a coefficient in the next.
 constexpr f32 AREA_UNIT = 1e-3f, COEFFICIENT_UNIT = 1e-7f;
-// And this is for the shares of its volume that it loses, times their levers over its radius.
+// The unit for the shares of its volume that a body loses, times their levers over its radius.
 constexpr f32 MOMENT_UNIT = 1e-8f;
 // A film has gone when the liquid has left it no more than this share of what it offered, and a few
 // units besides.
@@ -31,7 +31,7 @@ constexpr f32 FILM_TRACE = 0.01f, FILM_TRACE_UNITS = 16;
 // Whether a survey of it is under way.
 INLINE bool is_marked(const Body& body) { return body.marked_volume != 0; }
 
-// Its area now, over that at its last survey.
+// A body's area now, over that at its last survey.
 INLINE f32 area_left(const Body& body) {
     return max(1 - body.shape.area_loss * f32(1 - body.volume / body.surveyed_volume), 1e-3f);
 }

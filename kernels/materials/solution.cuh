@@ -61,7 +61,7 @@ template <class Mixture> INLINE f32 physical_viscosity(const Solution& solution,
     return viscosity;
 }
 
-// Of all substances together.
+// The concentration of all substances together.
 template <class Mixture> INLINE f32 total_concentration(const Solution& solution, Mixture mixture) {
     f32 sum = 0;
     for (u32 s = 0; s < solution.substances.size(); s++)

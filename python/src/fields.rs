@@ -20,7 +20,7 @@ pub struct DeviceArray {
     /// Each tensor that is made from it holds this too, so the memory lasts as long as any does.
     memory: Arc<Mutex<Export>>,
     field: ExportedField,
-    /// Of its GPU.
+    /// The number of its GPU among the CUDA devices.
     ordinal: Option<usize>,
 }
 

@@ -13,7 +13,7 @@ const EDGE_GREEN = vec3f(0.085, 0.135, 0.125);
 
 struct Seen {
     light: vec3f,
-    // Of the first liquid or solid.
+    // The depth of the first liquid or solid.
     depth: f32,
     entry: Surface,
     sighting: Sighting,

@@ -52,7 +52,7 @@ struct BodyReport {
 struct SubstanceReport {
     name: String,
     solubility_kg_m3: f64,
-    /// Of saturation, if all of its solid dissolved in the liquid that the run has.
+    /// The share of saturation, if all of its solid dissolved in the liquid that the run has.
     final_saturation: f64,
     sink_conditions: bool,
 }
@@ -60,7 +60,7 @@ struct SubstanceReport {
 /// The pharmacopoeia asks for at least three times the liquid that the dose would saturate.
 const SINK_SATURATION: f64 = 1.0 / 3.0;
 
-/// Those that start as solid.
+/// Reports on the substances that start as solid.
 fn substance_reports(model: &Model) -> Vec<SubstanceReport> {
     let (scene, at_start) =
         (&model.scene, model.liquid_particles() as f64 * model.particle_volume());

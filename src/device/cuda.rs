@@ -20,7 +20,7 @@ const GRAPHS_KEPT: usize = 2;
 
 pub struct Cuda {
     gpu: Arc<Gpu>,
-    /// Those of the last schedules, which have the world's bytes baked in. The newest is last.
+    /// The graphs of the last schedules, which have the world's bytes baked in. The newest is last.
     graphs: Vec<(Graph, Vec<u8>, Schedule)>,
     blocks: Vec<CudaSlice<u8>>,
 }

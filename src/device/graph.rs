@@ -119,7 +119,7 @@ fn launch(guard: u32, conditions: &[Condition]) -> Launch {
     launch
 }
 
-/// It is true at each launch of the graph, until a stage sets it.
+/// A condition that is true at each launch of the graph, until a stage sets it.
 fn new_handle(gpu: &Gpu, graph: sys::CUgraph) -> Result<sys::CUgraphConditionalHandle> {
     let (mut handle, context) = (0, gpu.stream.context().cu_ctx());
     unsafe {

@@ -53,7 +53,7 @@ impl BoxTree {
         })
     }
 
-    /// Those that are within `reach` of a point along each axis.
+    /// The boxes that are within `reach` of a point along each axis.
     pub fn near(&self, point: Vec3, reach: f32) -> impl Iterator<Item = usize> {
         self.touching(Bounds { min: point - reach, max: point + reach })
     }

@@ -66,11 +66,11 @@ struct Cut {
     bounds: Bounds,
 }
 
-/// The same in a cutter's frame.
+/// A `Cut` in a cutter's frame.
 struct Surroundings<'cut> {
     cut: &'cut Cut,
     placement: Placement,
-    /// Of each part of the material.
+    /// The bounds of each part of the material.
     boxes: Vec<Bounds>,
     /// The furthest that a face moves.
     reach: f32,

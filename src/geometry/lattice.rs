@@ -84,7 +84,7 @@ impl Lattice {
         self.cell_bounds(index).centre()
     }
 
-    /// Of the site with these coordinates.
+    /// The position of the site with these coordinates.
     pub fn position(&self, at: UVec3) -> Vec3 {
         self.corner + (at.as_vec3() + 0.5) * self.cell
     }

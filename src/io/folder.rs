@@ -81,7 +81,7 @@ impl Folder {
         Self::lock(path, File::try_lock)
     }
 
-    /// The same for one that processes take turns with. It is made if need be.
+    /// Opens a folder that processes take turns with. It is made if need be.
     pub fn wait_for(path: &Path) -> Result<Self> {
         make(path)?;
         Self::lock(path, |manifest| manifest.lock().map_err(TryLockError::Error))

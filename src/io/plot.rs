@@ -24,7 +24,7 @@ const COLOURS: [RGBColor; 12] = [
     RGBColor(68, 170, 153),
     RGBColor(150, 150, 150),
 ];
-/// Of a plot without its legend, in pixels.
+/// The size of a plot without its legend, in pixels.
 const SIZE: (u32, u32) = (680, 460);
 const FONT: (&str, u32) = ("sans-serif", 16);
 /// A legend's rows, and the letters in each.
@@ -82,7 +82,7 @@ pub fn time_unit(longest: f64) -> (&'static str, f64) {
     }
 }
 
-/// It has ticks at the powers of ten, and at 2 and 5 times them if it is short.
+/// A logarithmic axis has ticks at the powers of ten, and at 2 and 5 times them if it is short.
 fn log_axis(low: f64, high: f64) -> WithKeyPoints<LogCoord<f64>> {
     let digits: &[f64] = if high < 300.0 * low { &[1.0, 2.0, 5.0] } else { &[1.0] };
     let ticks = (-15..15).flat_map(|power| digits.iter().map(move |it| it * 10_f64.powi(power)));

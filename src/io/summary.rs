@@ -23,12 +23,12 @@ const MIXED_COV: f64 = 0.05;
 
 #[derive(Clone, Copy, Default, serde::Deserialize, serde::Serialize)]
 enum Mixing {
-    /// It has been mixed all along.
+    /// The liquid has been mixed all along.
     #[default]
     Even,
     /// The time of the last sample, and the coefficient then.
     Uneven(f64, f64),
-    /// It has been mixed since this time.
+    /// The liquid has been mixed since this time.
     Mixed(f64),
 }
 
@@ -51,7 +51,7 @@ pub struct History {
     pub masses: Vec<[f64; 3]>,
     /// Seconds spent stepping.
     pub wall_time: f64,
-    /// Of each substance.
+    /// The solute of each substance at the start.
     #[serde(default)]
     starting_solutes: Vec<f64>,
     /// The greatest relative change in the total of any substance.

@@ -62,7 +62,7 @@ pub struct Leg {
     settings: Settings,
     is_guided: bool,
     goal: Vec3,
-    /// Of the first cell, and the steps to the next column and the next row.
+    /// The position of the first cell, and the steps to the next column and the next row.
     origin: Vec3,
     across: Vec3,
     down: Vec3,

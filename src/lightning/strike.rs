@@ -31,7 +31,7 @@ pub struct Flash {
     /// The main channel as far as it is drawn, and its brightness.
     pub channel: Vec<Vec3>,
     pub brightness: f32,
-    /// Of the whole bolt.
+    /// The length of the whole bolt.
     pub length: f32,
 }
 

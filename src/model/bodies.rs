@@ -37,7 +37,7 @@ pub struct Body {
     pub motion: Motion,
     /// Its index in the model's `fields` and `makeups`. Copies share one.
     pub field: usize,
-    /// That of its true shape.
+    /// The volume of its true shape, in m³.
     pub volume: f64,
     /// It turns the field's frame about `trajectory.position`.
     pub orientation: Quat,
@@ -109,7 +109,7 @@ impl<'model> Footprints<'model> {
         Self { tree: BoxTree::new(all.iter().map(|footprint| footprint.bounds)), all }
     }
 
-    /// Those whose boxes are within `reach` of a point.
+    /// The footprints whose boxes are within `reach` of a point.
     pub fn near(&self, point: Vec3, reach: f32) -> impl Iterator<Item = &Footprint<'model>> {
         let near = self.tree.near(point, reach).map(|index| &self.all[index]);
         near.filter(move |footprint| footprint.bounds.distance_squared(point) <= reach * reach)

@@ -37,7 +37,7 @@ impl Model {
         shared.unwrap_or_default()
     }
 
-    /// Of each obstacle.
+    /// The colour and finish of each obstacle.
     pub fn obstacle_looks(&self) -> Vec<(Rgb, Finish)> {
         let steel = &built_in_materials()["steel"];
         let look = |name: Option<&String>| {

@@ -22,7 +22,7 @@ pub struct Emitter {
     pub stop: f64,
     /// In each particle.
     pub mixture: Mixture,
-    /// Of its mouth.
+    /// Half the extents of its mouth, in m.
     pub half_size: Vec2,
     pub is_round: bool,
     /// The distance between layers, chosen so that the flow rate is exact.

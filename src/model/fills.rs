@@ -41,7 +41,7 @@ pub struct LiquidParticle {
 /// The liquid at the start.
 #[derive(Default)]
 pub struct Filled {
-    /// Those of the pools, then the others.
+    /// The pools' particles, then the others.
     pub particles: Vec<LiquidParticle>,
     pub pools: Vec<Pool>,
     /// Gravity times the depth of the deepest liquid that has nowhere to fall.

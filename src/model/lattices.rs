@@ -85,7 +85,8 @@ fn chosen_spacing(shape: &Shape, shares: &[Shape], sharers: usize) -> f32 {
     spacing
 }
 
-/// That of a plate whose points lie as deep on average. It is infinite if no point is found inside.
+/// The thickness of a plate whose points lie as deep on average. It is infinite if no point is
+/// found inside.
 fn thickness(shape: &Shape) -> f32 {
     const POINTS: usize = 8192;
     const DEPTHS: usize = 256;

@@ -17,7 +17,7 @@ const MAX_ROUNDS: usize = 8;
 pub struct Profile {
     bounds: Bounds,
     up: Vec3,
-    /// Of evenly spread points that are free, from the lowest.
+    /// The heights of evenly spread points that are free, from the lowest.
     heights: Vec<f32>,
     /// The volume that each stands for.
     share: f64,

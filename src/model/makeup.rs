@@ -64,7 +64,7 @@ pub struct Coat {
 /// Its fields are in the body's own frame.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Makeup {
-    /// Those of the core, with the body's own material first; then the coat's.
+    /// The core's parts, with the body's own material first; then the coat's.
     pub parts: Vec<Part>,
     /// Where each part of the core is, or would be if the body were larger. A core of one part has none.
     pub territories: Vec<DistanceField>,
@@ -127,7 +127,7 @@ pub struct Core<'a> {
 }
 
 impl Makeup {
-    /// Of one material.
+    /// The makeup of a body of one material.
     pub fn plain(part: Part) -> Self {
         Self { parts: vec![part], territories: Vec::new(), coat: None }
     }
@@ -320,7 +320,7 @@ impl Coat {
         points.filter(is_open).count() as f32 / (side * side) as f32
     }
 
-    /// That of a site of a field's surface.
+    /// The openness at a site of a field's surface.
     pub fn openness_at(&self, field: &DistanceField, site: &SurfaceSite) -> f32 {
         let cell = field.lattice.cell;
         let width = (cell.element_product() / cell[site.normal.abs().max_position()]).sqrt();

@@ -207,7 +207,7 @@ impl Model {
         })
     }
 
-    /// Of the thickest solution, over the solvent's density.
+    /// The thickest solution's viscosity over the solvent's density, in m²/s.
     pub(crate) fn max_viscosity(&self) -> f64 {
         let max_log_viscosity =
             |it: &Substance| it.log_viscosities.iter().copied().fold(0.0, f32::max);
@@ -215,7 +215,7 @@ impl Model {
         self.scene.liquid.kinematic_viscosity() * f64::from(thickening)
     }
 
-    /// Of any substance, in dilute solution.
+    /// The greatest diffusivity of any substance in dilute solution, in m²/s.
     pub(crate) fn max_diffusivity(&self) -> f64 {
         self.substances.iter().map(|substance| substance.diffusivity).fold(0.0, f64::max)
     }
@@ -235,7 +235,7 @@ impl Model {
         point.is_finite() && near.distance_squared(point) == 0.0
     }
 
-    /// Of a liquid particle, in m³.
+    /// The volume of a liquid particle, in m³.
     pub fn particle_volume(&self) -> f64 {
         self.scene.simulation.spacing.0.powi(3)
     }

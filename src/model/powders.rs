@@ -48,7 +48,8 @@ pub enum PowderSource {
 }
 
 impl Powder {
-    /// Of a parcel's grains. All parcels have one mass, and any run of them has all sizes.
+    /// The diameter of a parcel's grains. All parcels have one mass, and any run of them has all
+    /// sizes.
     pub fn diameter(&self, parcel: u32) -> f64 {
         /// The 90th percentile of the standard normal distribution.
         const DECILE: f64 = 1.281_551_565_5;

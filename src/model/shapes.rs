@@ -155,7 +155,8 @@ impl Geometry {
         [&self.container].into_iter().chain(&self.obstacles).zip(&self.trajectories)
     }
 
-    /// Of the room that the walls, the bodies and the fills so far leave for more liquid.
+    /// The profile of the space that the walls, the bodies and the fills so far leave for more
+    /// liquid.
     fn profile(&self, scene: &Scene) -> Profile {
         let present = self.bodies.iter().filter(|body| body.trajectory.start == 0.0);
         let mut copies: Vec<(&Shape, Vec3, Bounds)> = Vec::new();

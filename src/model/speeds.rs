@@ -5,10 +5,10 @@ use super::substances::Substance;
 use crate::scene::units::vector;
 use crate::scene::{Motion, Scene};
 
-/// Of a hand that stirs briskly, in m/s.
+/// The speed of a hand that stirs briskly, in m/s.
 const HAND_SPEED: f32 = 0.5;
 
-/// Of the fastest point of any wall.
+/// The speed of the fastest point of any wall.
 pub fn wall_speed(geometry: &Geometry) -> f64 {
     geometry.walls().map(|(shape, trajectory)| trajectory.max_speed(shape)).fold(0.0, f64::max)
 }

@@ -3,7 +3,7 @@
 use super::Model;
 use crate::geometry::Bounds;
 
-/// Of the subject's height, for waves.
+/// The share of the subject's height that is added for waves.
 const HEADROOM: f32 = 0.12;
 /// A subject that has this share of the container's height is shown with the container's rim.
 const NEARLY_FULL: f32 = 0.75;

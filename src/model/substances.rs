@@ -14,7 +14,8 @@ pub const WHOLE: i64 = 1 << 36;
 const FINE_SATURATION: f64 = (1_u64 << 32) as f64;
 const MAX_WHOLE: i64 = 1 << 52;
 const MAX_AMOUNT: f64 = (1_u64 << 61) as f64;
-/// That of a typical small molecule in water, for scenes that fix the mass-transfer coefficient.
+/// The diffusivity of a typical small molecule in water, for scenes that fix the mass-transfer
+/// coefficient.
 const DEFAULT_DIFFUSIVITY: f64 = 1e-9;
 
 /// The amount of each substance in a liquid particle.
@@ -159,7 +160,7 @@ impl Substance {
         (self.solubility / self.density * self.whole as f64) as i64
     }
 
-    /// Of a particle that holds an amount, in kg/m³.
+    /// The concentration of a particle that holds an amount, in kg/m³.
     pub fn concentration(&self, amount: i64) -> f64 {
         amount as f64 / self.whole as f64 * self.density
     }

@@ -19,11 +19,11 @@ const MAX_POSES: f64 = 256.0;
 /// How something moves from the pose that it starts in.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Trajectory {
-    /// Of its pivot, at time zero.
+    /// The position of its pivot at time zero.
     pub position: Vec3,
-    /// Of its spin, as it starts.
+    /// The angular velocity of its spin, as it starts.
     pub angular_velocity: Vec3,
-    /// Of its oscillation; the frequency is in rad/s.
+    /// The amplitude of its oscillation; the frequency is in rad/s.
     pub amplitude: Vec3,
     pub frequency: f32,
     /// The spin and the oscillation run between these times.
@@ -86,7 +86,8 @@ pub fn check_drive(drive: Drive, key: &str, name: &str) -> Result<(), SceneError
 }
 
 impl Trajectory {
-    /// Of a drive that has been checked. `position` is where its pivot starts, measured from `origin`.
+    /// The trajectory of a drive that has been checked. `position` is where its pivot starts,
+    /// measured from `origin`.
     pub fn new(drive: Drive, position: Vec3, origin: DVec3) -> Self {
         let path = drive.poses().map(|(time, position, angles)| Waypoint {
             time: time.0,
@@ -162,7 +163,7 @@ impl Trajectory {
         Bounds { min: min - self.amplitude.abs(), max: max + self.amplitude.abs() }
     }
 
-    /// Of a box that starts as `own` about the pivot.
+    /// The bounds, between two waypoints, of a box that starts as `own` about the pivot.
     fn leg_bounds(&self, own: Bounds, from: Waypoint, to: Waypoint) -> Bounds {
         let turn = (to.angles - from.angles).abs().element_sum();
         let steps = (turn / TAU * f64::from(POSES_IN_A_TURN)).ceil().max(1.0);

@@ -21,7 +21,7 @@ const GRID_MARGIN: f32 = 1.0 + 2.0 * 0.13;
 pub struct Wall {
     /// Its shape about its pivot, in postfix order.
     pub nodes: Vec<Node>,
-    /// Of the shape, about its pivot.
+    /// The bounds of the shape, about its pivot.
     pub bounds: Bounds,
     pub trajectory: Trajectory,
 }

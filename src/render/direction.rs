@@ -46,7 +46,7 @@ pub struct Direction {
     target: Option<Vec3>,
 }
 
-/// Of the part of the container that holds the subject, and of any lightning.
+/// The outline of the part of the container that holds the subject, and of any lightning.
 fn outline(model: &Model) -> Result<Vec<Vec3>> {
     let subject = model.subject.unwrap_or(model.bounds);
     let mut points = if model.walls[0].trajectory.is_still() {

@@ -23,7 +23,7 @@ pub struct Look {
     pub cut_away: bool,
     /// The values at the ends of the colour scale, in place of the scene's.
     pub range: Option<[f32; 2]>,
-    /// That of the slice style. Without one, it faces the camera.
+    /// The plane of the slice style. Without one, it faces the camera.
     pub slice: Option<Plane>,
     /// Whether each `Annotation` is written on the picture.
     pub annotated: [bool; 3],

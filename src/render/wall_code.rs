@@ -95,7 +95,7 @@ fn distance_function(name: &str, walls: &[Wall], chosen: &[usize]) -> String {
     code + "    return nearest;\n}\n"
 }
 
-/// That of the first of these obstacles, unless the point is on one that looks different.
+/// The look of the first of these obstacles, unless the point is on one that looks different.
 fn look_function(chosen: &[usize], looks: &[(Rgb, Finish)]) -> String {
     let written = |(colour, finish): (Rgb, Finish)| {
         format!("Coating({}, {}u)", vector(&colour.linear().to_array()), finish as u32)

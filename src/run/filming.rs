@@ -14,7 +14,7 @@ use crate::lightning::Storm;
 use crate::model::Model;
 use crate::sim::{Backend, Simulation};
 
-/// Of a video, unless `Outputs::frames` gives another.
+/// The frame rate of a video, unless `Outputs::frames` gives another.
 const VIDEO_FRAME_RATE: f64 = 30.0;
 
 pub struct Filming {

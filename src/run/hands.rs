@@ -39,12 +39,12 @@ pub struct Hands {
     /// The newest hand's last tick, and its ticks a second.
     pub felt: Option<Tick>,
     pub rate: f64,
-    /// Its ticks since some moment.
+    /// The newest hand's ticks since `counted_since`.
     counted_ticks: usize,
     counted_since: Instant,
     /// Why a hand was let go of, until that has been reported.
     pub failure: Option<anyhow::Error>,
-    /// Of hands that have gone, until they have been reported.
+    /// The warnings of hands that have gone, until they have been reported.
     last_warnings: Vec<Warning>,
 }
 

@@ -39,7 +39,7 @@ pub struct Run {
     /// As the last call of `advance_to` and of `picture` left them.
     pub(super) steps_in_a_slice: f64,
     pub(super) photographer: Option<(Picture, Photographer)>,
-    /// Of a run that writes no tables as it goes, but may be asked for them.
+    /// The records of a run that writes no tables as it goes, but may be asked for them.
     pub(crate) logbook: Option<Logbook>,
 }
 
@@ -162,7 +162,7 @@ impl Run {
         self.hands.failure.take().map_or(Ok(()), |failure| Err(failure.into()))
     }
 
-    /// The same for a number of steps.
+    /// As `advance_to`, for a number of steps.
     pub fn step(&mut self, count: u64, mut between: impl FnMut() -> ControlFlow<()>) -> Result<()> {
         let last = self.simulation.steps().saturating_add(count);
         while self.simulation.steps() < last && between().is_continue() {

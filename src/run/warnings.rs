@@ -16,12 +16,12 @@ const MIN_RENEWALS: f64 = 3.0;
 const MIN_PARTICLES: f64 = 2000.0;
 const MIN_BODY_SPACINGS: f64 = 2.5;
 
-/// Those that can be told before a run.
+/// The warnings that can be told before a run.
 pub fn foreseen(model: &Model) -> Vec<String> {
     with_pace(model, Pace::likely(model))
 }
 
-/// Those of a run so far.
+/// The warnings of a run so far.
 pub fn found(simulation: &Simulation) -> Result<Vec<String>> {
     Ok(with_pace(simulation.model(), Pace::of(simulation)?))
 }

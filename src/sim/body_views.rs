@@ -36,7 +36,7 @@ pub struct BodyView {
     pub grain: f32,
     /// In sRGB, with red in the lowest byte.
     pub colour: u32,
-    /// The same at each site of its field, if it has several materials.
+    /// The colour at each site of its field, if it has several materials.
     pub site_colours: Vec<u32>,
     /// `None` unless it dissolves.
     pub surface: Option<SurfaceView>,

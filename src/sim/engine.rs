@@ -18,7 +18,7 @@ pub struct Engine {
     pub world: World,
     pub fields: ParticleFields,
     pub roster: Roster,
-    /// As of the last pause.
+    /// The status at the last pause.
     pub status: Status,
 }
 

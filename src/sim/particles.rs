@@ -20,7 +20,8 @@ pub struct Particles {
     pub velocity: Vec<Vec3>,
     /// In Pa; zero for a solid particle.
     pub pressure: Vec<f32>,
-    /// Of all substances together, in kg/m³. For a solid particle, the solute that remains.
+    /// The concentration of all substances together, in kg/m³. For a solid particle, the solute
+    /// that remains.
     pub concentration: Vec<f64>,
     /// In a scene that has several substances: the concentration of each, in the liquid's particles alone.
     pub concentrations: Vec<Vec<f64>>,

@@ -27,15 +27,16 @@ pub struct Sample {
     /// The solute that emitters have added and drains have removed so far.
     pub poured: f64,
     pub drained: f64,
-    /// Of that, what went as grains.
+    /// The part of `drained` that went as grains.
     pub washed_out: f64,
-    /// Of the soluble solid that the scene starts with.
+    /// The percentage dissolved of the soluble solid that the scene starts with.
     pub dissolved_percent: f64,
     /// In the order of the model's.
     pub substances: Vec<SubstanceSample>,
     pub mean_concentration: f64,
     pub max_concentration: f64,
-    /// Its standard deviation over its mean, among the liquid's particles. It is zero with no solute.
+    /// The concentration's standard deviation over its mean, among the liquid's particles. It is
+    /// zero with no solute.
     pub concentration_cov: f64,
     pub liquid_particles: u32,
     /// The space that the liquid really takes up.
@@ -69,7 +70,7 @@ pub struct SubstanceSample {
     /// What emitters have added and drains have removed so far.
     pub poured: f64,
     pub drained: f64,
-    /// Of that, what went as grains.
+    /// The part of `drained` that went as grains.
     pub washed_out: f64,
 }
 
@@ -79,7 +80,7 @@ impl SubstanceSample {
         self.undissolved + self.dissolved + self.drained - self.poured
     }
 
-    /// Of the dose. It is zero where there is none.
+    /// The percentage of the dose that has dissolved. It is zero where there is none.
     pub fn dissolved_percent(&self) -> f64 {
         let gone = self.dose - self.undissolved - self.washed_out;
         if gone > 1e-12 * self.dose { 100.0 * gone / self.dose } else { 0.0 }
@@ -214,7 +215,8 @@ impl Simulation {
         Ok(body_samples(&self.model, &self.body_records()?))
     }
 
-    /// As in a sample, if the scene has soluble solid. It is quicker to find than a whole sample.
+    /// A sample's `dissolved_percent`, if the scene has soluble solid. It is quicker to find than a
+    /// whole sample.
     pub fn dissolved_percent(&mut self) -> Result<Option<f64>> {
         if !self.model.is_dissolving() {
             return Ok(None);

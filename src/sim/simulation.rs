@@ -35,7 +35,7 @@ pub struct Simulation {
     pub(super) engine: Engine,
     pub(super) solver: Box<dyn LiquidSolver>,
     backend: Backend,
-    /// Of the survey that is under way. It is only a head start, and may be dropped.
+    /// The recutting for the survey that is under way. It is only a head start, and may be dropped.
     pub(super) recutting: Option<Recutting>,
 }
 
@@ -140,7 +140,7 @@ impl Simulation {
         self.engine.status.clock.time_step
     }
 
-    /// Of the liquid.
+    /// The number of particles of liquid.
     pub fn particle_count(&self) -> usize {
         self.engine.particle_count()
     }

@@ -89,7 +89,7 @@ impl Heading {
     }
 }
 
-/// It has a curve for each column of percent dissolved, unless one is their mean.
+/// Reads a curve for each column of percent dissolved, unless one is their mean.
 pub fn read(name: &str, path: &Path) -> Result<Vec<Curve>, BadInput> {
     let curves = spreadsheet::read(path, MAX_FILE_BYTES).and_then(|text| parse(name, &text));
     curves.map_err(|error| BadInput(format!("the lab data {}: {error:#}", path.display())))

@@ -18,7 +18,7 @@ const EVEN_POINTS: u32 = 8;
 pub struct Similarity {
     /// From 50 upwards, two profiles count as similar. It is `None` if too few points count.
     pub f2: Option<f64>,
-    /// Those that count.
+    /// The times that count.
     pub times: Vec<f64>,
 }
 

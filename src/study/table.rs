@@ -74,7 +74,7 @@ impl Table {
     }
 }
 
-/// As CSV. A cell goes under its own heading, and is empty in a row that lacks it.
+/// Writes rows as CSV. A cell goes under its own heading, and is empty in a row that lacks it.
 pub fn write_rows(rows: &[Map<String, Value>]) -> Result<Vec<u8>> {
     let headings: Map<String, Value> =
         rows.iter().flatten().map(|(name, _)| (name.clone(), Value::Null)).collect();

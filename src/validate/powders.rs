@@ -49,7 +49,7 @@ pub fn solubility(lab: &Laboratory) -> Result<Outcome> {
     Ok(Outcome { checks, plot })
 }
 
-/// Of a glass ball in water at 20 °C, in m/s.
+/// The terminal speed of a glass ball in water at 20 °C, in m/s.
 fn terminal_speed(diameter: f64) -> f64 {
     let weight = 4.0 / 3.0 * diameter * GRAVITY * (2500.0 / WATER_DENSITY - 1.0);
     (0..100).fold(0.1, |speed: f64, _| {

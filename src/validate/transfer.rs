@@ -12,7 +12,7 @@ use super::{
 use crate::io::{Line, Plot, Stroke};
 use crate::sim::Simulation;
 
-/// Of the straight line through the first and the last points, on logarithmic axes.
+/// The slope of the straight line through the first and the last points, on logarithmic axes.
 fn exponent(points: &Curve) -> f64 {
     let (first, last) = (points[0], points[points.len() - 1]);
     (last.1 / first.1).ln() / (last.0 / first.0).ln()

@@ -36,7 +36,7 @@ impl Size {
     }
 }
 
-/// That of a built-in scene on the CPU.
+/// The spacing of a built-in scene on the CPU.
 fn coarse_spacing(overrides: &Overrides) -> Option<&'static str> {
     let path = overrides.scene.as_deref().unwrap_or(Path::new("default"));
     spacing_on_cpu(&Source::built_in(path.to_str()?).filter(|_| !path.is_file())?.name)

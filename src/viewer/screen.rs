@@ -49,7 +49,7 @@ pub struct Screen {
     message: Option<Message>,
     files: Files,
     readout: Readout,
-    /// Those of the legend and the like, in the last frame.
+    /// The textures of the legend and the like, in the last frame.
     textures: Vec<egui::TextureHandle>,
     paused: bool,
     shows_panel: bool,

@@ -39,7 +39,7 @@ pub struct Stage {
     pub model: Arc<Model>,
     pub shown: Option<Report>,
     pub points: Vec<Point>,
-    /// Those of the run before this one.
+    /// The points of the run before this one.
     pub earlier_points: Vec<Point>,
     pub motion: CameraMotion,
     pub renderer: Renderer,

@@ -55,7 +55,7 @@ struct BodyFace {
 
 struct NearBodies {
     u32 count = 0;
-    // Those that cover most, in order.
+    // The faces that cover most, in order.
     BodyFace faces[MAX_BODY_FACES];
     // The reaction to the drag law.
     Vec3 drag{};
@@ -188,7 +188,7 @@ INLINE Vec3 meet_gaps(const Settings& settings, const Bodies& bodies, const Boun
     return push;
 }
 
-// Its part of `Cover::lift`.
+// A face's part of `Cover::lift`.
 INLINE Vec3 body_lift(const BodyFace& own, Vec3 gravity) {
     return own.face.normal *
            (-dot(gravity, own.face.normal) * (own.covered.moment - own.covered.share) / own.open());

@@ -137,7 +137,7 @@ struct Nearest {
     f32 distance;
 };
 
-// It may miss an obstacle that is more than two supports away.
+// The search may miss an obstacle that is more than two supports away.
 INLINE Nearest nearest_wall(const Walls& walls, Vec3 point) {
     Nearest nearest = {0, wall_distance(walls, walls.all[0], point)};
     const NearbyWalls near(walls, point, 0);

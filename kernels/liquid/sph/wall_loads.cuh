@@ -75,7 +75,7 @@ INLINE void share_wall_load(const Sph& sph, Walls& walls, u32 flags, u32 nearest
     }
 }
 
-// It tries the step that `move_particles` is about to take.
+// Finds the walls' loads by trying the step that `move_particles` is about to take.
 STAGE(EachParticle) load_walls(u32 i, const Settings& settings, const Solution& solution,
                                const Clock& clock, const Sources& sources,
                                const Particles& particles, const Sph& sph, const Bodies& bodies,

@@ -20,7 +20,7 @@ pub struct HapticLoop {
     haptic_hz: f64,
     haptic_period_p99_ms: f64,
     haptic_period_max_ms: f64,
-    /// Of a loop that only sleeps until each tick, with nothing beside it.
+    /// The period of a loop that only sleeps until each tick, with nothing beside it.
     timer_period_p99_ms: f64,
     real_time_factor_haptics: f64,
 }

@@ -20,7 +20,7 @@ impl DistanceField {
         Self::on_lattice(shape, Lattice { corner: bounds.min, cell, counts: cells })
     }
 
-    /// The same on a lattice that covers the shape.
+    /// As `of_shape`, on a lattice that covers the shape.
     pub fn on_lattice(shape: &Shape, Lattice { corner, cell, counts }: Lattice) -> (Self, f64) {
         let lattice =
             Lattice { corner: corner - cell * MARGIN as f32, cell, counts: counts + 2 * MARGIN };

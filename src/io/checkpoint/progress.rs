@@ -16,7 +16,7 @@ pub struct Progress {
     pub outputs: Outputs,
     pub history: History,
     pub ledger: Ledger,
-    /// Those in the folder. A resumed run removes any that came later.
+    /// The files in the folder. A resumed run removes any that came later.
     pub files: BTreeSet<String>,
     /// The number and time of each VTK frame.
     pub vtk_times: Vec<(u64, f64)>,

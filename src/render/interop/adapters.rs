@@ -38,7 +38,7 @@ impl Adapter {
         handles.into_iter().enumerate().map(describe).collect()
     }
 
-    /// Those that `wanted` names, or all where it is `None`. There is at least one.
+    /// The adapters that `wanted` names, or all where it is `None`. There is at least one.
     pub(super) fn find(instance: &wgpu::Instance, wanted: Option<&str>) -> Result<Vec<Self>> {
         let mut adapters = Self::list_in(instance);
         let Some(wanted) = wanted else {

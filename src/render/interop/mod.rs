@@ -93,7 +93,7 @@ impl SpriteBuffer {
         &self.buffer
     }
 
-    /// Of the liquid's sprites.
+    /// The number of the liquid's sprites.
     pub fn count(&self) -> usize {
         self.count
     }

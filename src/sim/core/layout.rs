@@ -75,7 +75,7 @@ shared! {
         /// Zero while all is well.
         cause: u32,
         place: Vec3,
-        /// Those that it concerns, or `NONE`.
+        /// The body and the wall that it concerns, or `NONE`.
         body: u32,
         wall: u32,
     }
@@ -84,7 +84,8 @@ shared! {
         particles: u32,
         /// The room that the bodies take up, in particles. Emitters leave that much.
         reserved: u32,
-        /// Those that the rebuild under way has added at the end, and will leave out of its sort.
+        /// The particles that the rebuild under way has added at the end, and will leave out of its
+        /// sort.
         added: u32,
         removed: u32,
         next_id: u32,
@@ -116,7 +117,7 @@ shared! {
         /// Each substance has `solute_stride` values.
         solutes: Buffer<i64>,
         counts: Buffer<ParticleCounts>,
-        /// Of every field, the solver's too.
+        /// The array of every field, the solver's too.
         arrays: Buffer<ParticleArray>,
         capacity: u32,
         solute_stride: u32,

@@ -31,11 +31,11 @@ shared! {
         compression: i64,
         dissolved: [i64; 8],
         escaped: i64,
-        /// The index of one of those.
+        /// The index of one of the escaped particles.
         escapee: u64,
         max_concentration: f32,
         max_speed_squared: f32,
-        /// Of the concentration, over the square of its mean.
+        /// The variance of the concentration, over the square of its mean.
         variance: i64,
     }
 

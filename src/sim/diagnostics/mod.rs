@@ -22,7 +22,7 @@ impl Diagnostics {
         })
     }
 
-    /// As `Stage::SumDiagnostics` has left them.
+    /// The totals as `Stage::SumDiagnostics` has left them.
     pub fn totals(&self, device: &Device) -> Result<Totals> {
         let join = |a: Totals, b: Totals| Totals {
             position: FixedVec3 {

@@ -34,7 +34,7 @@ struct Transfer<'a> {
     /// k is a grain's, unless the scene fixes it.
     coefficient: f64,
     unstirred_coefficient: f64,
-    /// Of what carries the solute off.
+    /// The speed of what carries the solute off.
     speed: f64,
     /// The lab time in which half of the body would go at its first rate.
     half_life: f64,

@@ -25,7 +25,7 @@ shared! {
         /// Half extents of a box or a mesh's grid; else the radius, then the half height or the
         /// tube's radius.
         size: Vec3,
-        /// Of a mesh's grid.
+        /// The side of a cell of a mesh's grid.
         cell_size: f32,
         position: Vec3,
         kind: u32,
@@ -48,7 +48,7 @@ shared! {
         angular_velocity: Vec3,
         /// The radius about `position` that holds the whole shape.
         radius: f32,
-        /// Of `position`.
+        /// The acceleration of `position`.
         acceleration: Vec3,
         /// Zero if `rotation` never changes.
         turns: u32,
@@ -73,7 +73,7 @@ shared! {
         home: Vec3,
         /// Its path, which has no points or at least two.
         first_waypoint: u32,
-        /// Of the spin, as it starts.
+        /// The angular velocity of the spin, as it starts.
         angular_velocity: Vec3,
         waypoint_count: u32,
         amplitude: Vec3,
@@ -94,7 +94,7 @@ shared! {
     /// The liquid's load on a wall, over the mass of a particle of solvent. Torques are about the
     /// wall's position.
     struct WallLoad {
-        /// Of the measurement that is under way.
+        /// The sums of the measurement that is under way.
         force: FixedVec3,
         torque: FixedVec3,
         /// Summed over all measurements, each times the time that it stands for.

@@ -35,7 +35,7 @@ pub struct SolverStages {
 
 /// What a solver says of itself before it runs.
 pub struct SolverLimits {
-    /// While nothing moves.
+    /// The time step while nothing moves.
     pub time_step: f32,
     /// See `Settings`.
     pub is_incompressible: bool,
@@ -77,13 +77,13 @@ pub trait LiquidSolver: Send {
     /// Puts the model's particles and bodies in the world at time zero, with its pools at rest.
     fn begin(&self, engine: &mut Engine, model: &Model, schedule: Scheduler) -> Result<()>;
 
-    /// Its state that is not in a particle field.
+    /// Stores the state that is not in a particle field.
     fn store(&self, engine: &Engine, columns: &mut Columns) -> Result<()>;
 
     /// Readies the particles in the world for the next step.
     fn load(&self, engine: &mut Engine, start: Start, schedule: Scheduler) -> Result<()>;
 
-    /// Of each particle, in Pa.
+    /// The pressure of each particle, in Pa.
     fn pressures(&self, engine: &Engine) -> Result<Vec<f32>>;
 
     /// The space that the liquid takes up, less the volume of its particles, in m³.

@@ -10,7 +10,8 @@ shared! {
         saturation: i64,
         /// ln(viscosity over the solvent's), at even steps from no solute to saturation.
         log_viscosities: Buffer<f32>,
-        /// The same for the diffusivity, and for the factors of a concentrated diffusion layer.
+        /// Tables at the same steps for the diffusivity, and for the factors of a concentrated
+        /// diffusion layer.
         log_diffusivities: Buffer<f32>,
         log_forced_factors: Buffer<f32>,
         log_natural_factors: Buffer<f32>,

@@ -57,7 +57,7 @@ shared! {
         substance: u32,
         body: u32,
         first_parcel: u32,
-        /// Of its grains at the start.
+        /// The median diameter of its grains at the start.
         median_diameter: f32,
         /// In sRGB, with red in the lowest byte.
         colour: u32,
@@ -79,7 +79,7 @@ shared! {
     /// Sums over a powder's parcels, for one row of output.
     struct PowderTotals {
         amount: i64,
-        /// Of that.
+        /// The parts of `amount` that wait and that rest.
         waiting: i64,
         resting: i64,
         /// Each parcel's amount over the quota, and the sums that are weighted by that.

@@ -20,7 +20,7 @@ pub struct PowderSample {
     pub name: String,
     /// Undissolved, with what has yet to enter the scene, but without what is still part of a body.
     pub mass: f64,
-    /// Of that, what is in the scene and does not rest on a solid or a bed.
+    /// The part of `mass` that is in the scene and does not rest on a solid or a bed.
     pub suspended: f64,
     /// What has gone into drains undissolved.
     pub washed_out: f64,
@@ -67,9 +67,9 @@ pub struct Grains {
     pub position: Vec<DVec3>,
     /// In m/s.
     pub velocity: Vec<Vec3>,
-    /// Of one grain, in m.
+    /// The diameter of one grain, in m.
     pub diameter: Vec<f32>,
-    /// Of all of its grains, in kg.
+    /// The mass of all of its grains, in kg.
     pub mass: Vec<f32>,
     /// k in m/s, without `speedup`.
     pub transfer_coefficient: Vec<f32>,

@@ -73,7 +73,7 @@ impl std::fmt::Display for Refinement {
 /// One run. A sweep goes on in a folder only if all of these are as they were.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Member {
-    /// Its folder's.
+    /// The name of its folder.
     pub name: String,
     /// Each varied key, with its value.
     pub values: Vec<(String, String)>,

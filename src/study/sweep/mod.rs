@@ -30,7 +30,7 @@ pub struct Sweep {
     pub folder: PathBuf,
 }
 
-/// Those of the sweep that a folder holds.
+/// The members of the sweep that a folder holds.
 pub fn members_in(folder: &Path) -> Option<Vec<Member>> {
     serde_json::from_slice(&std::fs::read(folder.join(DEFINITION)).ok()?).ok()
 }

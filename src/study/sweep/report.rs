@@ -85,7 +85,7 @@ impl Report {
         Movement::between(base.curve.as_ref()?, outcome.curve.as_ref()?)
     }
 
-    /// As in `sweep.csv`.
+    /// The rows of `sweep.csv`.
     pub fn rows(&self) -> Vec<Map<String, Value>> {
         let figures = |outcome: &Outcome| -> Vec<(String, Value)> {
             let plain = outcome.summary.iter().filter(|(_, value)| !value.is_object());

@@ -39,7 +39,7 @@ impl Values {
 
 #[derive(Default)]
 pub struct Conditions {
-    /// As the sliders have them, as the run has them, and as it began.
+    /// The values as the sliders have them, as the run has them, and as it began.
     shown: Values,
     running: Values,
     first: Values,

@@ -97,7 +97,7 @@ shared! {
         offers: Buffer<u32>,
         /// The distance to an occluding wall, up to the list's reach. It is kept only within a rebuild.
         clearances: Buffer<f32>,
-        /// As it was before the exchange that is under way.
+        /// The particles' solute as it was before the exchange that is under way.
         previous_solutes: Buffer<i64>,
         neighbour_count: Buffer<i64>,
         /// They are kept only from one stage to the next.
