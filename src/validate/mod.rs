@@ -26,7 +26,6 @@ use crate::model::Plan;
 use crate::scene::{FlowSolver, Source};
 use crate::sim::{Backend, Sample, Simulation};
 
-// The exact answers have constants of their own, so that a wrong one in the solver shows.
 /// The acceleration of gravity, in m/s².
 const GRAVITY: f64 = 9.81;
 /// Water's density at 20 °C, in kg/m³.

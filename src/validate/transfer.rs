@@ -35,10 +35,8 @@ fn rayleigh(simulation: &Simulation, length: f64) -> (f64, f64) {
     let (solute, _, _) = constants(simulation);
     let gravity =
         GRAVITY * (solute.saturated_density / simulation.model().scene.liquid.density() - 1.0);
-    (
-        gravity * length.powi(3) / (WATER_KINEMATIC_VISCOSITY * solute.diffusivity),
-        solute.diffusivity,
-    )
+    let rayleigh = gravity * length.powi(3) / (WATER_KINEMATIC_VISCOSITY * solute.diffusivity);
+    (rayleigh, solute.diffusivity)
 }
 
 pub fn disc(lab: &Laboratory) -> Result<Outcome> {

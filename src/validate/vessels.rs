@@ -36,13 +36,8 @@ pub fn at_rest(lab: &Laboratory) -> Result<Outcome> {
         let (speed, speeds) =
             runs.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("there are two runs");
         let quantity = format!("greatest speed in {name}, m/s");
-        checks.push(Check::scaled(
-            &quantity,
-            speed,
-            0.0,
-            ("√(gH)", (GRAVITY * DEPTH).sqrt()),
-            0.03,
-        ));
+        let scale = ("√(gH)", (GRAVITY * DEPTH).sqrt());
+        checks.push(Check::scaled(&quantity, speed, 0.0, scale, 0.03));
         lines.push(Line::new(name, Stroke::Solid, speeds));
     }
     Ok(Outcome { checks, plot: plot("Still water", "time, s", "greatest speed, m/s", lines) })
