@@ -126,7 +126,7 @@ impl Run {
             self.do_what_is_due()?;
             // A haptic device or a picture that fails leaves the simulation and the tables sound.
             let failure =
-                self.hands.failure.take().or(self.results.as_mut().and_then(Results::take_failure));
+                self.hands.failure.take().or_else(|| self.results.as_mut()?.take_failure());
             let time = self.simulation.time();
             let is_over = time >= duration;
             let is_cut_short = failure.is_some() || between(self).is_break() && !is_over;

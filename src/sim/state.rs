@@ -91,7 +91,8 @@ impl Simulation {
         check!(
             is_sound(clock.time)
                 && clock.time_step > 0.0
-                && is_sound((clock.time_step + clock.previous_time_step).into()),
+                && is_sound(clock.time_step.into())
+                && is_sound(clock.previous_time_step.into()),
             "the clock's time or step is out of range"
         );
         engine.set_status(Status {
