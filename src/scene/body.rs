@@ -9,26 +9,31 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::units::Length;
 
+/// The way in which a body is moved. A soluble body dissolves whichever way it is moved.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Motion {
+    /// The body moves under gravity, the liquid's forces and its contacts with other solids. This
+    /// is the default.
     #[default]
     Free,
-    /// It keeps its velocity and spin, or follows its path.
+    /// The body's motion is prescribed, whatever forces act on it. It keeps its `velocity` and
+    /// `spin`, or follows its `path` and `oscillate`.
     Driven,
-    /// It is driven, and at rest.
+    /// The body stays at rest where it is placed.
     Fixed,
-    /// It follows the hand.
+    /// The body follows your hand, through the mouse, a haptic device or a recorded path.
     Held,
 }
 
-/// A grid of like bodies, centred on `position`.
+/// A rectangular grid of identical bodies, centred on the body's `position`. The copies of a body
+/// called `name` are called `name-1`, `name-2` and so on.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Copies {
-    /// Along x, y and z.
+    /// The number of copies along x, y and z. Each number must be at least 1.
     pub count: [u16; 3],
-    /// The distance between them.
+    /// The distance between the centres of neighbouring copies along x, y and z.
     pub pitch: [Length; 3],
 }
 
@@ -93,7 +98,9 @@ impl JsonSchema for BodySpacing {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({
-            "description": "A length, or `\"liquid\"` for the liquid's spacing, whatever that is.",
+            "description": "The spacing of a body's lattice of solid particles. Give either a \
+                length that is no greater than the body's longest side, or `\"liquid\"` to use \
+                the same spacing as the liquid.",
             "type": ["number", "string"],
         })
     }

@@ -48,6 +48,10 @@ impl JsonSchema for Rgb {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "description": "In sRGB, such as `\"#f4f1ea\"`.", "type": "string" })
+        json_schema!({
+            "description": "A colour is a string of six or three hexadecimal digits that give its \
+                red, green and blue in sRGB, such as `\"#f4f1ea\"`.",
+            "type": "string",
+        })
     }
 }

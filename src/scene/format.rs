@@ -1,4 +1,5 @@
-//! The tables and keys of a scene file. Their comments become `docs/reference.md` and the JSON Schema.
+//! The tables and keys of a scene file. Their doc comments, and those of the types that they
+//! contain, become `docs/reference.md` and the JSON Schema.
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
@@ -18,48 +19,57 @@ use super::units::{
     Acceleration, Angle, FlowRate, Length, Mass, Speed, Spin, Time, Volume, vector,
 };
 
-/// A scene file. z is up.
+/// A scene describes one experiment, and these are the top-level keys of its file. The z axis
+/// points up. Positions are in the scene's own coordinates, unless a section says otherwise.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Scene {
-    /// The size and length of the run.
+    /// The resolution and duration of the run, gravity, and the choice of flow solver.
     pub simulation: Settings,
-    /// By default, water at 20 °C.
+    /// The temperature and the properties of the solvent. By default the liquid is water at 20 °C.
     #[serde(default)]
     pub liquid: Liquid,
-    /// How fast solute moves.
+    /// The settings for the rate of mass transfer from the solids to the liquid.
     #[serde(default)]
     pub dissolution: Dissolution,
-    /// It is closed: everything stays inside it.
+    /// The closed vessel that holds the whole scene. Nothing can pass through it, so model an open
+    /// cup as an obstacle inside a larger container.
     pub container: Wall,
-    /// The liquid at the start.
+    /// The liquid that is present at the start. A scene may have up to 100 fills.
     #[serde(default)]
     pub fill: Vec<Fill>,
-    /// Solids, which may dissolve.
+    /// The rigid solids, such as tablets, which dissolve if their material is soluble. A scene may
+    /// have up to 20,000 bodies, counting copies.
     #[serde(default)]
     pub body: Vec<Body>,
-    /// Loose grains, which may dissolve.
+    /// The powders, whose loose grains dissolve if their material is soluble. A scene may have up
+    /// to 100 powders.
     #[serde(default)]
     pub powder: Vec<Powder>,
-    /// Walls inside the container.
+    /// The fixed or moving walls inside the container, such as paddles, baffles and cups. A scene
+    /// may have up to 500 obstacles.
     #[serde(default)]
     pub obstacle: Vec<Wall>,
-    /// Nozzles that pour liquid.
+    /// The inlets that pour liquid into the scene. A scene may have up to 1,000 emitters.
     #[serde(default)]
     pub emitter: Vec<Emitter>,
-    /// Shapes that remove the liquid that enters them.
+    /// The outlets, each of which is a shape that removes any liquid or grains that enter it. A
+    /// scene may have up to 100 drains.
     #[serde(default)]
     pub drain: Vec<Part>,
-    /// The columns of `probes.csv`.
+    /// The points at which the liquid is measured, each of which gives one column of `probes.csv`.
+    /// A scene may have up to 1,000 probes.
     #[serde(default)]
     pub probe: Vec<Probe>,
-    /// Materials by name. A table with a built-in name changes only the keys that it gives.
+    /// The scene's own materials, each in a table such as `[materials.drug]`. A table with the name
+    /// of a built-in material changes only the keys that it gives. A scene may use up to eight
+    /// soluble materials.
     #[serde(default)]
     pub materials: BTreeMap<String, Material>,
-    /// The view.
+    /// The viewpoint and the surroundings in pictures and in the viewer.
     #[serde(default)]
     pub camera: Camera,
-    /// Bolts.
+    /// The bolts of lightning, which are only a visual effect. A scene may have up to 256 bolts.
     #[serde(default)]
     pub lightning: Vec<Lightning>,
 }
@@ -99,30 +109,47 @@ impl Scene {
     }
 }
 
+/// The `[simulation]` table sets the resolution and duration of the run, and how the flow is
+/// computed.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
-    /// The distance between particles. Halving it costs 11 to 16 times the time.
+    /// The distance between liquid particles, which sets the resolution. Halving it gives eight
+    /// times as many particles, and the run takes about 11 to 16 times as long. It must be from
+    /// 1 µm to 1,000 m, and at most half of the container's shortest side.
     pub spacing: Length,
-    /// In simulated time.
+    /// The length of the run in simulated time. The run stands for a lab time of this duration
+    /// multiplied by `dissolution.speedup`.
     pub duration: Time,
-    /// Its direction and strength.
+    /// The acceleration due to gravity, as a vector.
     #[serde(default = "Settings::gravity")]
     pub gravity: [Acceleration; 3],
-    /// The time between rows of the tables.
+    /// The simulated time between samples, which become the rows of `series.csv` and the other
+    /// tables of results.
     #[serde(default = "Settings::sample_interval")]
     pub sample_interval: Time,
-    /// By default `projection`, unless the scene sets one of the five keys below, which only SPH has.
+    /// The method that computes the flow. The default is `projection`, or `sph` if the scene sets
+    /// any of `equation_of_state`, `support`, `sound_speed`, `cfl` and `artificial_viscosity`. If
+    /// you choose `projection` yourself, Noyes ignores those five keys and prints a note.
     pub solver: Option<FlowSolver>,
-    /// How pressure follows density. By default `tait`.
+    /// The law by which the SPH solver computes pressure from density. The default is `tait`.
     pub equation_of_state: Option<EquationOfState>,
-    /// The kernel's radius, from 2 to 4 spacings, and by default 2.6. Time and memory grow with its cube.
+    /// The radius of the SPH smoothing kernel, as a multiple of `spacing`. It must be from 2 to 4,
+    /// and the default is 2.6. The number of neighbours of each particle, and so the work in each
+    /// step, grows with its cube.
     pub support: Option<f64>,
-    /// By default, ten times the fastest speed that the scene is likely to reach.
+    /// The artificial speed of sound in the SPH solver. A higher value makes the liquid less
+    /// compressible, but shortens the time step. The default is ten times the fastest speed that
+    /// the scene is likely to reach, and at least 1 m/s.
     pub sound_speed: Option<Speed>,
-    /// The time step, over the time that sound takes to cross half the support. By default 0.35; at most 0.4.
+    /// The Courant (CFL) number of the SPH solver, which must be above 0 and at most 0.4. The time
+    /// step is at most `cfl`·h/(c + v), where h is half the kernel's radius, c is `sound_speed` and
+    /// v is the fastest speed in the scene. The default is 0.35.
     pub cfl: Option<f64>,
-    /// Monaghan's α, added to the liquid's viscosity. By default, only what that lacks.
+    /// Monaghan's coefficient α for the SPH solver, which adds α·h·c/10 to the liquid's kinematic
+    /// viscosity, where h is half the kernel's radius and c is `sound_speed`. Without this key, the
+    /// solver stays stable by using either the liquid's own viscosity or the viscosity that α =
+    /// 0.02 gives, whichever is greater.
     pub artificial_viscosity: Option<f64>,
 }
 
@@ -164,13 +191,15 @@ impl Settings {
     }
 }
 
-/// How the liquid's flow is worked out.
+/// The method that computes the flow of the liquid.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FlowSolver {
-    /// Incompressible, with pressure solved on a grid.
+    /// The liquid is incompressible. Particles carry it, and its pressure is solved on a grid. This
+    /// is the faster solver, and the only one that supports powders and disintegration.
     Projection,
-    /// Weakly compressible smoothed particle hydrodynamics.
+    /// The liquid is simulated by weakly compressible smoothed particle hydrodynamics (SPH), as in
+    /// Kim & Park 2017.
     Sph,
 }
 
@@ -185,20 +214,30 @@ impl FlowSolver {
     }
 }
 
+/// The law by which the SPH solver computes the pressure p from the density ρ. Here ρ₀ is the
+/// density at rest, and c is `simulation.sound_speed`.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum EquationOfState {
+    /// Tait's equation, p = ρ₀c²/7·((ρ/ρ₀)⁷ − 1), makes the liquid stiffer the more it is
+    /// compressed. This is the default.
     #[default]
     Tait,
+    /// The ideal-gas law, p = c²·(ρ − ρ₀), makes the pressure proportional to the compression.
     IdealGas,
 }
 
+/// The `[dissolution]` table controls the rate of mass transfer from the solids to the liquid.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Dissolution {
-    /// How many times faster than in life solute moves from the solid and diffuses.
+    /// The factor by which dissolution and diffusion are accelerated, so that a long experiment
+    /// fits in a short run. The flow is not accelerated. Lab time is simulated time multiplied by
+    /// this factor.
     pub speedup: f64,
-    /// A fixed mass-transfer coefficient, in place of the one that follows the flow.
+    /// A fixed mass-transfer coefficient k for the Noyes–Whitney equation, which then applies to
+    /// every dissolving surface. By default Noyes computes k at each part of a surface from the
+    /// flow there.
     pub transfer_coefficient: Option<Speed>,
 }
 
@@ -209,22 +248,31 @@ impl Default for Dissolution {
 }
 
 shaped! {
-    /// The container or an obstacle.
+    /// A wall is the container or an obstacle. It never dissolves, and it moves only as these keys
+    /// prescribe.
     Wall {
-        /// Its rows in `walls.csv`. By default `container`, `obstacle-0`, `obstacle-1` and so on.
+        /// The wall's name in `walls.csv`, which no other wall may share. The default names are
+        /// `container`, `obstacle-0`, `obstacle-1` and so on.
         pub name: Option<String>,
-        /// What an obstacle looks like, such as `glass`. By default `steel`. It never dissolves.
+        /// The material that an obstacle is drawn as, such as `glass`, which has no effect on the
+        /// physics. The default is `steel`. The container does not accept this key, because
+        /// `camera.vessel` sets how it is drawn.
         pub material: Option<String>,
-        /// About `position`. A path that tilts the wall tilts this axis too.
+        /// The wall's angular velocity about its `position`, such as `[0, 0, "50 rpm"]`. If a path
+        /// tilts the wall, the axis of the spin tilts with it.
         #[serde(default)]
         pub spin: [Spin; 3],
-    /// A shaking to and fro.
+        /// A sinusoidal motion of the wall to and fro along a straight line.
         pub oscillate: Option<Oscillation>,
-        /// When its spin and oscillation begin. By default, at once.
+        /// The simulated time at which the wall's spin and oscillation begin. The default is 0. It
+        /// does not delay a path, which has its own times.
         pub start: Option<Time>,
-        /// When they end. The wall stays as they leave it.
+        /// The simulated time at which the wall's spin and oscillation end, which must be later
+        /// than `start`. The wall then keeps the angle and the displacement that it has reached. By
+        /// default they never end.
         pub stop: Option<Time>,
-        /// Poses that it moves through. Its spin and oscillation are added to them.
+        /// The positions and orientations that the wall moves through, as up to 100,000 points in
+        /// order of time. The wall's spin and oscillation are added to this motion.
         pub path: Option<Vec<Waypoint>>,
     }
 }
@@ -250,27 +298,33 @@ impl Wall {
     }
 }
 
-/// Liquid: a shape or a volume, less walls, bodies and earlier fills.
+/// A fill is liquid that is present at the start, given as either a shape or a volume. It takes up
+/// only the space in the container that obstacles, bodies and earlier fills leave free.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fill {
-    /// Give this or `volume`.
+    /// The shape that is filled with liquid. Give either this key or `volume`.
     pub shape: Option<Shape>,
-    /// This much liquid fills the container from the bottom, on top of earlier fills.
+    /// The volume of liquid, which fills the container from the bottom and lies on top of earlier
+    /// fills. A fill with a volume needs gravity, and cannot have a `shape`, `position`,
+    /// `rotate_deg` or `scale`.
     pub volume: Option<Volume>,
-    /// Where the shape's centre is.
+    /// The position of the shape's centre. For a union, an intersection or a difference, it is the
+    /// point from which the parts are placed.
     #[serde(default)]
     pub position: [Length; 3],
-    /// Turns about x, then y, then z.
+    /// The angles in degrees by which the shape is rotated about its `position`: first about the x
+    /// axis, then about y, then about z. The axes do not turn with the shape.
     #[serde(default)]
     pub rotate_deg: [Angle; 3],
-    /// Enlarges it about its centre.
+    /// The factor by which the shape is resized about its `position`, or one factor for each of its
+    /// own axes.
     #[serde(default)]
     pub scale: Scale,
-    /// What is dissolved in it.
+    /// The concentration of solute in this liquid at the start.
     #[serde(default)]
     pub concentration: Concentration,
-    /// At the start.
+    /// The velocity of this liquid at the start.
     #[serde(default)]
     pub velocity: [Speed; 3],
 }
@@ -284,43 +338,64 @@ impl Fill {
 }
 
 shaped! {
+    /// A body is a rigid solid, such as a tablet or a crystal. It dissolves if its material is
+    /// soluble.
     Body {
-    /// Its rows in `bodies.csv`. By default `body-0`, `body-1` and so on.
+        /// The body's name in `bodies.csv`, which no other body may share. The default names are
+        /// `body-0`, `body-1` and so on.
         pub name: Option<String>,
-    /// Built in, or a table under `[materials]`.
+        /// The name of the body's material, which is either built in or defined under
+        /// `[materials]`.
         pub material: String,
-        /// Its parts that are of other materials.
+        /// The parts of the body that are made of other materials, such as the layers of a tablet.
+        /// A body may have up to six materials, counting its coat, and up to 64 regions and coat
+        /// openings in all.
         #[serde(default)]
         pub regions: Vec<Region>,
-        /// It is added outside the shape.
+        /// A layer of material that is added outside the body's shape, such as a tablet's film
+        /// coat.
         pub coat: Option<Coat>,
-        /// Makes it crumble once it is wet. That needs the projection solver.
+        /// The time and the grain size with which the body crumbles into powder once it is wet. By
+        /// default it does not disintegrate. Disintegration needs the projection solver.
         pub disintegrate: Option<Disintegration>,
-        /// Scales the shape to have this mass, without its coat.
+        /// The body's mass, not counting its coat. If this key is given, the shape is resized to
+        /// have this mass, so only its proportions matter. By default the mass follows from the
+        /// shape's volume and the densities of its materials.
         pub mass: Option<Mass>,
-        /// Of its own particles. By default it follows from the shape.
+        /// The spacing of the lattice of solid particles on which the body's shape is stored. By
+        /// default Noyes chooses a spacing that resolves the shape, and is no coarser than the
+        /// liquid's.
         pub spacing: Option<BodySpacing>,
-    /// At the start.
+        /// The body's velocity at the start, which a driven body keeps until `stop`. It must be
+        /// zero for a fixed body, and for a body with a `path` or an `oscillate`.
         #[serde(default)]
         pub velocity: [Speed; 3],
-    /// At the start.
+        /// The body's angular velocity at the start, which a driven body keeps until `stop`. It
+        /// must be zero for a fixed body.
         #[serde(default)]
         pub spin: [Spin; 3],
-    /// A scene has at most one held body.
+        /// The way in which the body is moved: by the forces on it, by a prescribed motion, by your
+        /// hand, or not at all. A scene may have at most one held body.
         #[serde(default)]
         pub motion: Motion,
-    /// Where the hand holds a held body, from `position`.
+        /// The point at which the hand grips a held body, as an offset from the body's `position`.
         #[serde(default)]
         pub grip: [Length; 3],
-    /// Makes it many.
+        /// A rectangular grid of identical bodies, which takes the place of this single body.
         pub copies: Option<Copies>,
-        /// When it enters the scene. By default, at once.
+        /// The simulated time at which the body enters the scene, although its mass counts as
+        /// undissolved from the beginning. The default is 0, and a held body cannot start later.
         pub start: Option<Time>,
-        /// When a driven body's velocity, spin and oscillation end.
+        /// The simulated time at which a driven body's velocity, spin and oscillation end, which
+        /// must be later than `start`. By default they never end. Only a driven body accepts this
+        /// key.
         pub stop: Option<Time>,
-        /// Poses that a driven body moves through. It then spins about `position`.
+        /// The positions and orientations that a driven body moves through, as up to 100,000 points
+        /// in order of time. With a path, the body spins about its `position` and not about its
+        /// centre of mass.
         pub path: Option<Vec<Waypoint>>,
-        /// A driven body's shaking to and fro. It then spins about `position`.
+        /// A sinusoidal motion of a driven body to and fro along a straight line. With an
+        /// oscillation, the body spins about its `position` and not about its centre of mass.
         pub oscillate: Option<Oscillation>,
     }
 }
@@ -340,28 +415,37 @@ impl Body {
     }
 }
 
+/// An emitter is an inlet: a nozzle that pours a steady jet of liquid into the scene, either in the
+/// air or under the surface.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Emitter {
-    /// The middle of its mouth. It needs one support of room behind that.
+    /// The position of the centre of the nozzle's mouth. The space behind the mouth must be clear
+    /// of walls for 2.6 particle spacings, or for `simulation.support` spacings if the SPH solver
+    /// is given that key.
     pub position: [Length; 3],
-    /// Of the jet. Give this, or `flow_rate` and `direction`.
+    /// The velocity of the jet. Give either this key, or both `flow_rate` and `direction`.
     pub velocity: Option<[Speed; 3]>,
-    /// The volume that it pours in a given time.
+    /// The volume of liquid that the emitter pours per unit of simulated time. Give it together
+    /// with `direction`, in place of `velocity`.
     pub flow_rate: Option<FlowRate>,
-    /// Of the jet, with `flow_rate`. Its length does not matter.
+    /// The direction of a jet that is given by its `flow_rate`, as a vector of any length but zero.
     pub direction: Option<[f64; 3]>,
-    /// Of a round mouth. Give this or `size`.
+    /// The radius of a round mouth, which must be at least half of the particle spacing. Give
+    /// either this key or `size`.
     pub radius: Option<Length>,
-    /// The level width and the height of an oblong mouth; x and y if it points up or down.
+    /// The horizontal width and the height of a rectangular mouth, each of which must be at least
+    /// the particle spacing. If the jet points straight up or down, they are the mouth's lengths
+    /// along x and y. Give either this key or `radius`.
     pub size: Option<[Length; 2]>,
-    /// What is dissolved in it.
+    /// The concentration of solute in the liquid that the emitter pours.
     #[serde(default)]
     pub concentration: Concentration,
-    /// When it opens.
+    /// The simulated time at which the emitter starts to pour.
     #[serde(default)]
     pub start: Time,
-    /// When it closes. It also stops when the container is full.
+    /// The simulated time at which the emitter stops pouring. By default it pours until the end of
+    /// the run. It also stops if the container becomes nearly full.
     pub stop: Option<Time>,
 }
 
@@ -386,24 +470,34 @@ impl Emitter {
     }
 }
 
+/// A probe measures the liquid at a fixed point at every sample, without disturbing the flow.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Probe {
-    /// Of its column.
+    /// The heading of the probe's column in `probes.csv`. It must differ from the names of the
+    /// other probes, and from `time_s`.
     pub name: String,
-    /// A dry probe reads zero.
+    /// The quantity that the probe measures. A probe with no liquid near it reads zero.
     pub measure: Measure,
-    /// What a concentration is of. By default, all substances together.
+    /// The name of the soluble material that a concentration probe measures. By default it measures
+    /// the sum of all solutes. Other kinds of probe do not accept this key.
     pub solute: Option<String>,
+    /// The position of the probe, which must be inside the container or on its wall.
     pub position: [Length; 3],
 }
 
+/// The quantity that a probe measures. Pressure, concentration and speed are weighted means over
+/// the liquid particles near the probe.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Measure {
+    /// The probe measures the liquid's gauge pressure, in Pa.
     Pressure,
+    /// The probe measures the mass of solute per volume of solution, in kg/m³.
     Concentration,
+    /// The probe measures the magnitude of the liquid's velocity, in m/s.
     Speed,
-    /// The depth of liquid above the probe, as a wire gauge reads it.
+    /// The probe measures the total depth of liquid above it along z, in m, as a wire wave gauge
+    /// does.
     Height,
 }

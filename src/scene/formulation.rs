@@ -10,52 +10,71 @@ use super::shape::{Part, Placed, Shape, shaped};
 use super::units::{Angle, Length, Mass, QuantityOrTable, Time};
 
 shaped! {
-    /// A part of a body that is of another material. It is placed from the body's centre, and turns and scales with the body. A later region replaces an earlier one.
+    /// A region is the part of a body that lies inside a shape, and is made of another material. It
+    /// is placed relative to the body's centre, and rotates and scales with the body. Where regions
+    /// overlap, the later one wins.
     Region {
-        /// Built in, or a table under `[materials]`.
+        /// The name of the region's material, which is either built in or defined under
+        /// `[materials]`.
         pub material: String,
     }
 }
 
-/// An even layer over a body's shape.
+/// A coat is a layer of uniform thickness outside a body's shape. The body dissolves only where the
+/// coat has an opening or has dissolved away.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Coat {
-    /// It may be soluble or not.
+    /// The name of the coat's material, which may be soluble or insoluble. It is either built in or
+    /// defined under `[materials]`.
     pub material: String,
-    /// It may be as thin as you like, and must be thinner than the body.
+    /// The thickness of the coat. It may be far below the particle spacing, but must be above zero
+    /// and less than the shortest side of the body's bounding box.
     pub thickness: Length,
-    /// The surface that lies inside these shapes has no coat. They are placed from the body's centre.
+    /// The holes in the coat, given as shapes that are placed relative to the body's centre. The
+    /// part of the body's surface that lies inside one of these shapes is left bare.
     #[serde(default)]
     pub openings: Vec<Part>,
 }
 
-/// A body's crumbling into powder.
+/// A body that disintegrates sheds grains from its whole surface at a steady rate once it is wet.
+/// Each of its materials becomes a separate powder.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Disintegration {
-    /// The lab time from when liquid first reaches the body until it has all crumbled.
+    /// The disintegration time, from when liquid first reaches the body's core until all of the
+    /// body has crumbled. It is in lab time, which is simulated time multiplied by
+    /// `dissolution.speedup`.
     pub time: Time,
-    /// Of its grains.
+    /// The diameter, or the size distribution, of the grains that the body crumbles into.
     pub diameter: GrainSize,
-    /// How many parcels carry its grains. By default it follows from the liquid's particles.
+    /// The number of parcels that the body's grains are grouped into, where a parcel is many
+    /// identical grains that move together. By default the scene's powders share about one parcel
+    /// for every four liquid particles.
     pub parcels: Option<u32>,
 }
 
 shaped! {
-    /// Round grains that start spread evenly through a shape. They need the projection solver.
+    /// A powder is a mass of spherical grains, which start at rest and spread evenly through a
+    /// shape. If the grains would fill more than half of the shape, Noyes enlarges it and prints a
+    /// note. Powders need the projection solver.
     Powder {
-        /// Its rows in `powders.csv`. By default `powder-0`, `powder-1` and so on.
+        /// The powder's name in `powders.csv`, which no other powder may share. The default names
+        /// are `powder-0`, `powder-1` and so on.
         pub name: Option<String>,
-        /// Built in, or a table under `[materials]`.
+        /// The name of the grains' material, which is either built in or defined under
+        /// `[materials]`.
         pub material: String,
-        /// Of all of it.
+        /// The total mass of the powder.
         pub mass: Mass,
-        /// Of its grains.
+        /// The diameter, or the size distribution, of the powder's grains.
         pub diameter: GrainSize,
-        /// When it enters the scene. By default, at once.
+        /// The simulated time at which the powder enters the scene. The default is 0.
         pub start: Option<Time>,
-        /// How many parcels carry its grains. By default it follows from the liquid's particles.
+        /// The number of parcels that the powder's grains are grouped into, where a parcel is many
+        /// identical grains that move together. By default the scene's powders share about one
+        /// parcel for every four liquid particles. Noyes uses no more parcels than there are
+        /// grains, and a scene may have up to 20 million.
         pub parcels: Option<u32>,
     }
 }
@@ -103,7 +122,11 @@ impl JsonSchema for GrainSize {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({
-            "description": "A length, or `{ d10 = …, d50 = …, d90 = … }`: the diameters under which 10%, 50% and 90% of the mass lie. Each side of `d50` is log-normal.",
+            "description": "The size of grains is either one diameter, or a table \
+                `{ d10 = …, d50 = …, d90 = … }` of the diameters below which 10%, 50% and 90% of \
+                the mass lies. The distribution is log-normal, with separate widths below and \
+                above `d50`. Both `d10` and `d90` must be within a factor of 30 of `d50`, `d10` \
+                must be at least 0.1 µm, and `d50` must be at most four particle spacings.",
             "type": ["number", "string", "object"],
         })
     }

@@ -11,16 +11,22 @@ use super::temperature::Temperature;
 use super::units::{Density, Diffusivity, QuantityOrTable, Viscosity};
 use super::water;
 
+/// The `[liquid]` table describes the pure solvent, and sets the temperature of the scene.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Liquid {
-    /// Of everything, from 0 to 100 °C. Without it, water is at 20 °C and materials are as they are listed.
+    /// The uniform temperature of the whole scene, from 0 to 100 °C, which sets the properties of
+    /// water and of the materials. Without this key, the water is at 20 °C and each material keeps
+    /// its listed values. A bare number is in kelvin.
     pub temperature: Option<Temperature>,
-    /// Of the solvent. By default, water's.
+    /// The density of the pure solvent. The default is the density of water at the scene's
+    /// temperature.
     pub density: Option<Density>,
-    /// Dynamic, of the solvent. By default, water's.
+    /// The dynamic viscosity of the pure solvent. The default is the viscosity of water at the
+    /// scene's temperature.
     pub viscosity: Option<Viscosity>,
-    /// What a bare concentration is of. By default, the scene's one soluble material.
+    /// The name of the soluble material that a fill's or an emitter's `concentration` refers to
+    /// when it is a single value. It may be left out if the scene has only one soluble material.
     pub solute: Option<String>,
 }
 
@@ -41,51 +47,77 @@ impl Liquid {
     }
 }
 
+/// A table under `[materials]` describes a solid and its solution. The defaults below are for a new
+/// material. A table with the name of a built-in material starts from the values that
+/// `noyes materials` prints.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Material {
-    /// Of the solid. It is required, unless the material is built in.
+    /// The density of the solid, which must be at least 0.1 kg/m³. This key is required unless the
+    /// material is built in.
     #[schemars(with = "Option<Density>")]
     pub density: Density,
-    /// Mass per volume of saturated solution, at the scene's temperature. With neither this nor a table, the material does not dissolve.
+    /// The mass of solute per volume of saturated solution, at the scene's temperature. It must be
+    /// less than the solid's `density`, and at least 10⁻⁷ of it. A material with neither this key
+    /// nor a `solubility_table` does not dissolve.
     pub solubility: Option<Density>,
-    /// Solubilities at rising temperatures. With `liquid.temperature`, they take the place of `solubility`.
+    /// The solubility at several temperatures, in rising order, between which Noyes interpolates
+    /// its logarithm but does not extrapolate. If the scene gives `liquid.temperature`, the table
+    /// takes the place of `solubility`. Otherwise the table is read at 20 °C, and only if there is
+    /// no `solubility`.
     #[serde(default)]
     pub solubility_table: Vec<SolubilityRow>,
-    /// Needed unless `transfer_coefficient` is given; then 1e-9 m²/s.
+    /// The diffusion coefficient of the solute in dilute solution. A soluble material needs this
+    /// key, unless the scene gives `dissolution.transfer_coefficient`, in which case the default is
+    /// 10⁻⁹ m²/s.
     pub diffusivity: Option<Diffusivity>,
-    /// The temperature that `diffusivity` is for. With this and `liquid.temperature`, it is scaled by T/μ.
+    /// The temperature at which `diffusivity` was measured. If the scene gives
+    /// `liquid.temperature`, Noyes scales the diffusivity to it in proportion to T/μ, where μ is
+    /// the viscosity of water (the Stokes–Einstein relation). Without this key the diffusivity is
+    /// used as given.
     pub diffusivity_temperature: Option<Temperature>,
-    /// The saturated solution's density less the solvent's. By default, volumes add.
+    /// The density of the saturated solution minus the density of the pure solvent, which drives
+    /// natural convection. The default assumes that the volumes of the solid and the solvent add.
     pub density_gain: Option<Density>,
-    /// The solution's viscosity over the solvent's, at even steps from no solute to saturation.
+    /// The viscosity of the solution divided by that of the solvent, at two or more evenly spaced
+    /// concentrations from zero to saturation. The first value must be 1, and all must be from
+    /// 0.001 to 10⁹. By default the solute does not change the viscosity.
     #[serde(default)]
     pub relative_viscosity: Vec<f64>,
-    /// The solution's diffusivity over `diffusivity`, at such steps.
+    /// The solute's diffusion coefficient divided by `diffusivity`, at two or more evenly spaced
+    /// concentrations from zero to saturation. The first value must be 1, and all must be from
+    /// 0.001 to 1,000. By default the diffusivity does not depend on the concentration.
     #[serde(default)]
     pub relative_diffusivity: Vec<f64>,
-    /// Coulomb's coefficient. A contact takes the lower of its two bodies'.
+    /// The solid's coefficient of Coulomb friction, from 0 to 10. A contact between two bodies uses
+    /// the lower of their coefficients, and a contact with a wall uses the body's. A coated body
+    /// has the coefficient of its coat.
     #[serde(default = "Material::friction")]
     pub friction: f64,
-    /// Of the solid in pictures.
+    /// The colour of the solid in pictures. By default an insoluble material is grey, and each
+    /// soluble material gets its own colour from a palette.
     pub colour: Option<Rgb>,
-    /// What the solid does with light. By default `matt`.
+    /// The appearance of the solid's surface in pictures. The default is `matt`.
     pub finish: Option<Finish>,
-    /// Of its solution in pictures, when all has dissolved. White is colourless.
+    /// The colour of the solution in pictures, once all of this material has dissolved and mixed.
+    /// White makes the solution colourless. By default each soluble material gets its own colour
+    /// from a palette.
     pub solution_colour: Option<Rgb>,
 }
 
+/// The appearance of a solid in pictures, which has no effect on the physics. A body whose
+/// materials have different finishes is drawn matt.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Finish {
-    /// As a pressed tablet.
+    /// The solid is opaque and dull, like a pressed tablet. This is the default.
     #[default]
     Matt,
-    /// Cloudy and sparkling, as rock salt.
+    /// The solid is cloudy and sparkling, like rock salt.
     Crystal,
-    /// As glass or hard candy.
+    /// The solid is transparent, like glass or hard candy.
     Clear,
-    /// As brushed steel.
+    /// The solid is metallic, like brushed steel.
     Metal,
 }
 
@@ -101,14 +133,18 @@ impl Material {
     }
 }
 
-/// A material's saturated solution at one temperature.
+/// One row of a `solubility_table` describes a material's saturated solution at one temperature.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct SolubilityRow {
+    /// The temperature at which this row applies. It must be from 0 to 100 °C, and higher than that
+    /// of the previous row.
     pub temperature: Temperature,
-    /// Mass per volume of saturated solution.
+    /// The mass of solute per volume of saturated solution at this temperature.
     pub solubility: Density,
-    /// Its density less the solvent's. By default, in proportion to the material's own.
+    /// The density of the saturated solution minus the density of the pure solvent, at this
+    /// temperature. By default the material's own `density_gain` is scaled in proportion to the
+    /// solubility.
     pub density_gain: Option<Density>,
 }
 
@@ -145,7 +181,10 @@ impl JsonSchema for Concentration {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({
-            "description": "A concentration of `liquid.solute`, or a table of concentrations by material, such as `{ salt = \"5 g/L\", dye = \"1 mg/L\" }`.",
+            "description": "A concentration is a mass of solute per volume of solution, from zero \
+                up to the solubility. Give either one value, which refers to the material that \
+                `liquid.solute` names, or a table of values by material, such as \
+                `{ salt = \"5 g/L\", dye = \"1 mg/L\" }`.",
             "type": ["number", "string", "object"],
         })
     }

@@ -5,24 +5,34 @@ use serde::{Deserialize, Serialize};
 
 use super::units::{Angle, Length, Spin, Time};
 
-/// A displacement of `amplitude`·sin(2πt/`period`), with t counted from `start`.
+/// An oscillation displaces a wall or a driven body by `amplitude`·sin(2πt/`period`), where t is
+/// the simulated time since the `start` of that wall or body.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Oscillation {
+    /// The greatest displacement from the middle of the motion, as a vector that also gives the
+    /// direction. The whole stroke is twice this long.
     pub amplitude: [Length; 3],
+    /// The simulated time that one full cycle takes.
     pub period: Time,
 }
 
-/// A point of a `path`: a pose in the scene, and when it is reached. Position and angles change
-/// evenly between points, and are held before the first and after the last.
+/// A waypoint is one point of a `path`, and gives the position and orientation of a wall or a
+/// driven body at one time. Both are interpolated linearly between points. The wall or body waits
+/// at the first point until that point's time, and stays at the last point afterwards.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Waypoint {
-    /// Later than that of the point before.
+    /// The simulated time at which this point is reached. It must be zero or more, and later than
+    /// the time of the previous point.
     pub time: Time,
-    /// By default, that of the point before, or for the first point the shape's own.
+    /// The position of the wall or body at this point. The default is the position at the previous
+    /// point, or for the first point the `position` of the wall or body itself.
     pub position: Option<[Length; 3]>,
-    /// Its default is found in the same way. From 0 to 720 is two turns.
+    /// The orientation at this point, as angles in degrees about x, then y, then z. The default is
+    /// the orientation at the previous point, or for the first point the `rotate_deg` of the wall
+    /// or body itself. Each angle is interpolated separately, so going from 0 to 720 makes two full
+    /// turns.
     pub rotate_deg: Option<[Angle; 3]>,
 }
 

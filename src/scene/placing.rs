@@ -11,38 +11,51 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::units::Length;
 
+/// These keys name the file of a triangle mesh, and say how the mesh is sized and oriented.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct MeshFile {
-    /// OBJ, STL, PLY, OFF, 3MF, glTF or GLB, relative to the scene file.
+    /// The path of an OBJ, STL, PLY, OFF, 3MF, glTF or GLB file, relative to the folder of the
+    /// scene file.
     pub file: PathBuf,
-    /// The longest side of its bounding box. Give this or `unit`; a 3MF file needs neither.
+    /// The length to which the longest side of the mesh's bounding box is scaled. Give either this
+    /// key or `unit`. A 3MF file states its own unit, and so needs neither.
     pub size: Option<Length>,
-    /// The unit of the file's coordinates. By default, the one that a 3MF file states.
+    /// The unit of length of the file's coordinates, such as `"mm"`. Give either this key or
+    /// `size`. A 3MF file states its own unit, which this key overrides.
     pub unit: Option<String>,
-    /// The file's axis that points up. By default, y for glTF and z for the others.
+    /// The axis of the file's coordinates that points up. The default is `y` for glTF and GLB
+    /// files, and `z` for all other formats.
     pub up: Option<Axis>,
-    /// The point of the mesh that `position` places, and that it turns about.
+    /// The point of the mesh that is placed at `position`, and about which the mesh is rotated.
     #[serde(default)]
     pub origin: Origin,
 }
 
+/// The axis of a mesh file that points up. Noyes rotates the mesh so that this axis lies along the
+/// scene's z axis.
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Axis {
+    /// The file's x axis points up.
     X,
+    /// The file's y axis points up, as it does in glTF files and in many OBJ and PLY files.
     Y,
+    /// The file's z axis points up, so the mesh is not rotated.
     Z,
 }
 
+/// The point of a mesh that is placed at `position`.
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Origin {
-    /// The centre of its bounding box.
+    /// The centre of the mesh's bounding box is placed at `position`. This is the default, and may
+    /// also be spelt `"center"`.
     #[default]
     #[serde(alias = "center")]
     Centre,
-    /// The origin of the file's coordinates.
+    /// The origin of the file's coordinates is placed at `position`. Use this to make an impeller
+    /// turn about its shaft, or to fit the parts of an assembly together.
     File,
 }
 
@@ -117,7 +130,9 @@ impl JsonSchema for Scale {
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({
-            "description": "One number, or a list of three for the shape's own x, y and z. It applies before `rotate_deg`.",
+            "description": "A scale is either one factor, or a list of three factors along the \
+                shape's own x, y and z axes. It is applied before `rotate_deg`. Each factor must \
+                be at least 10⁻⁶ and less than 10⁶.",
             "type": ["number", "array"],
             "items": { "type": "number" },
             "minItems": 3,

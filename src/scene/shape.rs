@@ -6,35 +6,54 @@ use serde::{Deserialize, Serialize};
 use super::placing::{MeshFile, Scale};
 use super::units::{Angle, Length};
 
+/// A shape is a table with exactly one of these keys, as in `shape.sphere = { radius = "5 mm" }`.
+/// The axes named here are the shape's own, before `rotate_deg` is applied. Shapes may be nested up
+/// to eight deep.
 #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
 #[serde(deny_unknown_fields, rename_all = "lowercase")]
 pub enum Shape {
+    /// The shape is a sphere of this radius.
     Sphere {
+        /// The radius of the sphere.
         radius: Length,
     },
+    /// The shape is a rectangular box, and `size` gives the full lengths of its sides along x, y
+    /// and z.
     Box {
+        /// The full lengths of the box's sides along x, y and z.
         size: [Length; 3],
     },
-    /// Along z.
+    /// The shape is a cylinder with flat ends, whose axis lies along z.
     Cylinder {
+        /// The radius of the cylinder.
         radius: Length,
+        /// The full length of the cylinder along its axis.
         height: Length,
     },
-    /// `height` is from tip to tip.
+    /// The shape is a cylinder with hemispherical ends, whose axis lies along z. Its `height` is
+    /// measured from tip to tip, and so must be at least twice its `radius`.
     Capsule {
+        /// The radius of the capsule's cylinder and of its ends.
         radius: Length,
+        /// The length of the capsule from tip to tip, which must be at least twice its radius.
         height: Length,
     },
-    /// About z.
+    /// The shape is a ring round the z axis. `major_radius` is the distance from the axis to the
+    /// middle of the tube, and `minor_radius` is the radius of the tube.
     Torus {
+        /// The distance from the ring's axis to the middle of its tube.
         major_radius: Length,
+        /// The radius of the ring's tube.
         minor_radius: Length,
     },
-    /// It may have holes, overlapping parts, and faces wound either way.
+    /// The shape is the solid that a triangle mesh encloses. The mesh may have holes, overlapping
+    /// parts, and faces that are wound either way.
     Mesh(MeshFile),
+    /// The shape is all the space that lies inside at least one of the parts.
     Union(Vec<Part>),
+    /// The shape is the space that lies inside all of the parts.
     Intersection(Vec<Part>),
-    /// The first part less the others.
+    /// The shape is the first part, with all of the other parts cut away from it.
     Difference(Vec<Part>),
 }
 
@@ -46,14 +65,19 @@ macro_rules! shaped {
         #[derive(Clone, Debug, Deserialize, JsonSchema, Serialize)]
         #[serde(deny_unknown_fields)]
         pub struct $name {
+            /// The geometric shape, which is a simple solid, a mesh, or a combination of other
+            /// shapes.
             pub shape: Shape,
-            /// Where the shape's centre is.
+            /// The position of the shape's centre. For a union, an intersection or a difference, it
+            /// is the point from which the parts are placed.
             #[serde(default)]
             pub position: [Length; 3],
-            /// Turns about x, then y, then z.
+            /// The angles in degrees by which the shape is rotated about its `position`: first
+            /// about the x axis, then about y, then about z. The axes do not turn with the shape.
             #[serde(default)]
             pub rotate_deg: [Angle; 3],
-            /// Enlarges it about its centre.
+            /// The factor by which the shape is resized about its `position`, or one factor for
+            /// each of its own axes.
             #[serde(default)]
             pub scale: Scale,
             $($fields)*
@@ -80,7 +104,10 @@ pub struct Placed<'scene> {
 }
 
 shaped! {
-    /// An operand of a union, an intersection or a difference; also a drain, and an opening in a coat.
+    /// A part is a shape with a position, an orientation and a scale. In a union, an intersection
+    /// or a difference, it is placed relative to the combined shape. Drains and the openings in a
+    /// coat have the same keys: a drain is placed in the scene's coordinates, and an opening
+    /// relative to its body's centre.
     Part {}
 }
 

@@ -94,12 +94,21 @@ fn reference(schema: &Value) -> String {
     let (quantities, tables): (Vec<_>, Vec<_>) =
         definitions.as_object().unwrap().iter().partition(|(_, value)| value["units"].is_array());
     let mut page = String::from(
-        "# Scene reference\n\nThis page and [`scene.schema.json`](scene.schema.json) are made from `src/scene/format.rs`, by\n\
-         `NOYES_BLESS=1 ./test reference`. [Scenes](scenes.md) is the guide.\n",
+        "# Scene reference\n\n\
+         This page lists every key of a scene file. To learn how to write one, start with [Scenes](scenes.md).\n\n\
+         In the tables, a value such as \"3 × length\" is a list of three lengths, for x, y and z. A quantity may be\n\
+         written in any of its [units](#units), and the default column is in SI. Where that column is empty, the key is\n\
+         optional unless its meaning says otherwise.\n\n\
+         This page and [`scene.schema.json`](scene.schema.json) are generated from the doc comments in `src/scene/`, by\n\
+         `NOYES_BLESS=1 ./test reference`.\n",
     );
     page += &section("Scene", schema, definitions);
     tables.into_iter().for_each(|(name, table)| page += &section(name, table, definitions));
-    page += "\n## Units\n\nA bare number is SI, but a turn is in degrees. A string carries its unit.\n\n| quantity | units |\n|---|---|\n";
+    page += "\n## Units\n\n\
+        A bare number is in SI units, except that `rotate_deg` and `fov_deg` are in degrees. A bare temperature is\n\
+        therefore in kelvin, and a bare rate of spin is in rad/s. To use another unit, write the value as a string, such\n\
+        as `\"2.5 mm\"`.\n\n\
+        | quantity | units |\n|---|---|\n";
     for (_, quantity) in quantities {
         page += &format!(
             "| {} | {} |\n",
