@@ -21,7 +21,7 @@ const DEFAULT_PARCELS: (f64, f64) = (2000.0, 2e6);
 const MIN_PARCELS: f64 = 16.0;
 /// The share of its space that a powder fills at most as it starts.
 const LOOSE_PACKING: f64 = 0.5;
-/// The range of `d50`, in metres and then in spacings.
+/// The smallest `d10`, in metres, and then the largest `d50`, in spacings.
 const MIN_DIAMETER: f64 = 1e-7;
 const MAX_DIAMETER: f64 = 4.0;
 /// The most that `d90` may be of `d50`, or that of `d10`.

@@ -22,8 +22,8 @@ constexpr f32 BURIED_LEVEL = 0.75f;
 // The most that counts of a cell's lack and of its excess of liquid, over its capacity.
 constexpr f32 MAX_LACK = 0.5f, MAX_EXCESS = 1;
 // A step undoes this share of an error that the particles' disorder could cause. Between these two
-// excesses that rises to all of it, as only an impact crowds them so.
-constexpr f32 VOLUME_GAIN = 0.5f, DISORDERED_EXCESS = 0.1f, CROWDED_EXCESS = 0.3f;
+// errors that rises to all of it. A lack counts as an excess does, or stirred liquid would swell.
+constexpr f32 VOLUME_GAIN = 0.5f, DISORDER_ERROR = 0.1f, IMPACT_ERROR = 0.3f;
 // A face is fully open when the liquid can rise this many cells above its sill.
 constexpr f32 SILL_DEPTH = 0.2f;
 
@@ -229,7 +229,7 @@ INLINE VolumeError volume_error(const Settings& settings, const Projection& grid
         error *= 1 - calmness(settings, grid, cell);
     const f32 share = clamp(error / contents.capacity, -MAX_LACK, MAX_EXCESS);
     const f32 gain =
-        VOLUME_GAIN + (1 - VOLUME_GAIN) * ramp(share, DISORDERED_EXCESS, CROWDED_EXCESS);
+        VOLUME_GAIN + (1 - VOLUME_GAIN) * ramp(fabsf(share), DISORDER_ERROR, IMPACT_ERROR);
     const f32 occupied = driest < 0 ? contents.capacity : min(contents.amount, contents.capacity);
     return {gain * share * min(contents.capacity, openness / 5),
             occupied - f32(grid.sums[cell].displaced) / VOLUME_SCALE};
