@@ -23,6 +23,10 @@ constexpr f32 GRAVITY_TOLERANCE = 0.01f, SPEED_TOLERANCE = 2e-4f;
 constexpr u32 MIN_PRESSURE_ITERATIONS = 2, MAX_PRESSURE_ITERATIONS = 400;
 // The furthest that a particle is shifted along an axis in one step, in cells.
 constexpr f32 MAX_SHIFT = 0.5f;
+// No shift can rid a sealed pocket of its excess. The iteration would seek one in ever longer
+// steps, which spoil the shift everywhere else. So it declines a step that is longer than this,
+// where the preconditioner's own is 1, and starts afresh.
+constexpr f32 MAX_SHIFT_STEP = 4;
 
 // Returns the two right-hand sides, 1 for liquid, and the volume that is taken up.
 INLINE Vec4 assemble_cell(const Solids& solids, Projection& grid, u32 cell) {
@@ -184,6 +188,7 @@ STAGE(Once) judge_iteration(u32, Clock& clock, Fault& fault, Projection& grid) {
                 step.alpha.pressure, step.beta.pressure);
     choose_step(products[2], products[3], is_first, step.first_gamma.shift, step.gamma.shift,
                 step.alpha.shift, step.beta.shift);
+    if (step.alpha.shift > MAX_SHIFT_STEP) step.alpha.shift = step.beta.shift = 0;
     step.excess = {};
     const f32 gamma = step.gamma.pressure;
     const bool is_converged = (gamma * max(step.alpha.pressure, 1.0f) <= step.tolerance ||
