@@ -16,7 +16,11 @@ on_both_solvers!(
     obstacles_above_the_water_do_not_change_its_flow,
     syrup_keeps_its_volume_in_a_tumbling_drum,
 );
-on_both_back_ends!(shallow_and_low_floats_stay_at_rest);
+on_both_back_ends!(
+    shallow_and_low_floats_stay_at_rest,
+    a_sealed_pocket_leaves_the_rest_of_the_pool_alone,
+    liquid_replaces_a_body_that_is_surveyed_every_few_steps,
+);
 
 fn overlapping_fills_round_a_sunk_mesh_start_calm(backend: &Backend) {
     let Some(file) = mesh_file("bunny_stanford_open.obj") else { return };
@@ -76,6 +80,35 @@ fn syrup_keeps_its_volume_in_a_tumbling_drum(backend: &Backend) {
         fill = [{ shape.box.size = [1, 1, 1], position = [0, 0, -0.49] }]";
     let last = run(&mut start(scene, backend)).pop().unwrap();
     assert_near(last.liquid_volume, f64::from(last.liquid_particles) * 0.006_f64.powi(3), 0.01);
+}
+
+/// A heavy cup lands upside down, and traps more or less liquid than it has room for.
+fn a_sealed_pocket_leaves_the_rest_of_the_pool_alone(backend: &Backend) {
+    for (x, tilt) in [(-0.0108, 163), (0.003, 170), (0.007, 155)] {
+        let cup = format!(
+            "[[body]]\nmaterial = 'steel'\nposition = [{x}, -0.002, 0.04]\nrotate_deg = [20, {tilt}, 0]\n\
+             shape.difference = [{{ shape.cylinder = {{ radius = 0.017, height = 0.021 }} }}, \
+             {{ shape.cylinder = {{ radius = 0.0124, height = 0.021 }}, position = [0, 0, 0.0046] }}]"
+        );
+        let samples = run(&mut start(&(tank(3.3, 0.9, [76.0, 76.0, 84.0], 64.0) + &cup), backend));
+        for sample in &samples {
+            assert_near(sample.liquid_volume, samples[0].liquid_volume, 0.01);
+        }
+    }
+}
+
+fn liquid_replaces_a_body_that_is_surveyed_every_few_steps(backend: &Backend) {
+    let scene = format!(
+        "dissolution = {{ speedup = 40, transfer_coefficient = 2e-4 }}\n{}[[body]]\nmaterial = 'salt'\n\
+         motion = 'fixed'\nshape.box.size = [0.006, 0.004, 0.0024]\nposition = [0, 0, 0.008]",
+        tank(1.25, 0.3, [20.0; 3], 16.0)
+    );
+    let samples = run(&mut start(&scene, backend));
+    let (first, last) = (&samples[0], &samples[50]);
+    // Dissolved salt takes up 78% of the room that it did as a solid.
+    let due = 0.78 * (first.undissolved - last.undissolved) / 2170.0 / 0.00125_f64.powi(3);
+    assert!(due > 10.0);
+    assert_near((last.liquid_particles - first.liquid_particles).into(), due, 0.2);
 }
 
 /// Their bottoms or their tops lie between the surface and the nearest centre of a cell.

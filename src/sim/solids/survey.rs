@@ -225,12 +225,16 @@ fn inherit_surface(Member { body, elements, .. }: &mut Member, old_shape: &Shape
     for element in elements {
         let near = old_shape.elements.at(element.position + body.shape.centre, element.normal);
         let source = near.map(|index| &old[index]).find(|source| source.part == element.part);
-        let Element { slip, layer, coefficient, turn, .. } = *source.unwrap_or(element);
+        let Element { slip, layer, coefficient, turn, vacancy, pressure, .. } =
+            *source.unwrap_or(element);
         *element = Element {
             slip,
             layer,
             coefficient,
             turn,
+            // Liquid is born in the rebuild that follows, before the elements are wetted again.
+            vacancy,
+            pressure,
             recession: source.map_or(if is_plain { mean } else { 0.0 }, since_marked),
             ..*element
         };

@@ -136,9 +136,13 @@ impl Solids {
 
     /// Those that are in the scene and still have their shapes, where they are now.
     pub fn now(&self, simulation: &Simulation, sample: &Sample) -> Vec<Solid> {
+        let model = simulation.model();
         let is_whole = |index: usize| {
             let Some(body) = index.checked_sub(sample.walls.len()) else { return true };
-            sample.bodies[body].particles > 0
+            // One that enters late may appear on top of another, and needs a while to push it away.
+            let (start, interval) =
+                (model.bodies[body].trajectory.start, model.scene.simulation.sample_interval.0);
+            (start == 0.0 || sample.time > start + interval)
                 && (sample.bodies[body].mass / self.masses[body] - 1.0).abs() < MAX_WEAR
         };
         let posed = self.solids.iter().zip(poses(simulation, sample)).enumerate();
