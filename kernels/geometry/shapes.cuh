@@ -43,8 +43,16 @@ INLINE Face tube_face(Vec3 point, f32 radius) {
     return {off_axis - radius, off_axis > 0 ? Vec3{point.x, point.y, 0} / off_axis : Vec3{1, 0, 0}};
 }
 
+// All that a wall's distance needs of the walls. It is small enough to pass by value.
+struct WallShapes {
+    Buffer<Node> nodes;
+    Buffer<f32> distances;
+
+    INLINE WallShapes(const Walls& walls) : nodes(walls.nodes), distances(walls.distances) {}
+};
+
 // Trilinear in the baked grid. Beyond the grid, a lower bound.
-INLINE Face mesh_face(const Walls& walls, const Node& node, Vec3 point) {
+INLINE Face mesh_face(const WallShapes& walls, const Node& node, Vec3 point) {
     const Vec3 half = node.size;
     const Vec3 clamped = {clamp(point.x, -half.x, half.x), clamp(point.y, -half.y, half.y),
                           clamp(point.z, -half.z, half.z)};
@@ -70,7 +78,7 @@ INLINE Face mesh_face(const Walls& walls, const Node& node, Vec3 point) {
 }
 
 // In the primitive's own frame, with the open side outside.
-INLINE Face primitive_face(const Walls& walls, const Node& node, Vec3 point) {
+INLINE Face primitive_face(const WallShapes& walls, const Node& node, Vec3 point) {
     const Vec3 size = node.size;
     switch (node.kind) {
     case SPHERE:
@@ -99,7 +107,7 @@ INLINE Vec3 unrotate_if_turned(Quat q, Vec3 a) { return is_turned(q) ? unrotate(
 // Runs a wall's nodes at a point. An `Evaluator` says what to work out: it has a `Value`, makes one
 // from a `primitive`, and joins two with `csg_min` and `csg_max`.
 template <class Evaluator>
-INLINE auto evaluate_shape(const Walls& walls, const Wall& wall, Vec3 point,
+INLINE auto evaluate_shape(const WallShapes& walls, const Wall& wall, Vec3 point,
                            const Evaluator& evaluator) {
     const Vec3 local = unrotate_if_turned(wall.rotation, point - wall.position);
     typename Evaluator::Value top{}, stack[SHAPE_STACK];
@@ -126,7 +134,7 @@ struct NearestPrimitive {
         f32 distance;
         u32 node;
     };
-    const Walls& walls;
+    const WallShapes& walls;
 
     INLINE Value primitive(const Node& node, Vec3 point) const {
         return {primitive_face(walls, node, point).distance * node.side,
@@ -136,12 +144,12 @@ struct NearestPrimitive {
     INLINE static Value csg_max(Value a, Value b) { return a.distance > b.distance ? a : b; }
 };
 
-OUTLINE f32 wall_distance(const Walls walls, const Wall& wall, Vec3 point) {
+OUTLINE f32 wall_distance(const WallShapes walls, const Wall& wall, Vec3 point) {
     return evaluate_shape(walls, wall, point, NearestPrimitive{walls}).distance;
 }
 
 // A face that is beyond `limit` may have no normal.
-OUTLINE Face wall_face(const Walls walls, const Wall& wall, Vec3 point, f32 limit = FAR) {
+OUTLINE Face wall_face(const WallShapes walls, const Wall& wall, Vec3 point, f32 limit = FAR) {
     NearestPrimitive::Value found = {0, wall.first_node};
     if (wall.node_count > 1) {
         found = evaluate_shape(walls, wall, point, NearestPrimitive{walls});
