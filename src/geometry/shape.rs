@@ -150,6 +150,7 @@ impl Form {
             | Self::Cylinder { .. }
             | Self::Capsule { .. } => true,
             Self::Intersection(parts) => parts.iter().all(|part| part.form.is_convex()),
+            Self::Union(parts) => matches!(&parts[..], [only] if only.form.is_convex()),
             _ => false,
         }
     }
