@@ -15,9 +15,8 @@ use super::measures::{Solids, energy, liquid_masses, volume_dissolved};
 
 /// A share of the liquid's volume.
 const VOLUME_ERROR: f64 = 0.01;
-/// Liquid takes the place of what dissolves, every few steps. Each source may owe one particle, and
-/// this share of the rest.
-const BIRTH_LAG: f64 = 0.2;
+/// Liquid takes the place of what dissolves every few steps, so it may lag by this many samples.
+const BIRTH_LAG: usize = 2;
 /// The energy that may appear would lift the liquid by this many spacings, which is about what an
 /// error of 1% in its volume does. A wall's work is measured to this share.
 const ENERGY_LIFT: f64 = 0.1;
@@ -87,7 +86,8 @@ fn is_closed(model: &Model) -> bool {
 
 struct Watch<'a> {
     scene: &'a RandomScene,
-    first: Sample,
+    /// Those before the one that is being checked.
+    samples: Vec<Sample>,
     first_energy: f64,
     solids: Solids,
     findings: Findings,
@@ -96,6 +96,7 @@ struct Watch<'a> {
 impl Watch<'_> {
     fn check_conservation(&mut self, simulation: &Simulation, now: &Sample, particles: &Particles) {
         let (model, when) = (simulation.model(), || format!("at {:.4} s", now.time));
+        let first = &self.samples[0];
         let volume = f64::from(now.liquid_particles) * model.particle_volume();
         self.findings.note(
             "volume",
@@ -103,16 +104,18 @@ impl Watch<'_> {
             VOLUME_ERROR * volume,
             when,
         );
-        for (first, now) in self.first.substances.iter().zip(&now.substances) {
+        for (first, now) in first.substances.iter().zip(&now.substances) {
             let drift = (now.starting_solute() - first.starting_solute()).abs();
             let allowed = 1e-9 * (first.starting_solute() + now.poured) + f64::MIN_POSITIVE;
             self.findings.note("solute", drift, allowed, when);
         }
         if model.emitters.is_empty() {
-            let due = volume_dissolved(model, &self.first, now) / model.particle_volume();
-            let born = f64::from(now.liquid_particles) - f64::from(self.first.liquid_particles);
+            let due = |sample| volume_dissolved(model, first, sample) / model.particle_volume();
+            let earlier = &self.samples[self.samples.len().saturating_sub(BIRTH_LAG)];
+            let born = f64::from(now.liquid_particles) - f64::from(first.liquid_particles);
+            // Each source may owe a part of a particle.
             let sources = (now.bodies.len() + now.powders.len() + 1) as f64;
-            self.findings.note("births", (born - due).abs(), sources + BIRTH_LAG * due, when);
+            self.findings.note("births", (born - due(now)).max(due(earlier) - born), sources, when);
         }
         if is_closed(model) {
             let weight = GRAVITY * liquid_masses(model, particles).iter().sum::<f64>();
@@ -157,7 +160,9 @@ impl Watch<'_> {
 
     fn check_rest(&mut self, model: &Model, now: &Sample, particles: &Particles) {
         let (speed, when) = (self.scene.frame.speed(), || format!("at {:.4} s", now.time));
-        for ((first, body), given) in self.first.bodies.iter().zip(&now.bodies).zip(&model.bodies) {
+        for ((first, body), given) in
+            self.samples[0].bodies.iter().zip(&now.bodies).zip(&model.bodies)
+        {
             let (shift, place) =
                 (body.centre - first.centre, || format!("{} {}", body.name, when()));
             let floats = f64::from(given.density) < model.scene.liquid.density();
@@ -251,10 +256,9 @@ pub fn examine(seed: u64, folder: &Path, backend: &Backend) -> Result<Findings> 
         first_energy: energy(&simulation, &first, &simulation.particles()?),
         solids: Solids::new(&geometry, &simulation, &first),
         findings: Findings::default(),
-        first: first.clone(),
+        samples: vec![first],
     };
     let settings = &model.scene.simulation;
-    let mut samples = vec![first];
     for number in 1..=(settings.duration.0 / settings.sample_interval.0).round() as usize {
         let now = sample_at(&mut simulation, number)?;
         let particles = simulation.particles()?;
@@ -263,9 +267,9 @@ pub fn examine(seed: u64, folder: &Path, backend: &Backend) -> Result<Findings> 
         if scene.kind == Kind::AtRest {
             watch.check_rest(&model, &now, &particles);
         }
-        samples.push(now);
+        watch.samples.push(now);
     }
-    let course = Course::new(scene, &samples[EARLY_SAMPLE], &samples[LATER_SAMPLE]);
+    let course = Course::new(scene, &watch.samples[EARLY_SAMPLE], &watch.samples[LATER_SAMPLE]);
     check_twin(seed, &course, folder, backend, &mut watch.findings)?;
     Ok(watch.findings)
 }
