@@ -19,11 +19,8 @@ constexpr f32 SLIVER = 0.3f;
 constexpr f32 NEAR_SURFACE_FILL = 0.6f, BURIED_FILL = 0.8f;
 // The fill that such a cell counts as having at least.
 constexpr f32 BURIED_LEVEL = 0.75f;
-// The most that counts of a cell's lack and of its excess of liquid, over its capacity.
-constexpr f32 MAX_LACK = 0.5f, MAX_EXCESS = 1;
-// A step undoes this share of an error that the particles' disorder could cause. Between these two
-// errors that rises to all of it. A lack counts as an excess does, or stirred liquid would swell.
-constexpr f32 VOLUME_GAIN = 0.5f, DISORDER_ERROR = 0.1f, IMPACT_ERROR = 0.3f;
+// The share of a cell's excess or lack of liquid that one step undoes, and the most that counts.
+constexpr f32 VOLUME_GAIN = 0.5f, MAX_VOLUME_ERROR = 0.5f;
 // A face is fully open when the liquid can rise this many cells above its sill.
 constexpr f32 SILL_DEPTH = 0.2f;
 
@@ -227,10 +224,8 @@ INLINE VolumeError volume_error(const Settings& settings, const Projection& grid
     // At a shore the surface is less sure, and drawing liquid in would pump it round for ever.
     if (error < 0 && driest > 0 && fabsf(contents.bottom_heaviness()) > MIN_SLOPE)
         error *= 1 - calmness(settings, grid, cell);
-    const f32 share = clamp(error / contents.capacity, -MAX_LACK, MAX_EXCESS);
-    const f32 gain =
-        VOLUME_GAIN + (1 - VOLUME_GAIN) * ramp(fabsf(share), DISORDER_ERROR, IMPACT_ERROR);
+    const f32 share = clamp(error / contents.capacity, -MAX_VOLUME_ERROR, MAX_VOLUME_ERROR);
     const f32 occupied = driest < 0 ? contents.capacity : min(contents.amount, contents.capacity);
-    return {gain * share * min(contents.capacity, openness / 5),
+    return {VOLUME_GAIN * share * min(contents.capacity, openness / 5),
             occupied - f32(grid.sums[cell].displaced) / VOLUME_SCALE};
 }
