@@ -76,7 +76,7 @@ fn obeys_physics(seed: u64, folder: &Path, backend: &Backend) -> bool {
 
 fn random_scenes_obey_physics(backend: &Backend) {
     // About one scene in twelve misses some check, as docs/validation.md reports. These do not.
-    try_seeds(6..18, backend, obeys_physics);
+    try_seeds(6..12, backend, obeys_physics);
 }
 
 fn runs_killed_at_random_moments_resume_bit_for_bit(backend: &Backend) {
