@@ -10,8 +10,6 @@ use super::shapes::{self, between, log_between};
 
 /// Every container holds a ball of this radius about its centre.
 const ROOM: f64 = 0.42;
-/// The height of a flat floor.
-const FLOOR: f64 = -0.5;
 /// What stirs keeps within this of the centre, so that it cannot crush a body against the container.
 const STIRRER_REACH: f64 = 0.16;
 const SOLUBLES: [&str; 4] = ["salt", "sugar", "potassium-chloride", "benzoic-acid"];
@@ -69,6 +67,11 @@ macro_rules! say {
         writeln!($text, "{line}").unwrap()
     }};
 }
+
+// These follow the macro, so that they can use it.
+mod at_rest;
+mod driven;
+mod released;
 
 pub fn generate(seed: u64, variant: Variant) -> RandomScene {
     let is_twin = variant == Variant::Twin;
@@ -249,213 +252,6 @@ impl Generator {
         }
     }
 
-    fn upright_body(&mut self, shape: &str, centre: DVec3, relative_density: f64) {
-        let (material, position) = (self.material(relative_density), self.frame.point(centre));
-        let degrees = self.between(0.0, 360.0);
-        let turn = self.frame.turn(DVec3::Z * degrees);
-        say!(self.tables, "[[body]]\n{shape}\nmaterial = '{material}'");
-        say!(self.tables, "position = {position}\nrotate_deg = {turn}");
-    }
-
-    /// A pool, with bodies that stand on its floor or on each other, or that float.
-    fn equilibrium(&mut self) {
-        let (size, level) = (self.frame.length, self.between(-0.2, 0.3));
-        if self.chance(0.25) {
-            self.fill((FLOOR + level) / 2.0, -2.0);
-            say!(self.tables, "{}", self.brine());
-        }
-        self.fill(level, -2.0);
-        for _ in 0..self.random.u8(0..4) {
-            let radius = self.log_between(0.04, self.max_radius);
-            if self.chance(0.3) {
-                let (density, height) = (self.between(0.1, 0.9), 0.5 * radius);
-                let z = level + height * (0.5 - density);
-                let Some(centre) = self.place_at_height(radius, z) else { continue };
-                self.upright_body(
-                    &shapes::cylinder(0.95 * radius * size, height * size),
-                    centre,
-                    density,
-                );
-                continue;
-            }
-            let (shape, height) = shapes::standing(&mut self.random, radius * size);
-            let (plinth, height) =
-                (if self.chance(0.3) { 0.4 * radius } else { 0.0 }, height / size);
-            let z = FLOOR + plinth + height / 2.0;
-            let Some(centre) = self.place_at_height(radius + plinth, z) else { continue };
-            let densities = [(); 2].map(|()| self.log_between(1.4, 10.0));
-            self.upright_body(&shape, centre, densities[0]);
-            if plinth > 0.0 {
-                let shape = shapes::cylinder(radius * size, plinth * size);
-                self.upright_body(&shape, centre.with_z(FLOOR + plinth / 2.0), densities[1]);
-            }
-        }
-        self.still_obstacles();
-    }
-
-    /// Keys that move a wall or a driven body, whose table is open, by up to `travel` from `centre`.
-    fn motion(&mut self, centre: DVec3, radius: f64, travel: f64) {
-        let (frame, time) = (self.frame, self.frame.time());
-        match self.random.u8(0..3) {
-            0 => {
-                let spin = self.vector(0.6 / radius);
-                say!(self.tables, "spin = {}", frame.spin(spin));
-                if self.chance(0.3) {
-                    say!(self.tables, "stop = {:?}", self.between(0.2, 0.8) * self.duration * time);
-                }
-            }
-            1 => {
-                let amplitude = frame.lever(self.vector(travel / 3.0_f64.sqrt()));
-                let period = self.between(1.0, 6.0) * time;
-                say!(self.tables, "oscillate = {{ amplitude = {amplitude}, period = {period:?} }}");
-            }
-            _ => {
-                let position = frame.point(centre + self.vector(travel / 3.0_f64.sqrt()));
-                let end = self.between(0.1, 0.8) * self.duration * time;
-                say!(
-                    self.tables,
-                    "path = [{{ time = 0 }}, {{ time = {end:?}, position = {position} }}]"
-                );
-            }
-        }
-    }
-
-    /// Follows the container's table.
-    fn drive(&mut self) {
-        let choice = self.random.u8(0..8);
-        if choice < 2 {
-            self.motion(DVec3::ZERO, 1.0, 0.2);
-        } else if choice < 5 {
-            let radius = self.between(0.6, 0.9) * STIRRER_REACH;
-            self.taken.push((DVec3::ZERO, STIRRER_REACH));
-            self.max_radius = (ROOM - STIRRER_REACH) / 2.0;
-            if choice == 4 {
-                self.solid("body", radius, DVec3::ZERO);
-                say!(self.tables, "material = '{}'\nmotion = 'driven'", self.soluble());
-            } else {
-                self.solid("obstacle", radius, DVec3::ZERO);
-            }
-            self.motion(DVec3::ZERO, radius, STIRRER_REACH - radius);
-        }
-        if (5..7).contains(&choice) || self.chance(0.15) {
-            self.emitter();
-        }
-        if choice == 7 {
-            self.visitor();
-        }
-    }
-
-    /// A body that a hand holds still, or that enters the scene late.
-    fn visitor(&mut self) {
-        let radius = self.between(0.05, 0.15);
-        let Some(centre) = self.place_anywhere(radius) else { return };
-        self.solid("body", radius, centre);
-        self.formulation(radius);
-        if self.chance(0.5) {
-            say!(self.tables, "motion = 'held'");
-        } else {
-            say!(
-                self.tables,
-                "start = {:?}",
-                self.between(0.1, 0.5) * self.duration * self.frame.time()
-            );
-        }
-    }
-
-    fn emitter(&mut self) {
-        let (frame, radius) = (self.frame, self.between(1.0, 2.0) * self.spacing);
-        let Some(mouth) = self.place_anywhere(radius + 3.5 * self.spacing) else { return };
-        let velocity = self.vector(1.0).normalize() * self.between(0.3, 1.2);
-        say!(self.tables, "[[emitter]]\nposition = {}", frame.point(mouth));
-        if self.chance(0.7) {
-            say!(self.tables, "velocity = {}", frame.velocity(velocity));
-            say!(self.tables, "radius = {:?}", radius * frame.length);
-        } else {
-            let [width, height] = [1.6, 1.1].map(|side| side * radius * frame.length);
-            let rate = width * height * velocity.length() * frame.speed();
-            say!(self.tables, "size = [{width:?}, {height:?}]\nflow_rate = {rate:?}");
-            say!(self.tables, "direction = {}", list(frame.reflect(velocity)));
-        }
-        say!(self.tables, "stop = {:?}", 0.6 * self.duration * frame.time());
-        if self.chance(0.4) {
-            say!(self.tables, "{}", self.brine());
-        }
-        if self.chance(0.5)
-            && let Some(centre) = self.place_anywhere(0.1)
-        {
-            let shape = shapes::sphere(0.1 * frame.length);
-            say!(self.tables, "[[drain]]\n{shape}\nposition = {}", frame.point(centre));
-        }
-    }
-
-    fn loose_things(&mut self) {
-        self.loose_liquid();
-        for _ in 0..self.random.u8(0..5) {
-            self.loose_body();
-        }
-        if self.max_radius > STIRRER_REACH {
-            self.still_obstacles();
-        }
-        if !self.is_sph && self.chance(0.15) {
-            self.powder();
-        }
-    }
-
-    fn loose_liquid(&mut self) {
-        let (frame, level) = (self.frame, self.between(-0.2, 0.3));
-        match self.random.u8(0..4) {
-            0 => {
-                let gate = self.between(-0.2, 0.1);
-                self.fill(level + 0.1, gate);
-            }
-            1 => say!(
-                self.tables,
-                "[[fill]]\nvolume = {:?}",
-                self.between(0.15, 0.45) * frame.length.powi(3)
-            ),
-            _ => self.fill(level, -2.0),
-        }
-        if self.chance(0.15) {
-            say!(self.tables, "{}", self.brine());
-        }
-        if self.chance(0.2) {
-            let shape = shapes::sphere(self.between(0.12, 0.2) * frame.length);
-            let (centre, velocity) = (self.vector(0.1).with_z(0.3), self.vector(0.7));
-            say!(self.tables, "[[fill]]\n{shape}\nposition = {}", frame.point(centre));
-            say!(self.tables, "velocity = {}", frame.velocity(velocity));
-        }
-    }
-
-    fn loose_body(&mut self) {
-        let (frame, room) = (self.frame, self.log_between(0.03, self.max_radius));
-        let Some(centre) = self.place_anywhere(room) else { return };
-        let has_copies = self.chance(0.1);
-        let radius = if has_copies { 0.33 * room } else { 0.95 * room };
-        self.solid("body", radius, centre);
-        if has_copies {
-            let pitch = list(DVec3::splat(0.72 * room * frame.length));
-            say!(self.tables, "copies = {{ count = [2, 2, 2], pitch = {pitch} }}");
-        }
-        if self.chance(0.4) {
-            self.formulation(radius);
-        } else {
-            let density = self.log_between(0.05, 12.0);
-            say!(self.tables, "material = '{}'", self.material(density));
-        }
-        let is_alone = self.max_radius > STIRRER_REACH && self.kind == Kind::Released;
-        if is_alone && self.chance(0.15) {
-            say!(self.tables, "motion = 'fixed'");
-        } else if self.chance(0.5) {
-            let (velocity, spin) = (self.vector(0.8), self.vector(0.4 / radius));
-            say!(
-                self.tables,
-                "velocity = {}\nspin = {}",
-                frame.velocity(velocity),
-                frame.spin(spin)
-            );
-        }
-    }
-
     /// The keys of a soluble body.
     fn formulation(&mut self, radius: f64) {
         let frame = self.frame;
@@ -483,22 +279,5 @@ impl Generator {
             }
             _ => {}
         }
-    }
-
-    fn powder(&mut self) {
-        let frame = self.frame;
-        let Some(centre) = self.place_anywhere(0.15) else { return };
-        let material = if self.chance(0.6) { self.soluble() } else { "glass" };
-        let mass = self.log_between(0.03, 5.0) * frame.length.powi(3);
-        let d50 = self.log_between(0.02, 1.0) * self.spacing * frame.length;
-        let (shape, position) = (shapes::sphere(0.15 * frame.length), frame.point(centre));
-        say!(self.tables, "[[powder]]\n{shape}\nposition = {position}\nmaterial = '{material}'");
-        say!(self.tables, "mass = {mass:?}");
-        say!(
-            self.tables,
-            "diameter = {{ d10 = {:?}, d50 = {d50:?}, d90 = {:?} }}",
-            d50 / 2.0,
-            1.6 * d50
-        );
     }
 }
