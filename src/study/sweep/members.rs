@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{BadInput, Result, check};
 use crate::run::{Overrides, Setup};
+use crate::scene::Scene;
 use crate::scene::units::count;
 use crate::sim::Backend;
 
@@ -101,13 +102,8 @@ fn with_values(
     Ok(overrides)
 }
 
-/// The last key changes fastest. It is refused if no member's scene can be read.
-pub fn list(
-    base: &Overrides,
-    variations: &[Variation],
-    converge: bool,
-    backend: &Backend,
-) -> Result<Vec<Member>> {
+/// Each way to give every key one of its values. The last key changes fastest.
+fn combinations(base: &Overrides, variations: &[Variation]) -> Result<Vec<Vec<(String, String)>>> {
     let mut combinations: Vec<Vec<(String, String)>> = vec![Vec::new()];
     for (index, Variation { key, values }) in variations.iter().enumerate() {
         check!(
@@ -129,32 +125,50 @@ pub fn list(
         };
         combinations = combinations.iter().flat_map(longer).collect();
     }
+    Ok(combinations)
+}
 
+/// The hash of each mesh file, which is read only once. A file that cannot be read has none.
+#[derive(Default)]
+struct MeshHashes(HashMap<PathBuf, Option<u64>>);
+
+impl MeshHashes {
+    fn of(&mut self, scene: &mut Scene, folder: &Path) -> Vec<Option<u64>> {
+        let hash_file = |path: &PathBuf| Some(xxh3_64(&fs::read(path).ok()?));
+        let paths = scene.meshes().into_iter().map(|mesh| folder.join(&mesh.file));
+        paths.map(|path| *self.0.entry(path).or_insert_with_key(hash_file)).collect()
+    }
+}
+
+/// The refinements that `--converge` makes of a run with this speed-up.
+fn refinements(speedup: f64) -> impl Iterator<Item = Refinement> {
+    let mut slower: Vec<f64> =
+        SLOWER.iter().map(|divisor| divisor.min(speedup)).filter(|&it| it > 1.0).collect();
+    slower.dedup();
+    FINER.map(Refinement::Spacing).into_iter().chain(slower.into_iter().map(Refinement::Speedup))
+}
+
+/// It is refused if no member's scene can be read.
+pub fn list(
+    base: &Overrides,
+    variations: &[Variation],
+    converge: bool,
+    backend: &Backend,
+) -> Result<Vec<Member>> {
+    let combinations = combinations(base, variations)?;
     let (mut members, mut errors) = (Vec::new(), Vec::new());
-    let mut mesh_hashes: HashMap<PathBuf, Option<u64>> = HashMap::new();
+    let mut mesh_hashes = MeshHashes::default();
     for values in &combinations {
         let overrides = with_values(base.clone(), values)?;
         let scene =
             overrides.source(backend).and_then(|source| Ok((source.scene()?, source.folder)));
         let mut scene = scene.map_err(|error| errors.push(error)).ok();
-        let mut meshes = Vec::new();
-        if let Some((scene, folder)) = &mut scene {
-            for mesh in scene.meshes() {
-                let hash = mesh_hashes.entry(folder.join(&mesh.file));
-                meshes.push(*hash.or_insert_with_key(|path| Some(xxh3_64(&fs::read(path).ok()?))));
-            }
-        }
+        let meshes =
+            scene.as_mut().map_or(Vec::new(), |(scene, folder)| mesh_hashes.of(scene, folder));
         let scene = scene.map(|(scene, _)| scene);
         let contents = serde_json::json!([scene, overrides.particles, meshes]).to_string();
         let fingerprint = format!("{:016x}", xxh3_64(contents.as_bytes()));
-        let speedup = scene.map_or(1.0, |it| it.dissolution.speedup);
-        let mut slower: Vec<f64> =
-            SLOWER.iter().map(|divisor| divisor.min(speedup)).filter(|&it| it > 1.0).collect();
-        slower.dedup();
-        let refinements = FINER
-            .map(Refinement::Spacing)
-            .into_iter()
-            .chain(slower.into_iter().map(Refinement::Speedup));
+        let refinements = refinements(scene.map_or(1.0, |it| it.dissolution.speedup));
         let first = members.len();
         for refinement in
             [None].into_iter().chain(refinements.filter(|_| converge).map(|it| Some((it, first))))
