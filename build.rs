@@ -6,7 +6,7 @@ mod declarations;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 /// Machine code for Turing to Blackwell. A card runs the code of its own major version.
 const ARCHITECTURES: &str = "75,80,86,90,100,120";
@@ -29,6 +29,22 @@ fn main() {
         return fs::write(fatbin, []).expect("OUT_DIR is writable");
     }
 
+    thread::scope(|scope| {
+        scope.spawn(|| compile_cpu(&out));
+        match find_nvcc() {
+            Some(nvcc) => compile_cuda(&nvcc, &out, &fatbin),
+            None => {
+                println!(
+                    "cargo::warning=no nvcc 13 was found, so only the CPU back end is built; \
+                     `./run` installs nvcc, or set NVCC to its path"
+                );
+                fs::write(&fatbin, []).expect("OUT_DIR is writable");
+            }
+        }
+    });
+}
+
+fn compile_cpu(include: &Path) {
     let mut host = cc::Build::new();
     // With debug assertions, the CPU back end checks every index into a buffer.
     if env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_none()
@@ -44,20 +60,9 @@ fn main() {
         .flag("-Wno-psabi")
         // Joining the members of vectors costs more in stalls than it saves.
         .flag("-fno-tree-slp-vectorize")
-        .includes([&out, Path::new("kernels")])
+        .includes([include, Path::new("kernels")])
         .file("kernels/backend/cpu.cpp")
         .compile("noyes_cpu");
-
-    match find_nvcc() {
-        Some(nvcc) => compile_cuda(&nvcc, &out, &fatbin),
-        None => {
-            println!(
-                "cargo::warning=no nvcc 13 was found, so only the CPU back end is built; \
-                 `./run` installs nvcc, or set NVCC to its path"
-            );
-            fs::write(fatbin, []).expect("OUT_DIR is writable");
-        }
-    }
 }
 
 fn find_nvcc() -> Option<PathBuf> {

@@ -132,7 +132,7 @@ fn chosen(options: &ValidateOptions) -> Result<Vec<&'static Case>, BadInput> {
         .iter()
         .filter(|case| {
             if options.cases.is_empty() {
-                case.quick || !options.quick
+                !options.quick || !case.quick.is_empty()
             } else {
                 is_named(case.name)
             }

@@ -13,8 +13,8 @@ pub struct Case {
     pub name: &'static str,
     /// Where the expected values come from.
     pub source: &'static str,
-    /// Whether its coarse size takes only seconds on two cores.
-    pub quick: bool,
+    /// The solvers on which its coarse size takes only seconds on two cores.
+    pub quick: &'static [FlowSolver],
     held: Held,
     pub run: fn(&Laboratory) -> Result<Outcome>,
 }
@@ -31,48 +31,52 @@ enum Held {
 
 use Held::{Both, One, Only};
 
+const ALL: &[FlowSolver] = &FlowSolver::ALL;
+const DEFAULT: &[FlowSolver] = &[Projection];
+const NONE: &[FlowSolver] = &[];
+
 #[rustfmt::skip]
 pub const CASES: &[Case] = &[
-    Case { name: "still-water", quick: true,  held: Both,            run: flows::still_water,   source: "ρgh" },
-    Case { name: "vessels",     quick: false, held: One(Projection), run: vessels::at_rest,     source: "rest" },
-    Case { name: "floating",    quick: false, held: Both,            run: bodies::floating,     source: "Archimedes" },
-    Case { name: "buoyancy",    quick: true,  held: Both,            run: bodies::buoyancy,     source: "Archimedes" },
-    Case { name: "sloshing",    quick: true,  held: Both,            run: flows::sloshing,      source: "linear wave theory" },
-    Case { name: "slosh-decay", quick: true,  held: One(Projection), run: vessels::slosh_decay, source: "Keulegan 1959" },
-    Case { name: "spin-up",     quick: true,  held: Both,            run: flows::spin_up,       source: "the Bessel series (Batchelor 1967)" },
-    Case { name: "couette",     quick: true,  held: One(Projection), run: drag::couette,        source: "Couette" },
-    Case { name: "settling",    quick: false, held: One(Projection), run: drag::settling,       source: "Clift & Gauvin 1970, which is also the model's own law, so this is no prediction" },
-    Case { name: "orifice",     quick: false, held: One(Projection), run: outflows::orifice,    source: "a sharp-edged hole's coefficient" },
-    Case { name: "pipe",        quick: false, held: One(Projection), run: outflows::pipe,       source: "Hagen–Poiseuille, with Sampson's ends" },
-    Case { name: "volume",      quick: false, held: One(Projection), run: vessels::volume,      source: "conservation" },
-    Case { name: "cup",         quick: false, held: One(Projection), run: vessels::cup,         source: "geometry" },
-    Case { name: "lock",        quick: false, held: One(Projection), run: layers::lock,         source: "Benjamin 1968; Shin, Dalziel & Linden 2004" },
-    Case { name: "layers",      quick: false, held: One(Projection), run: layers::two_layers,   source: "rest" },
-    Case { name: "diffusion",   quick: true,  held: Both,            run: solute::diffusion,    source: "the error function" },
-    Case { name: "sphere",      quick: true,  held: Both,            run: solute::sphere,       source: "Hixson & Crowell 1931" },
-    Case { name: "cube",        quick: true,  held: Both,            run: solute::cube,         source: "k·A·C_sat" },
-    Case { name: "saturation",  quick: true,  held: Both,            run: solute::saturation,   source: "Noyes & Whitney 1897" },
-    Case { name: "column",      quick: true,  held: Both,            run: flows::column,        source: "Koshizuka & Oka 1996; Martin & Moyce 1952" },
-    Case { name: "kleefsman",   quick: false, held: Both,            run: flows::kleefsman,     source: "Kleefsman et al. 2005" },
-    Case { name: "heave",       quick: false, held: Both,            run: bodies::heave,        source: "Kramer et al. 2021" },
-    Case { name: "momentum",    quick: true,  held: Both,            run: bodies::momentum,     source: "conservation" },
-    Case { name: "disc",        quick: false, held: Both,            run: transfer::disc,       source: "Levich, which also sets a constant of the model" },
-    Case { name: "plate",       quick: false, held: Both,            run: transfer::plate,      source: "Wilke, Eisenberg & Tobias 1953" },
-    Case { name: "still-sphere", quick: false, held: Both,            run: transfer::still_sphere, source: "Steinberger & Treybal 1960" },
-    Case { name: "ceiling",     quick: false, held: Both,            run: transfer::ceiling,    source: "the SANSMIC fit for rock salt" },
-    Case { name: "stream",      quick: false, held: Both,            run: transfer::stream,     source: "the fits of Garner & Grafton and Garner & Suckling" },
-    Case { name: "candy",       quick: false, held: One(Projection), run: transfer::candy,      source: "Huang, Moore & Ristroph 2015" },
-    Case { name: "tablet",      quick: false, held: Only(Projection),run: invariance::tablet,   source: "the range of Langrish, Zhong & Sun 2021" },
-    Case { name: "spacing",     quick: false, held: Only(Projection),run: invariance::spacing,  source: "each other" },
-    Case { name: "speedup",     quick: false, held: Only(Projection),run: invariance::speedup,  source: "each other" },
-    Case { name: "symmetry",    quick: false, held: One(Projection), run: invariance::symmetry, source: "each other" },
-    Case { name: "solubility",  quick: false, held: Only(Projection),run: powders::solubility,  source: "the CRC Handbook and Vavrinecz's fit, which are also the materials' own tables" },
-    Case { name: "grain-settling", quick: true, held: Only(Projection), run: powders::settling, source: "Clift & Gauvin 1970, which is also the model's own law, so this is no prediction" },
-    Case { name: "powder",      quick: true,  held: Only(Projection),run: powders::dissolving,  source: "Hixson & Crowell 1931, summed over sizes" },
-    Case { name: "coats",       quick: false, held: Both,            run: formulations::coats,  source: "k·A·C_sat" },
-    Case { name: "two-layer",   quick: false, held: Only(Projection),run: formulations::two_layer, source: "conservation" },
-    Case { name: "rushton",     quick: false, held: One(Projection), run: formulations::rushton, source: "Rushton, Costich & Everett 1950; Bates, Fondy & Corpstein 1963" },
-    Case { name: "ideal-gas",   quick: true,  held: Only(Sph),       run: flows::ideal_gas,     source: "Kim & Park 2017, Fig. 10" },
+    Case { name: "still-water", quick: ALL,     held: Both,            run: flows::still_water,   source: "ρgh" },
+    Case { name: "vessels",     quick: NONE,    held: One(Projection), run: vessels::at_rest,     source: "rest" },
+    Case { name: "floating",    quick: NONE,    held: Both,            run: bodies::floating,     source: "Archimedes" },
+    Case { name: "buoyancy",    quick: ALL,     held: Both,            run: bodies::buoyancy,     source: "Archimedes" },
+    Case { name: "sloshing",    quick: ALL,     held: Both,            run: flows::sloshing,      source: "linear wave theory" },
+    Case { name: "slosh-decay", quick: ALL,     held: One(Projection), run: vessels::slosh_decay, source: "Keulegan 1959" },
+    Case { name: "spin-up",     quick: ALL,     held: Both,            run: flows::spin_up,       source: "the Bessel series (Batchelor 1967)" },
+    Case { name: "couette",     quick: ALL,     held: One(Projection), run: drag::couette,        source: "Couette" },
+    Case { name: "settling",    quick: NONE,    held: One(Projection), run: drag::settling,       source: "Clift & Gauvin 1970, which is also the model's own law, so this is no prediction" },
+    Case { name: "orifice",     quick: NONE,    held: One(Projection), run: outflows::orifice,    source: "a sharp-edged hole's coefficient" },
+    Case { name: "pipe",        quick: NONE,    held: One(Projection), run: outflows::pipe,       source: "Hagen–Poiseuille, with Sampson's ends" },
+    Case { name: "volume",      quick: NONE,    held: One(Projection), run: vessels::volume,      source: "conservation" },
+    Case { name: "cup",         quick: NONE,    held: One(Projection), run: vessels::cup,         source: "geometry" },
+    Case { name: "lock",        quick: NONE,    held: One(Projection), run: layers::lock,         source: "Benjamin 1968; Shin, Dalziel & Linden 2004" },
+    Case { name: "layers",      quick: NONE,    held: One(Projection), run: layers::two_layers,   source: "rest" },
+    Case { name: "diffusion",   quick: ALL,     held: Both,            run: solute::diffusion,    source: "the error function" },
+    Case { name: "sphere",      quick: DEFAULT, held: Both,            run: solute::sphere,       source: "Hixson & Crowell 1931" },
+    Case { name: "cube",        quick: ALL,     held: Both,            run: solute::cube,         source: "k·A·C_sat" },
+    Case { name: "saturation",  quick: DEFAULT, held: Both,            run: solute::saturation,   source: "Noyes & Whitney 1897" },
+    Case { name: "column",      quick: ALL,     held: Both,            run: flows::column,        source: "Koshizuka & Oka 1996; Martin & Moyce 1952" },
+    Case { name: "kleefsman",   quick: NONE,    held: Both,            run: flows::kleefsman,     source: "Kleefsman et al. 2005" },
+    Case { name: "heave",       quick: NONE,    held: Both,            run: bodies::heave,        source: "Kramer et al. 2021" },
+    Case { name: "momentum",    quick: ALL,     held: Both,            run: bodies::momentum,     source: "conservation" },
+    Case { name: "disc",        quick: NONE,    held: Both,            run: transfer::disc,       source: "Levich, which also sets a constant of the model" },
+    Case { name: "plate",       quick: NONE,    held: Both,            run: transfer::plate,      source: "Wilke, Eisenberg & Tobias 1953" },
+    Case { name: "still-sphere", quick: NONE,    held: Both,            run: transfer::still_sphere, source: "Steinberger & Treybal 1960" },
+    Case { name: "ceiling",     quick: NONE,    held: Both,            run: transfer::ceiling,    source: "the SANSMIC fit for rock salt" },
+    Case { name: "stream",      quick: NONE,    held: Both,            run: transfer::stream,     source: "the fits of Garner & Grafton and Garner & Suckling" },
+    Case { name: "candy",       quick: NONE,    held: One(Projection), run: transfer::candy,      source: "Huang, Moore & Ristroph 2015" },
+    Case { name: "tablet",      quick: NONE,    held: Only(Projection),run: invariance::tablet,   source: "the range of Langrish, Zhong & Sun 2021" },
+    Case { name: "spacing",     quick: NONE,    held: Only(Projection),run: invariance::spacing,  source: "each other" },
+    Case { name: "speedup",     quick: NONE,    held: Only(Projection),run: invariance::speedup,  source: "each other" },
+    Case { name: "symmetry",    quick: NONE,    held: One(Projection), run: invariance::symmetry, source: "each other" },
+    Case { name: "solubility",  quick: NONE,    held: Only(Projection),run: powders::solubility,  source: "the CRC Handbook and Vavrinecz's fit, which are also the materials' own tables" },
+    Case { name: "grain-settling", quick: ALL, held: Only(Projection), run: powders::settling, source: "Clift & Gauvin 1970, which is also the model's own law, so this is no prediction" },
+    Case { name: "powder",      quick: ALL,     held: Only(Projection),run: powders::dissolving,  source: "Hixson & Crowell 1931, summed over sizes" },
+    Case { name: "coats",       quick: NONE,    held: Both,            run: formulations::coats,  source: "k·A·C_sat" },
+    Case { name: "two-layer",   quick: NONE,    held: Only(Projection),run: formulations::two_layer, source: "conservation" },
+    Case { name: "rushton",     quick: NONE,    held: One(Projection), run: formulations::rushton, source: "Rushton, Costich & Everett 1950; Bates, Fondy & Corpstein 1963" },
+    Case { name: "ideal-gas",   quick: ALL,     held: Only(Sph),       run: flows::ideal_gas,     source: "Kim & Park 2017, Fig. 10" },
 ];
 
 /// Checks that are known to miss, with their errors. Each is shown as a miss, and fails the command
@@ -119,9 +123,12 @@ impl Case {
         [Both, One(solver), Only(solver)].contains(&self.held)
     }
 
-    /// A quick run leaves out a solver that would only be shown.
+    /// A quick run leaves out a solver that would only be shown, or that would take long.
     pub fn runs_on(&self, solver: FlowSolver, is_quick: bool) -> bool {
-        self.holds(solver) || matches!(self.held, One(_)) && !is_quick
+        match is_quick {
+            true => self.holds(solver) && self.quick.contains(&solver),
+            false => self.holds(solver) || matches!(self.held, One(_)),
+        }
     }
 
     pub fn verdict(&self, check: &Check, solver: FlowSolver, resolution: Resolution) -> Verdict {
