@@ -40,10 +40,8 @@ struct Surroundings {
         };
         const NearbyWalls near(walls, placed.point, settings.support);
         for (u32 n = 0; n < near.count; n++) {
-            const Wall& other = walls.all[near[n]];
-            if (n > 0 && length(placed.point - other.position) > other.radius + settings.support)
-                continue;
-            const Face face = wall_face(walls, other, placed.point);
+            if (!may_be_within(walls, near[n], placed.point, settings.support)) continue;
+            const Face face = wall_face(walls, walls.all[near[n]], placed.point);
             wall = nearer(wall, face);
             meet(face, placed.body.has_flooded_rim);
         }

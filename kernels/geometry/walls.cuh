@@ -66,6 +66,12 @@ struct NearbyWalls {
     INLINE u32 operator[](u32 n) const { return members ? members[n] : n; }
 };
 
+// Whether a wall may be within some reach of a point, by its bounding sphere. The container, which
+// surrounds the point, always may.
+INLINE bool may_be_within(const Walls& walls, u32 w, Vec3 point, f32 reach) {
+    return w == 0 || length(point - walls.all[w].position) - walls.all[w].radius <= reach;
+}
+
 // Moves a point until it is at least `gap` from each wall in turn.
 INLINE Vec3 clear_of_walls(const Walls& walls, Vec3 point, f32 gap) {
     const NearbyWalls near(walls, point, gap);
@@ -92,9 +98,8 @@ STAGE(EachParticle) lift_out_of_walls(u32 i, const Walls& walls, Particles& part
 INLINE f32 clearance(const Walls& walls, Vec3 point, f32 limit) {
     const NearbyWalls near(walls, point, limit);
     for (u32 n = walls.first_occluder; n < near.count; n++) {
-        const Wall& wall = walls.all[near[n]];
-        if (n > 0 && length(point - wall.position) - wall.radius > limit) continue;
-        limit = min(limit, wall_distance(walls, wall, point));
+        if (may_be_within(walls, near[n], point, limit))
+            limit = min(limit, wall_distance(walls, walls.all[near[n]], point));
     }
     return limit;
 }

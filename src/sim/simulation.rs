@@ -12,7 +12,7 @@ use super::core::{ParticleFields, register_common_fields};
 use super::diagnostics::layout::{Diagnostics, Sprite};
 use super::dissolution::layout::Dissolution;
 use super::engine::Engine;
-use super::geometry::layout::Wall;
+use super::geometry::layout::{Wall, WallIndex, Walls};
 use super::geometry::{WallField, WallTables};
 use super::layout::World;
 use super::liquid::{LiquidSolver, solver_for};
@@ -83,7 +83,10 @@ fn allocate(mut device: Device, model: &Model, solver: &dyn LiquidSolver) -> Res
             padding: 0,
         },
         particles: register_common_fields(&mut device, &mut fields, model, status)?,
-        walls: WallTables::of(model).upload(&mut device, model)?,
+        walls: Walls {
+            index: WallIndex::new(&mut device, model)?,
+            ..WallTables::of(model).upload(&mut device, model)?
+        },
         solution: materials::allocate(&mut device, model)?,
         bodies: Bodies::allocate(&mut device, model, hand_limits(model), limits.time_step)?,
         powders: Powders::allocate(&mut device, model)?,

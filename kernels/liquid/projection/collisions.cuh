@@ -101,9 +101,7 @@ INLINE u32 pass_solids(const Walls& walls, const Bodies& bodies, const Projectio
                                 ? journey.goal
                                 : carried(journey.start, {before.position, before.rotation},
                                           {wall.position, wall.rotation});
-        if (w > 0 && length(ridden - wall.position) >
-                         wall.radius + length(journey.goal - ridden) + journey.gap)
-            continue;
+        if (!may_be_within(walls, w, ridden, length(journey.goal - ridden) + journey.gap)) continue;
         met += journey.pass(
             ridden, [&](Vec3 point) { return wall_face(walls, wall, point); },
             [&](Vec3 point) { return wall_velocity(wall, point); });

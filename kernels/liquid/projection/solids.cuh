@@ -9,6 +9,8 @@
 
 // No solid is looked for beyond this many cells.
 constexpr f32 SOLID_REACH = 4;
+static_assert(SOLID_REACH * SPACINGS_IN_A_CELL < WALL_INDEX_REACH,
+              "every search would try every wall");
 // One that cuts no cell is looked for only by the gaps that it makes, and the hole that it starts
 // in.
 constexpr f32 POINT_BODY_REACH = 1.05f;
@@ -57,9 +59,8 @@ struct Solids {
         };
         const bool is_all = only == NONE;
         const auto offer_wall = [&](u32 w) {
-            const Wall& wall = walls.all[w];
-            if (w == 0 || length(point - wall.position) - wall.radius < found.next_distance)
-                offer(wall_face(walls, wall, point, found.face.distance), w | WALL_BIT);
+            if (may_be_within(walls, w, point, found.next_distance))
+                offer(wall_face(walls, walls.all[w], point, found.face.distance), w | WALL_BIT);
         };
         if (is_all) {
             const NearbyWalls near(walls, point, reach * grid.cell);

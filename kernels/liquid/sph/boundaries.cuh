@@ -122,8 +122,8 @@ INLINE Boundary meet_boundary(const Sph& sph, const Walls& walls, u32 flags,
     const NearbyWalls near(walls, self.position, sph.support);
     for (u32 n = flags & NEAR_CONTAINER ? 0 : 1; n < (flags & NEAR_OBSTACLE ? near.count : 1);
          n++) {
+        if (!may_be_within(walls, near[n], self.position, sph.support)) continue;
         const Wall& wall = walls.all[near[n]];
-        if (n > 0 && length(self.position - wall.position) > wall.radius + sph.support) continue;
         const Vec3 apparent_gravity =
             (gravity - wall_acceleration(wall, self.position)) * density - relief;
         const CoverEvaluator evaluator{sph, walls, unrotate(wall.rotation, apparent_gravity)};

@@ -82,10 +82,8 @@ STAGE(EachKeptParticle) set_references(u32 i, const Grid& grid, const Walls& wal
     const NearbyWalls nearby(walls, here, grid.radius + sph.skin);
     for (u32 n = 1; n < nearby.count; n++) {
         const u32 w = nearby[n];
-        const Wall& wall = walls.all[w];
-        if (length(here - wall.position) - wall.radius > min(to_obstacle, grid.radius + sph.skin))
-            continue;
-        const f32 distance = wall_distance(walls, wall, here);
+        if (!may_be_within(walls, w, here, min(to_obstacle, grid.radius + sph.skin))) continue;
+        const f32 distance = wall_distance(walls, walls.all[w], here);
         if (distance >= to_obstacle) continue;
         to_obstacle = distance;
         nearest = w;
@@ -143,9 +141,8 @@ INLINE Nearest nearest_wall(const Walls& walls, Vec3 point) {
     const NearbyWalls near(walls, point, 0);
     for (u32 n = 1; n < near.count; n++) {
         const u32 w = near[n];
-        const Wall& wall = walls.all[w];
-        if (length(point - wall.position) - wall.radius > positive_part(nearest.distance)) continue;
-        const f32 distance = wall_distance(walls, wall, point);
+        if (!may_be_within(walls, w, point, positive_part(nearest.distance))) continue;
+        const f32 distance = wall_distance(walls, walls.all[w], point);
         if (distance < nearest.distance) nearest = {w, distance};
     }
     return nearest;

@@ -58,7 +58,7 @@ INLINE void share_wall_load(const Sph& sph, Walls& walls, u32 flags, u32 nearest
     for (u32 n = flags & NEAR_CONTAINER ? 0 : 1; n < near.count; n++) {
         const u32 w = near[n];
         const Wall& wall = walls.all[w];
-        if (w > 0 && length(self.position - wall.position) > wall.radius + sph.support) continue;
+        if (!may_be_within(walls, w, self.position, sph.support)) continue;
         const Cover cover =
             evaluate_shape(walls, wall, self.position, CoverEvaluator{sph, walls, {}});
         if (cover.friction == 0) continue;

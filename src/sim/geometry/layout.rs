@@ -6,6 +6,8 @@ use crate::sim::core::layout::FixedVec3;
 shared! {
     /// The deepest stack that evaluating a shape may need.
     const SHAPE_STACK: u32 = 8;
+    /// The index of walls serves searches that reach less than this many spacings.
+    const WALL_INDEX_REACH: f32 = 8.1;
 
     const SPHERE: u32 = 0;
     const BOX: u32 = 1;

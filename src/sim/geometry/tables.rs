@@ -63,6 +63,7 @@ impl WallTables {
         self.nodes.push(record);
     }
 
+    /// The walls have no index, so a search would try them all.
     pub fn upload(&self, device: &mut Device, model: &Model) -> Result<Walls> {
         let mut waypoints = Vec::new();
         let trajectory = |wall: &model::Wall| Trajectory::new(&wall.trajectory, &mut waypoints);
@@ -71,7 +72,7 @@ impl WallTables {
         let is_moving = |&index: &u32| !model.walls[index as usize].trajectory.is_still();
         let moving: Vec<u32> = (0..model.walls.len() as u32).filter(is_moving).collect();
         Ok(Walls {
-            index: WallIndex::new(device, model)?,
+            index: WallIndex::zeroed(),
             moving: device.buffer_of(&moving)?,
             trajectories: device.buffer_of(&trajectories)?,
             waypoints: device.buffer_of(&waypoints)?,

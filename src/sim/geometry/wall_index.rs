@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::layout::WallIndex;
+use super::layout::{WALL_INDEX_REACH, WallIndex};
 use crate::device::Device;
 use crate::error::Result;
 use crate::geometry::{BoxTree, Lattice};
@@ -12,8 +12,7 @@ use crate::model::Model;
 
 /// With no more still obstacles than this, all walls are simply tried.
 const FEW_OBSTACLES: usize = 3;
-/// In spacings: as far as a solver usually looks for a wall, and the width of the finest cells.
-const REACH: f32 = 8.1;
+/// The width of the finest cells, in spacings.
 const CELL: f32 = 4.0;
 const MAX_CELLS_ALONG: f32 = 48.0;
 
@@ -25,7 +24,7 @@ impl WallIndex {
         if local.len() <= FEW_OBSTACLES {
             return Ok(Self::zeroed());
         }
-        let reach = REACH * model.spacing();
+        let reach = WALL_INDEX_REACH * model.spacing();
         let tree = BoxTree::new(local.iter().map(|&index| {
             let wall = &model.walls[index];
             wall.bounds.moved(wall.trajectory.position).padded(reach)

@@ -2,10 +2,9 @@
 
 use bytemuck::Zeroable;
 
-use super::layout::{Projection, TILE_SIDE};
+use super::layout::{Projection, SPACINGS_IN_A_CELL, TILE_SIDE};
 use crate::model::Model;
 
-const SPACINGS_IN_A_CELL: f32 = 2.0;
 /// The longest step, in seconds. Contacts hold at this.
 const MAX_TIME_STEP: f32 = 0.02;
 /// The longest step over √(cell/g), which follows the shortest waves.

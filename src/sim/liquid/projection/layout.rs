@@ -8,6 +8,7 @@ use crate::sim::geometry::layout::Wall;
 use crate::sim::solids::layout::Twist;
 
 shared! {
+    const SPACINGS_IN_A_CELL: f32 = 2.0;
     /// The cells along a tile's side, and in all of it.
     const TILE_SIDE: u32 = 8;
     const TILE_CELLS: u32 = 512;
