@@ -3,7 +3,7 @@
 //     t = start + (n + ½)·pitch/speed
 //
 // Until they pass the mouth they move at its speed whatever pushes on them, so it also works as a
-// pump under water.
+// pump under water. While the container is full the emitter is *choked*, and skips its layers.
 #pragma once
 
 #include "core/block.cuh"
@@ -58,9 +58,12 @@ STAGE(OneBlock) emit_particles(u32, const Solution& solution, const Clock& clock
         const Emitter& emitter = sources.emitters[e];
         Outflow outflow = sources.outflows[e];
         wait_for_block();
-        for (; !outflow.is_choked; outflow.layers++) {
+        const f64 period = f64(emitter.pitch) / emitter.speed;
+        for (;; outflow.layers++) {
             const f64 due = emitter.start + (outflow.layers + 0.5) * emitter.pitch / emitter.speed;
             if (due > min(clock.time, emitter.stop)) break;
+            // A jet starts again from the back of its nozzle.
+            if (outflow.is_choked && due + period <= clock.time) continue;
             outflow.is_choked = !emit_layer(e, f32(clock.time - due), solution.substances.size(),
                                             sources, particles);
         }

@@ -33,6 +33,7 @@ pub struct Run {
     pub(crate) storm: Storm,
     pub(super) history: History,
     pub(super) samples: Cadence,
+    /// The most emitters that have been stopped at once by a full container.
     pub(super) choked_emitters: usize,
     pub(super) results: Option<Results>,
     pub(super) notes: Vec<String>,
@@ -267,11 +268,11 @@ impl Run {
         self.history.record(&sample);
         if sample.choked_emitters > self.choked_emitters {
             self.notes.push(format!(
-                "note: the container is full at t = {:.3} s, so an emitter has stopped",
+                "note: the container is full at t = {:.3} s, so an emitter has stopped until there is room",
                 sample.time
             ));
         }
-        self.choked_emitters = sample.choked_emitters;
+        self.choked_emitters = self.choked_emitters.max(sample.choked_emitters);
         if let Some(logbook) = &mut self.logbook {
             logbook.add(sample);
         }

@@ -13,7 +13,8 @@ on_both_solvers!(
     an_absurd_rate_overshoots_nothing,
     a_stream_dissolves_a_body_faster_than_still_water,
     solute_is_counted_through_emitters_and_drains,
-    an_emitter_stops_when_the_container_is_full
+    an_emitter_stops_when_the_container_is_full,
+    an_emitter_keeps_a_leaking_container_full
 );
 
 fn with_body(scene: String, body: &str, dissolution: &str) -> String {
@@ -193,4 +194,16 @@ fn an_emitter_stops_when_the_container_is_full(backend: &Backend) {
         (900..=1000).contains(&last.liquid_particles) && last.mean_compression < 0.01,
         "{last:?}"
     );
+}
+
+fn an_emitter_keeps_a_leaking_container_full(backend: &Backend) {
+    let flow = "[[emitter]]\nposition = [0, 0, 0.024]\nvelocity = [0, 0, -0.3]\nsize = [0.016, 0.016]\n\
+        [[drain]]\nshape.sphere.radius = 0.006\nposition = [0.02, 0.02, 0]";
+    let samples = run(&mut start(&(tank(4.0, 2.0, [40.0, 40.0, 40.0], 32.0) + flow), backend));
+    let full = samples.iter().position(|sample| sample.choked_emitters == 1).unwrap();
+    assert!(full < 20, "it was first full at sample {full}");
+    for sample in &samples[full..] {
+        assert!((900..=1000).contains(&sample.liquid_particles), "{sample:?}");
+        assert!(sample.mean_compression < 0.02, "{sample:?}");
+    }
 }

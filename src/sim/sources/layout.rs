@@ -32,7 +32,7 @@ shared! {
     struct Outflow {
         /// The layers that have fallen due.
         layers: u32,
-        /// Whether it stopped because the container is full.
+        /// Whether the container was too full for the latest of them.
         is_choked: u32,
     }
 
