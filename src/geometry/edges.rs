@@ -10,6 +10,12 @@ use super::triangle_tree::Triangle;
 /// Corners are one vertex if they round to the same multiple of this share of the mesh's size.
 const WELD_GRID: f32 = 1.0 / (1 << 23) as f32;
 
+/// The nearest point of the grid that corners are welded on. The difference of two such points in a
+/// mesh is exact.
+pub fn snapped(point: Vec3) -> Vec3 {
+    (point / WELD_GRID).round() * WELD_GRID
+}
+
 /// One side of one triangle.
 #[derive(Clone, Copy)]
 pub struct HalfEdge {
@@ -32,17 +38,23 @@ impl HalfEdge {
 pub struct Edges {
     /// Sorted, so that those of an edge are together.
     halves: Vec<HalfEdge>,
+    /// Of each vertex.
+    positions: Vec<Vec3>,
 }
 
 impl Edges {
-    /// Removes the triangles that have the same vertex twice. The mesh's size is 1.
+    /// Snaps the corners, and removes the triangles that have the same vertex twice. The mesh's size
+    /// is 1.
     pub fn weld(triangles: &mut Vec<Triangle>) -> Self {
-        let mut welded = HashMap::new();
+        let (mut welded, mut positions) = (HashMap::new(), Vec::new());
         let mut halves = Vec::with_capacity(3 * triangles.len());
-        triangles.retain(|corners| {
+        triangles.retain_mut(|corners| {
+            *corners = corners.map(snapped);
             let [a, b, c] = corners.map(|corner: Vec3| {
-                let next = welded.len() as u32;
-                *welded.entry((corner / WELD_GRID).round().as_ivec3().to_array()).or_insert(next)
+                *welded.entry((corner / WELD_GRID).as_ivec3().to_array()).or_insert_with(|| {
+                    positions.push(corner);
+                    positions.len() as u32 - 1
+                })
             });
             let (triangle, is_proper) = ((halves.len() / 3) as u32, a != b && b != c && c != a);
             if is_proper {
@@ -56,7 +68,7 @@ impl Edges {
             is_proper
         });
         halves.par_sort_unstable_by_key(|half| half.vertices);
-        Self { halves }
+        Self { halves, positions }
     }
 
     /// For each edge, the triangles' sides that lie on it.
@@ -67,6 +79,10 @@ impl Edges {
     /// The number of edges on the rims of holes.
     pub fn boundary_count(&self) -> usize {
         self.iter().filter(|edge| edge.len() % 2 == 1).count()
+    }
+
+    pub fn position(&self, vertex: u32) -> Vec3 {
+        self.positions[vertex as usize]
     }
 
     /// Keeps the triangles with a true flag, here and in the list.

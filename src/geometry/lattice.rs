@@ -67,12 +67,17 @@ impl Lattice {
         )
     }
 
+    /// The inverse of `coordinates`.
+    pub fn index(&self, at: UVec3) -> usize {
+        let (at, counts) = (at.as_usizevec3(), self.counts.as_usizevec3());
+        at.x + counts.x * (at.y + counts.y * at.z)
+    }
+
     /// The index of the cell that holds a point.
     pub fn index_at(&self, point: Vec3) -> Option<usize> {
         let at = (point - self.corner) / self.cell;
-        let (cell, counts) = (at.as_usizevec3(), self.counts.as_usizevec3());
-        (at.cmpge(Vec3::ZERO).all() && cell.cmplt(counts).all())
-            .then(|| cell.x + counts.x * (cell.y + counts.y * cell.z))
+        (at.cmpge(Vec3::ZERO).all() && at.as_uvec3().cmplt(self.counts).all())
+            .then(|| self.index(at.as_uvec3()))
     }
 
     pub fn cell_bounds(&self, index: usize) -> Bounds {

@@ -5,8 +5,9 @@ use anyhow::{Result, ensure};
 use glam::{DVec3, Vec3};
 
 use super::Bounds;
+use super::caps::caps;
 use super::duplicates::remove_duplicates;
-use super::edges::Edges;
+use super::edges::{Edges, snapped};
 use super::triangle_tree::{Triangle, TriangleTree, area_vector, centroid};
 use super::winding::wind_outwards;
 
@@ -14,9 +15,37 @@ use super::winding::wind_outwards;
 /// Within half a step, `f32` resolves a millionth of its size.
 const RECENTRING_STEP: f64 = 16.0;
 
+/// What keeps a mesh from being watertight, which decides how its winding number is best found.
+enum Holes {
+    None,
+    /// These triangles would close them.
+    Capped(TriangleTree),
+    /// Their caps would be larger than the mesh, as those of a web of cracks are.
+    TooLarge,
+}
+
+impl Holes {
+    fn new(mut caps: Vec<Triangle>, mesh: &[Triangle]) -> Self {
+        let area = |all: &[Triangle]| all.iter().map(|it| area_vector(it).length()).sum::<f32>();
+        caps.retain(has_area);
+        if caps.is_empty() {
+            Self::None
+        } else if caps.len() < mesh.len() && area(&caps) < area(mesh) {
+            Self::Capped(TriangleTree::new(caps))
+        } else {
+            Self::TooLarge
+        }
+    }
+}
+
+fn has_area(triangle: &Triangle) -> bool {
+    area_vector(triangle).length_squared() > 0.0
+}
+
 /// Centred on its bounding box, and scaled so that the box's longest side is 1.
 pub struct Mesh {
     tree: TriangleTree,
+    holes: Holes,
     /// That side in the file's own units.
     pub file_size: f32,
     /// The box's centre in the file's own coordinates.
@@ -39,11 +68,12 @@ impl Mesh {
         let mut edges = Edges::weld(&mut triangles);
         remove_duplicates(&mut triangles, &mut edges);
         let boundary_edges = edges.boundary_count();
-        wind_outwards(&mut triangles, &edges);
+        let is_flipped = wind_outwards(&mut triangles, &edges);
         // Triangles without area are kept until now, since they join their neighbours.
-        triangles.retain(|triangle| area_vector(triangle).length_squared() > 0.0);
+        triangles.retain(has_area);
         ensure!(!triangles.is_empty(), "it has no faces with any area");
         Ok(Self {
+            holes: Holes::new(caps(&edges, &is_flipped), &triangles),
             tree: TriangleTree::new(triangles),
             file_size,
             file_centre: bounds.centre().as_dvec3(),
@@ -84,7 +114,19 @@ impl Mesh {
     }
 
     pub fn contains(&self, point: Vec3) -> bool {
-        self.bounds().distance_squared(point) == 0.0 && self.tree.winding_number(point).abs() > 0.5
+        self.bounds().distance_squared(point) == 0.0 && self.winding_number(point).abs() > 0.5
+    }
+
+    fn winding_number(&self, point: Vec3) -> f32 {
+        let point = snapped(point);
+        match &self.holes {
+            Holes::None => self.tree.net_crossings(point) as f32,
+            Holes::Capped(caps) => {
+                let when_closed = self.tree.net_crossings(point) + caps.net_crossings(point);
+                when_closed as f32 - caps.winding_number(point)
+            }
+            Holes::TooLarge => self.tree.winding_number(point),
+        }
     }
 
     /// Negative inside.

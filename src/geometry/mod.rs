@@ -2,6 +2,7 @@
 
 mod bounds;
 mod box_tree;
+mod caps;
 mod duplicates;
 mod edges;
 mod field;
@@ -9,6 +10,7 @@ mod flush;
 mod lattice;
 mod mesh;
 mod mesh_file;
+mod narrow_band;
 mod shape;
 mod stretch;
 mod surface;
@@ -21,5 +23,6 @@ pub use field::{DistanceField, MARGIN, Moments, SurfaceSite};
 pub use lattice::{Lattice, spread_points, volume_within};
 pub use mesh::Mesh;
 pub use mesh_file::{MeshFormat, read_mesh};
+pub(crate) use narrow_band::NarrowBand;
 pub use shape::{Form, Placement, Shape};
 pub use surface::Surface;

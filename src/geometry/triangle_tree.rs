@@ -1,11 +1,13 @@
 //! A tree of boxes over triangles, for nearest points and winding numbers.
 //!
 //! The generalised winding number (Jacobson et al. 2013) is the solid angle that the triangles
-//! subtend, over 4π. Far groups of triangles count as one dipole (Barill et al. 2018).
+//! subtend, over 4π. Far groups of triangles count as one dipole (Barill et al. 2018). For a
+//! watertight mesh it equals the net number of times that a ray leaves the solid, which is quicker
+//! to count.
 
 use std::f32::consts::PI;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::Bounds;
 
@@ -101,6 +103,24 @@ impl TriangleTree {
         }
     }
 
+    /// The triangles that a ray along x crosses from behind, less those that it crosses from in front.
+    /// The count is exact if the point and the corners are snapped to the grid of welding.
+    pub fn net_crossings(&self, point: Vec3) -> i32 {
+        self.crossings_in(0, point)
+    }
+
+    fn crossings_in(&self, index: usize, point: Vec3) -> i32 {
+        let group = &self.groups[index];
+        let Bounds { min, max } = group.bounds;
+        if point.cmpgt(max).any() || point.y < min.y || point.z < min.z {
+            0
+        } else if group.second_child == 0 {
+            self.triangles[group.triangles.clone()].iter().map(|t| crossing(t, point)).sum()
+        } else {
+            self.crossings_in(index + 1, point) + self.crossings_in(group.second_child, point)
+        }
+    }
+
     pub fn distance(&self, point: Vec3) -> f32 {
         self.nearest_squared(0, point, f32::INFINITY).sqrt()
     }
@@ -109,7 +129,9 @@ impl TriangleTree {
         let group = &self.groups[index];
         if group.second_child == 0 {
             let triangles = &self.triangles[group.triangles.clone()];
-            return triangles.iter().map(|t| distance_squared(t, point)).fold(best, f32::min);
+            return triangles
+                .iter()
+                .fold(best, |best, triangle| nearer_squared(triangle, point, best));
         }
         let mut children = [index + 1, group.second_child]
             .map(|child| (self.groups[child].bounds.distance_squared(point), child));
@@ -129,16 +151,39 @@ fn solid_angle(triangle: &Triangle, point: Vec3) -> f32 {
     2.0 * a.dot(b.cross(c)).atan2(la * lb * lc + a.dot(b) * lc + b.dot(c) * la + c.dot(a) * lb)
 }
 
-fn distance_squared(triangle: &Triangle, point: Vec3) -> f32 {
+/// 1 if a ray along x crosses a triangle from behind, -1 if from in front, and 0 if it misses.
+fn crossing(triangle: &Triangle, point: Vec3) -> i32 {
+    let from_point = |corner: usize| (triangle[corner] - point).as_dvec3();
+    let (a, b, c) = (from_point(0), from_point(1), from_point(2));
+    let area = |from: DVec3, to: DVec3| from.y * to.z - from.z * to.y;
+    // A ray through an edge or a corner is taken to pass a little way along y, and less along z, so
+    // that just one of the triangles there counts it (Edelsbrunner & Mücke 1990).
+    let side = |from: DVec3, to: DVec3| {
+        let tests = [area(from, to), from.z - to.z, to.y - from.y];
+        tests.into_iter().find(|&test| test != 0.0).map_or(0.0, f64::signum)
+    };
+    let facing = side(a, b);
+    let is_hit = side(b, c) == facing && side(c, a) == facing;
+    let is_ahead = || facing * (area(b, c) * a.x + area(c, a) * b.x + area(a, b) * c.x) > 0.0;
+    if is_hit && is_ahead() { facing as i32 } else { 0 }
+}
+
+/// The squared distance to a triangle, or `best` if that is less.
+fn nearer_squared(triangle: &Triangle, point: Vec3, best: f32) -> f32 {
     let [a, b, c] = *triangle;
-    let normal = area_vector(triangle).normalize();
+    let normal = area_vector(triangle);
+    let height = (point - a).dot(normal);
+    let to_plane = height * (height / normal.length_squared());
+    if to_plane >= best {
+        return best;
+    }
     let edges = [(a, b - a), (b, c - b), (c, a - c)];
     if edges.iter().all(|&(from, along)| along.cross(point - from).dot(normal) >= 0.0) {
-        return (point - a).dot(normal).powi(2);
+        return to_plane;
     }
     let to_edge = |(from, along): (Vec3, Vec3)| {
         let share = ((point - from).dot(along) / along.length_squared()).clamp(0.0, 1.0);
         point.distance_squared(from + along * share)
     };
-    edges.into_iter().map(to_edge).fold(f32::INFINITY, f32::min)
+    edges.into_iter().map(to_edge).fold(best, f32::min)
 }

@@ -13,9 +13,10 @@ struct Part {
 }
 
 /// Winds each part one way. A closed part that is then wound against the largest is a cavity if it
-/// lies within the others, and else is turned right side out.
-pub fn wind_outwards(triangles: &mut [Triangle], edges: &Edges) {
-    let parts = wind_parts(triangles, edges);
+/// lies within the others, and else is turned right side out. Returns which triangles it flipped.
+pub fn wind_outwards(triangles: &mut [Triangle], edges: &Edges) -> Vec<bool> {
+    let mut is_flipped = vec![false; triangles.len()];
+    let parts = wind_parts(triangles, edges, &mut is_flipped);
     let volume = |part: &Part| {
         let cone = |&index: &usize| {
             f64::from(centroid(&triangles[index]).dot(area_vector(&triangles[index])))
@@ -29,7 +30,7 @@ pub fn wind_outwards(triangles: &mut [Triangle], edges: &Edges) {
         .zip(&volumes)
         .partition(|(part, volume)| part.is_closed && **volume * largest < 0.0);
     if against.is_empty() {
-        return;
+        return is_flipped;
     }
     let others = TriangleTree::new(
         with.iter().flat_map(|(part, _)| &part.triangles).map(|&index| triangles[index]).collect(),
@@ -40,9 +41,15 @@ pub fn wind_outwards(triangles: &mut [Triangle], edges: &Edges) {
             .flat_map(|&index| triangles[index])
             .any(|corner| others.winding_number(corner).abs() < 0.25)
         {
-            part.triangles.iter().for_each(|&index| triangles[index].swap(0, 1));
+            part.triangles.iter().for_each(|&index| flip(triangles, index, &mut is_flipped));
         }
     }
+    is_flipped
+}
+
+fn flip(triangles: &mut [Triangle], index: usize, is_flipped: &mut [bool]) {
+    triangles[index].swap(0, 1);
+    is_flipped[index] ^= true;
 }
 
 /// For each edge of each triangle, the one other triangle on it and whether the two disagree.
@@ -59,7 +66,7 @@ fn neighbours(triangle_count: usize, edges: &Edges) -> Vec<[Option<(u32, bool)>;
 }
 
 /// Flips triangles until each part is wound one way: the way most of its area was.
-fn wind_parts(triangles: &mut [Triangle], edges: &Edges) -> Vec<Part> {
+fn wind_parts(triangles: &mut [Triangle], edges: &Edges, is_flipped: &mut [bool]) -> Vec<Part> {
     let adjacent = neighbours(triangles.len(), edges);
     let (mut seen, mut parts) = (vec![false; triangles.len()], Vec::new());
     for seed in 0..triangles.len() {
@@ -77,7 +84,7 @@ fn wind_parts(triangles: &mut [Triangle], edges: &Edges) -> Vec<Part> {
             }
         }
         for &(index, _) in part.iter().filter(|(_, opposed)| *opposed == (vote >= 0.0)) {
-            triangles[index].swap(0, 1);
+            flip(triangles, index, is_flipped);
         }
         let is_closed = part.iter().all(|&(index, _)| adjacent[index].iter().all(Option::is_some));
         parts.push(Part {

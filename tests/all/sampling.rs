@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use glam::{DMat3, DVec3, Vec3};
-use noyes::geometry::{Bounds, Mesh, read_mesh, spread_points};
+use noyes::geometry::{Bounds, Lattice, Mesh, read_mesh, spread_points};
 use noyes::scene::Source;
 use noyes::sim::Backend;
 use proptest::prelude::*;
@@ -181,6 +181,24 @@ fn the_winding_number_agrees_with_parity_however_the_faces_are_wound_and_despite
             .filter(|&point| mesh.contains(point) != is_inside_by_parity(&closed, point))
             .count();
         assert!(wrong <= allowed, "{wrong} points are on the wrong side");
+    }
+}
+
+#[apply(test_case)]
+fn points_in_line_with_a_meshs_edges_and_corners_are_on_the_right_side() {
+    let octant = |n: u32| {
+        let signs = Vec3::from_array([1, 2, 4].map(|bit| if n & bit == 0 { 0.5 } else { -0.5 }));
+        Vec3::AXES.map(|axis| axis * signs)
+    };
+    let octahedron = Mesh::new((0..8).map(octant).collect()).unwrap();
+    let lattice = Lattice {
+        corner: Vec3::splat(-17.0 / 32.0),
+        cell: Vec3::splat(1.0 / 16.0),
+        counts: [17; 3].into(),
+    };
+    for point in (0..lattice.site_count()).map(|index| lattice.site(index)) {
+        let beyond = point.abs().element_sum() - 0.5;
+        assert!(beyond == 0.0 || octahedron.contains(point) == (beyond < 0.0), "at {point}");
     }
 }
 

@@ -21,7 +21,7 @@ impl DistanceField {
             field.distances = field.map(|_, at| {
                 // The way out from the old lattice goes on as it leaves it.
                 let nearest = at.saturating_sub(added).min(counts - 1);
-                let index = self.index(nearest);
+                let index = self.lattice.index(nearest);
                 let normal = self.gradient(index, nearest).normalize_or_zero();
                 let beyond = lattice.position(at) - self.lattice.position(nearest);
                 match at == nearest + added {

@@ -90,10 +90,6 @@ impl DistanceField {
         [1, counts.x, counts.x * counts.y]
     }
 
-    fn index(&self, at: UVec3) -> usize {
-        at.as_usizevec3().dot(self.strides().into())
-    }
-
     /// Works out a value for each site, from its index and its coordinates.
     pub fn map<T: Clone + Default + Send>(
         &self,
@@ -168,14 +164,18 @@ impl DistanceField {
         let Lattice { corner, cell, counts } = self.lattice;
         let wanted = (point - corner) / cell - 0.5;
         let at = wanted.clamp(Vec3::ZERO, (counts - 1).as_vec3());
-        let low = at.as_uvec3().min(counts - 2);
+        let within = self.interpolate(at);
+        if at == wanted { within } else { within.hypot(((wanted - at) * cell).length()) }
+    }
+
+    /// Between the sites, at a point that is given in their coordinates.
+    pub(super) fn interpolate(&self, at: Vec3) -> f32 {
+        let low = at.as_uvec3().min(self.lattice.counts - 2);
         let term = |up: Vec3| {
             let weights = (Vec3::ONE - up - (at - low.as_vec3())).abs();
-            weights.element_product() * self.distances[self.index(low + up.as_uvec3())]
+            weights.element_product() * self.distances[self.lattice.index(low + up.as_uvec3())]
         };
-        let within: f32 =
-            Bounds { min: Vec3::ZERO, max: Vec3::ONE }.corners().map(term).iter().sum();
-        if at == wanted { within } else { within.hypot(((wanted - at) * cell).length()) }
+        Bounds { min: Vec3::ZERO, max: Vec3::ONE }.corners().into_iter().map(term).sum()
     }
 
     /// How far out the surface must be moved to enclose a quarter of a cell's depth. It is zero

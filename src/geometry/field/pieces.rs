@@ -90,12 +90,12 @@ impl DistanceField {
         let mut piece = Self { lattice, distances: vec![0.0; lattice.site_count()] };
         // All solid is cleared away, and then the piece's own is put back.
         piece.distances = piece.map(|_, at| {
-            let index = self.index(low + at);
+            let index = self.lattice.index(low + at);
             if fills[index] > 0.0 { cell.length() } else { self.distances[index] }
         });
         let mut filled = 0.0;
         for run in runs {
-            let (from, to) = (self.index(run.start), piece.index(run.start - low));
+            let (from, to) = (self.lattice.index(run.start), piece.lattice.index(run.start - low));
             let length = (run.end - run.start.x) as usize;
             piece.distances[to..][..length].copy_from_slice(&self.distances[from..][..length]);
             filled += f64::from(fills[from..][..length].iter().sum::<f32>());

@@ -84,7 +84,7 @@ impl DistanceField {
             for (y, z) in [(-1, 0), (-1, -1), (0, -1), (1, -1)] {
                 let other = at.as_ivec3() + IVec3::new(0, y, z) * direction;
                 if other.min_element() >= 0 && other.as_uvec3().cmplt(counts).all() {
-                    let theirs = self.index(other.as_uvec3());
+                    let theirs = self.lattice.index(other.as_uvec3());
                     for x in 0..length {
                         let point = nearest[theirs + x].point;
                         nearest[first + x].offer(start + step * x as f32, point);

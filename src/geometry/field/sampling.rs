@@ -59,13 +59,13 @@ impl DistanceField {
         // An empty cell takes its distance from the nearest solid, and any other from its own fill.
         for &(at, fill) in fills {
             for step in (0..27).map(|n| (IVec3::new(n % 3, n / 3 % 3, n / 9) - 1).as_vec3()) {
-                let index = field.index((at + step - bounds.min).as_uvec3());
+                let index = field.lattice.index((at + step - bounds.min).as_uvec3());
                 field.distances[index] =
                     field.distances[index].min((step * cell).length() / 2.0 + (1.0 - fill) * width);
             }
         }
         for &(at, fill) in fills {
-            let index = field.index((at - bounds.min).as_uvec3());
+            let index = field.lattice.index((at - bounds.min).as_uvec3());
             field.distances[index] = (0.5 - fill.max(0.01)) * width;
         }
         field.redistance();
