@@ -24,9 +24,11 @@ INLINE void add_to_probe(const Settings& settings, const Solution& solution, con
     const Vec3 here = particle.position, offset = here - probe.position;
     if (probe.measure == PROBE_HEIGHT) {
         // The model has measured the column's area, and made that the probe's weight.
-        const f32 above = clamp(offset.z / settings.spacing + 0.5f, 0.0f, 1.0f);
-        const f32 share = above * kernel_weight({offset.x, offset.y, 0}, probe.radius);
-        if (share > 0 && !is_occluded(walls, here, here - Vec3{offset.x, offset.y, 0} * 0.9f)) {
+        const f32 height = dot(offset, probe.up);
+        const Vec3 sideways = offset - probe.up * height;
+        const f32 above = clamp(height / settings.spacing + 0.5f, 0.0f, 1.0f);
+        const f32 share = above * kernel_weight(sideways, probe.radius);
+        if (share > 0 && !is_occluded(walls, here, here - sideways * 0.9f)) {
             atomic_add_fixed(probe.sum, share * settings.spacing, PROBE_QUANTUM);
         }
         return;

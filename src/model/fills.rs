@@ -3,18 +3,21 @@
 //! Fills that touch share one lattice. A cell that a surface cuts gets a particle with a chance
 //! equal to its share of liquid, by ordered dithering, so the count is right on every stretch of wall.
 
-use glam::{Vec2, Vec3};
+use glam::{Quat, Vec3};
 use rayon::prelude::*;
 
 use super::bodies::{Footprint, Footprints};
 use super::shapes::Geometry;
 use super::substances::{self, Mixture, Substance};
 use super::{levels, millimetres};
-use crate::geometry::{Bounds, Lattice, spread_points};
+use crate::geometry::{Bounds, Lattice, NarrowBand, spread_points};
 use crate::scene::units::vector;
-use crate::scene::{Scene, SceneError, require};
+use crate::scene::{Scene, SceneError, Settings, require};
 
 const SAMPLES_IN_CUT_CELL: usize = 32;
+/// How far walls are looked for, in half diagonals of a cell. Whole blocks of cells can then be
+/// found to be clear of them.
+const WALL_SEARCH: f32 = 6.0;
 
 /// In spacings. A shallower pool has too little pressure to need relieving of it.
 const DEEP_POOL: f32 = 7.5;
@@ -24,7 +27,8 @@ const DEEP_POOL: f32 = 7.5;
 pub struct Pool {
     pub bounds: Bounds,
     pub particles: usize,
-    /// The height of the true shape's centroid, or `None` where the pool has no free surface.
+    /// The height of the true shape's centroid, against gravity. It is `None` where the pool has no
+    /// free surface.
     pub centroid_height: Option<f64>,
 }
 
@@ -75,6 +79,7 @@ struct Region<'a> {
     geometry: &'a Geometry,
     bodies: &'a Footprints<'a>,
     spacing: f32,
+    up: Vec3,
 }
 
 pub fn pour(
@@ -86,9 +91,8 @@ pub fn pour(
 ) -> Result<Filled, SceneError> {
     let (gravity, spacing) = (vector(scene.simulation.gravity), scene.simulation.spacing.f32());
     let up = -gravity.normalize_or_zero();
-    let is_upright = gravity.z < 0.0 && gravity.truncate() == Vec2::ZERO;
     let (mut filled, mut moving) = (Filled::default(), Vec::new());
-    for region in regions(geometry, footprints, spacing)? {
+    for region in regions(geometry, footprints, &scene.simulation)? {
         let mut drops = region.drops();
         let sum =
             |term: fn(&Drop) -> f32| drops.iter().map(|drop| f64::from(term(drop))).sum::<f64>();
@@ -101,7 +105,7 @@ pub fn pour(
             millimetres(spacing)
         );
         let sealed = !drops.iter().any(|d| d.air.below || d.air.beside || d.air.above);
-        let held = is_upright && !drops.iter().any(|d| d.air.below || d.air.beside);
+        let held = gravity != Vec3::ZERO && !drops.iter().any(|d| d.air.below || d.air.beside);
         if (sealed || held) && region.bounds.size().dot(up.abs()) >= DEEP_POOL * spacing {
             filled.pool_pressure =
                 filled.pool_pressure.max(region.bounds.size().dot(gravity.abs()));
@@ -150,7 +154,7 @@ pub fn volume(
     geometry: &Geometry,
     footprints: &Footprints,
 ) -> Result<f64, SceneError> {
-    let regions = regions(geometry, footprints, scene.simulation.spacing.f32())?;
+    let regions = regions(geometry, footprints, &scene.simulation)?;
     let cells: f64 = regions.iter().flat_map(Region::drops).map(|drop| f64::from(drop.share)).sum();
     Ok(cells * scene.simulation.spacing.0.powi(3))
 }
@@ -169,8 +173,9 @@ fn keep_first(drops: &mut Vec<Drop>, count: usize) {
 fn regions<'a>(
     geometry: &'a Geometry,
     bodies: &'a Footprints,
-    spacing: f32,
+    settings: &Settings,
 ) -> Result<Vec<Region<'a>>, SceneError> {
+    let (spacing, up) = (settings.spacing.f32(), settings.up());
     let touch = |a: Bounds, b: Bounds| !a.padded(spacing / 2.0).intersection(b).is_empty();
     let mut groups: Vec<(Vec<usize>, Bounds)> = Vec::new();
     for index in 0..geometry.fills.len() {
@@ -184,7 +189,7 @@ fn regions<'a>(
         fills.sort_unstable();
         groups.push((fills, bounds));
     }
-    let region = |(fills, bounds)| Region { fills, bounds, geometry, bodies, spacing };
+    let region = |(fills, bounds)| Region { fills, bounds, geometry, bodies, spacing, up };
     Ok(groups.into_iter().map(region).collect())
 }
 
@@ -201,24 +206,26 @@ impl Region<'_> {
 
     fn drops(&self) -> Vec<Drop> {
         let lattice = Lattice::standing_in(self.bounds, self.spacing);
-        (0..lattice.site_count())
-            .into_par_iter()
-            .filter_map(|index| self.drop_in(&lattice, index))
-            .collect()
+        let reach = lattice.cell.length() / 2.0;
+        let depth = NarrowBand::new(lattice, 2.0 * reach, |point| {
+            let depths = self.fills.iter().map(|&fill| -self.geometry.fills[fill].distance(point));
+            depths.fold(f32::MIN, f32::max)
+        });
+        let clearance = NarrowBand::new(lattice, reach, |point| {
+            self.geometry.clearance(point, WALL_SEARCH * reach)
+        });
+        let drop = |index: usize| {
+            let depth = Some(depth.at(index)).filter(|&depth| depth > -reach)?;
+            let clearance = Some(clearance.at(index)).filter(|&clearance| clearance > -reach)?;
+            self.drop_in(&lattice, index, depth, clearance)
+        };
+        (0..lattice.site_count()).into_par_iter().filter_map(drop).collect()
     }
 
-    fn drop_in(&self, lattice: &Lattice, index: usize) -> Option<Drop> {
+    /// The cell's site is at `depth` in the fills, and `clearance` from the walls.
+    fn drop_in(&self, lattice: &Lattice, index: usize, depth: f32, clearance: f32) -> Option<Drop> {
         let cell = lattice.cell_bounds(index);
         let (site, reach) = (cell.centre(), lattice.cell.length() / 2.0);
-        let depth = self
-            .fills
-            .iter()
-            .map(|&f| -self.geometry.fills[f].distance(site))
-            .fold(f32::MIN, f32::max);
-        if depth <= -reach {
-            return None;
-        }
-        let clearance = self.geometry.clearance(site, reach);
         let bodies: Vec<&Footprint> = self.bodies.near(site, reach).collect();
         let is_liquid = |&point: &Vec3| {
             (depth >= reach || self.fill_at(point).is_some())
@@ -226,7 +233,7 @@ impl Region<'_> {
                 && !bodies.iter().any(|body| body.contains(point))
         };
 
-        let (mut position, mut height, mut share) = (site, site.z, 1.0);
+        let (mut position, mut height, mut share) = (site, site.dot(self.up), 1.0);
         if depth.min(clearance) < reach || !bodies.is_empty() {
             let numbers = index * SAMPLES_IN_CUT_CELL..(index + 1) * SAMPLES_IN_CUT_CELL;
             let inside: Vec<Vec3> = spread_points(cell, numbers).filter(is_liquid).collect();
@@ -238,7 +245,7 @@ impl Region<'_> {
                     .iter()
                     .min_by(|a, b| a.distance(middle).total_cmp(&b.distance(middle)))?;
                 position = if is_liquid(&middle) { middle } else { position };
-                height = middle.z;
+                height = middle.dot(self.up);
             }
         }
         let threshold = lattice.coordinates(index).as_dvec3().dot(glam::dvec3(
@@ -268,9 +275,12 @@ impl Region<'_> {
 
     /// Where, within a cell of a point, liquid could go without meeting a wall or a body first.
     fn air_around(&self, point: Vec3, cell: Vec3) -> Air {
+        let upright = Quat::from_rotation_arc(Vec3::Z, self.up);
         let leads_to_air = |axis: Vec3| {
-            let path = (1..=8).map(|step| point + axis * cell * (step as f32 / 8.0));
-            self.fill_at(point + axis * cell).is_none()
+            let direction = upright * axis;
+            let way = direction * (direction * cell).length();
+            let path = (1..=8).map(|step| point + way * (step as f32 / 8.0));
+            self.fill_at(point + way).is_none()
                 && path
                     .take_while(|&at| self.geometry.is_open(at) && !self.bodies.contains(at))
                     .any(|at| {

@@ -12,6 +12,8 @@ const BATCH: usize = 512;
 /// A profile's volume is good to this share, so a fill may ask for that much more and fill it.
 const SLACK: f64 = 0.005;
 const MAX_ROUNDS: usize = 8;
+/// A level may hold this share too much. The particles that are too many are left out of cut cells.
+const SURPLUS: f64 = 1e-4;
 
 /// How the room for liquid is spread over height.
 pub struct Profile {
@@ -70,19 +72,21 @@ pub fn level(fill: &Shape, up: Vec3) -> f32 {
     fill.placement.position.dot(up) + fill.form.bounds(Placement::IDENTITY).max.z
 }
 
-/// The fill in which `measure` finds the volume, to half of a `particle`'s if it can. Failing
-/// that it has a little too much, which is easier to leave out than a lack is to make up.
+/// The fill in which `measure` finds the volume, to half of a `particle`'s, or a little too much,
+/// which is easier to leave out than a lack is to make up.
 pub fn refine(
     profile: &Profile,
     volume: f64,
     particle: f64,
     measure: impl Fn(&Shape) -> Result<f64, SceneError>,
 ) -> Result<Shape, SceneError> {
+    let margin = SURPLUS * volume / 2.0;
+    let volume = volume + margin;
     let (mut asked, mut too_little, mut too_much) = (volume, None, None);
     for _ in 0..MAX_ROUNDS {
         let shape = profile.filled_to(asked);
         let lack = volume - measure(&shape)?;
-        if lack.abs() <= particle / 2.0 {
+        if lack.abs() <= margin + particle / 2.0 {
             return Ok(shape);
         }
         *(if lack > 0.0 { &mut too_little } else { &mut too_much }) = Some((asked, lack));

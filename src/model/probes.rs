@@ -1,6 +1,6 @@
 //! Checks where probes are, and measures the column above those that read height.
 
-use glam::{IVec2, Vec3};
+use glam::{IVec2, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::shapes::Geometry;
@@ -55,11 +55,12 @@ pub fn place(
 fn column_area(position: Vec3, geometry: &Geometry, settings: &Settings) -> f32 {
     const STEPS: i32 = 40;
     let step = settings.support_radius() / STEPS as f32;
+    let upright = Quat::from_rotation_arc(Vec3::Z, settings.up());
     let weight = |n: i32| {
         let offset =
             ((IVec2::new(n % (2 * STEPS), n / (2 * STEPS)) - STEPS).as_vec2() + 0.5) * step;
         let q = (offset.length() / settings.support_radius()).min(1.0);
-        f32::from(geometry.is_open(position + offset.extend(settings.support_radius())))
+        f32::from(geometry.is_open(position + upright * offset.extend(settings.support_radius())))
             * (1.0 - q).powi(4)
             * (1.0 + 4.0 * q)
     };

@@ -8,13 +8,16 @@ use super::millimetres;
 use super::shapes::Geometry;
 use super::trajectory::Trajectory;
 use crate::columns::as_column;
-use crate::geometry::{Bounds, Form, Lattice, Mesh, Placement, Shape};
+use crate::geometry::{Bounds, Form, Lattice, Mesh, NarrowBand, Placement, Shape};
 use crate::scene::{Scene, SceneError, Settings, require};
 
-/// The most points in one mesh's baked grid.
+/// About the most points in one mesh's baked grid.
 const MAX_GRID_POINTS: f32 = 32e6;
 /// How far a baked grid reaches past its mesh, in supports: as far as any solver looks for a wall.
 const GRID_MARGIN: f32 = 1.0 + 2.0 * 0.13;
+/// A baked grid is exact within this many spacings of its mesh, which is as far as a particle moves
+/// in a step.
+const EXACT_BAND: f32 = 4.0;
 
 /// The container, an obstacle or a drain, as it starts.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -146,29 +149,33 @@ impl Compiler<'_> {
         Ok(())
     }
 
-    /// Samples a mesh's distances at half a spacing, or finer than its thinnest wall.
+    /// Samples a mesh's distances at half a spacing, or finer than its thinnest wall. If that makes
+    /// too many points, the grid is as fine as it can be, and must still resolve the walls.
     fn bake(&mut self, mesh: &Mesh, placement: Placement, side: f32) -> Result<(), SceneError> {
         let (key, scale) = (&self.key, placement.scale);
         let spacing = self.settings.spacing.f32() / scale;
-        let thinnest = mesh.thinnest_wall(spacing);
-        let cell = thinnest / 2.0;
         let margin = self.settings.support_radius() * GRID_MARGIN / scale;
-        let counts = (mesh.bounds().padded(margin).size() / cell).ceil() + 1.0;
+        let size = mesh.bounds().padded(margin).size();
+        let finest = (size.element_product() / MAX_GRID_POINTS).cbrt();
+        let thinnest = mesh.thinnest_wall(spacing.max(2.0 * finest));
+        let cell = thinnest / 2.0;
         require!(
-            counts.element_product() <= MAX_GRID_POINTS,
+            cell >= finest,
             "{key}.shape",
-            "this mesh is {} long with walls or a spacing of {}, which needs a grid of over {MAX_GRID_POINTS} \
+            "this mesh is {} long with walls of {}, which needs a grid of over {MAX_GRID_POINTS} \
              points; a wall's mesh must enclose a volume, not be a bare sheet",
             millimetres(scale),
             millimetres(thinnest * scale)
         );
+        let counts = (size / cell).ceil() + 1.0;
         let lattice = Lattice {
             corner: -counts * cell / 2.0,
             cell: Vec3::splat(cell),
             counts: counts.as_uvec3(),
         };
-        let distance = |index| mesh.distance(lattice.site(index)) * scale;
-        let distances = (0..lattice.site_count()).into_par_iter().map(distance).collect();
+        let band = NarrowBand::new(lattice, EXACT_BAND * spacing, |point| mesh.distance(point));
+        let sites = (0..lattice.site_count()).into_par_iter();
+        let distances = sites.map(|index| band.at(index) * scale).collect();
         let grid = DistanceGrid { points: lattice.counts, cell_size: cell * scale, distances };
         self.nodes.push(primitive(
             Primitive::Mesh(grid),

@@ -164,6 +164,11 @@ impl Settings {
         self.support.unwrap_or(2.6)
     }
 
+    /// The direction against gravity, or z if there is no gravity.
+    pub fn up(&self) -> Vec3 {
+        (-vector(self.gravity)).normalize_or(Vec3::Z)
+    }
+
     /// The keys that it sets, of those that only SPH has.
     pub fn sph_keys(&self) -> Vec<&'static str> {
         let keys = [
@@ -445,7 +450,7 @@ pub struct Emitter {
     #[serde(default)]
     pub start: Time,
     /// The simulated time at which the emitter stops pouring. By default it pours until the end of
-    /// the run. It also stops if the container becomes nearly full.
+    /// the run. It also pauses for as long as the container is nearly full.
     pub stop: Option<Time>,
 }
 
@@ -497,7 +502,7 @@ pub enum Measure {
     Concentration,
     /// The probe measures the magnitude of the liquid's velocity, in m/s.
     Speed,
-    /// The probe measures the total depth of liquid above it along z, in m, as a wire wave gauge
-    /// does.
+    /// The probe measures the total depth of liquid above it, in m, as a wire wave gauge does. It
+    /// measures against gravity, or along z in a scene with no gravity.
     Height,
 }

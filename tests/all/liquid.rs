@@ -13,6 +13,7 @@ on_both_solvers!(
     a_run_repeats_bit_for_bit_wherever_it_pauses,
     brine_sinks_under_fresh_water,
     probes_read_the_liquid_around_them,
+    a_height_probe_measures_against_gravity,
     a_run_that_blows_up_stops_with_its_cause
 );
 
@@ -135,6 +136,24 @@ fn probes_read_the_liquid_around_them(backend: &Backend) {
         .into_iter()
         .zip(expected)
         .for_each(|(reading, expected)| assert_near(reading, expected, 0.03));
+}
+
+fn a_height_probe_measures_against_gravity(backend: &Backend) {
+    // The same pool, 40 mm deep, with z, y or a slanting direction upwards.
+    for (degrees, [y, z]) in [(0, [0.0, 1.0]), (-90, [1.0, 0.0]), (30, [-0.5, 0.75_f64.sqrt()])] {
+        let along = |distance: f64| format!("[0, {}, {}]", distance * y, distance * z);
+        let turn = format!("rotate_deg = [{degrees}, 0, 0]");
+        let scene = format!(
+            "simulation = {{ spacing = 0.0025, duration = 0.05, gravity = {} }}\n\
+             [container]\nshape.box.size = [0.03, 0.03, 0.08]\n{turn}\n\
+             [[fill]]\nshape.box.size = [1, 1, 0.04]\nposition = {}\n{turn}\n\
+             [[probe]]\nname = 'gauge'\nmeasure = 'height'\nposition = {}",
+            along(-9.81),
+            along(-0.02),
+            along(-0.04)
+        );
+        assert_near(run(&mut start(&scene, backend)).pop().unwrap().probes[0], 0.04, 0.03);
+    }
 }
 
 fn a_run_that_blows_up_stops_with_its_cause(backend: &Backend) {

@@ -18,6 +18,9 @@ shared! {
     struct Probe {
         position: Vec3,
         measure: u32,
+        /// The direction in which it measures height.
+        up: Vec3,
+        padding: u32,
         radius: f32,
         /// The one that it reads, or `NONE` for all.
         substance: u32,

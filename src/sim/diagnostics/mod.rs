@@ -56,6 +56,8 @@ impl Diagnostics {
                 Measure::Speed => layout::PROBE_SPEED,
                 Measure::Height => layout::PROBE_HEIGHT,
             },
+            up: model.scene.simulation.up(),
+            padding: 0,
             radius: model.support(),
             weight: (probe.column_area * FIXED_ONE) as i64,
             substance: probe.substance.map_or(NONE, |index| index as u32),

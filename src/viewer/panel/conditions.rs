@@ -53,12 +53,7 @@ fn list(vector: DVec3) -> String {
 impl Conditions {
     pub fn of(model: &Model) -> Self {
         let values = Values::of(model);
-        Self {
-            shown: values,
-            running: values,
-            first: values,
-            down: model.gravity().normalize_or(Vec3::NEG_Z),
-        }
+        Self { shown: values, running: values, first: values, down: -model.scene.simulation.up() }
     }
 
     pub fn follow(&mut self, model: &Model) {

@@ -39,7 +39,9 @@ pub fn settle(
         ..*seed
     };
     let mut particles: Vec<Seed> = settling.iter().map(weightless).collect();
-    let targets: Vec<Level> = model.pools.iter().map(|pool| Level::of(pool, &particles)).collect();
+    let up = model.scene.simulation.up();
+    let targets: Vec<Level> =
+        model.pools.iter().map(|pool| Level::of(pool, up, &particles)).collect();
 
     let running = engine.world;
     engine.world = damped(running);
@@ -60,7 +62,7 @@ pub fn settle(
             break;
         }
         for (pool, target) in model.pools.iter().zip(&targets) {
-            restore_volume(pool, target, &mut particles);
+            restore_volume(pool, up, target, &mut particles);
         }
         fields.put(COMPRESSION, &particles.iter().map(|seed| seed.compression).collect::<Vec<_>>());
         engine.upload_fields(&fields)?;
@@ -107,27 +109,28 @@ struct Level {
 }
 
 impl Level {
-    fn of(pool: &Pool, particles: &[Seed]) -> Self {
+    fn of(pool: &Pool, up: Vec3, particles: &[Seed]) -> Self {
         let near = pool.bounds.padded(pool.bounds.size().min_element() / 8.0);
         let is_member = |&i: &usize| near.distance_squared(particles[i].position) == 0.0;
         let members: Vec<usize> = (0..particles.len()).filter(is_member).collect();
-        let mean = |value: fn(&Seed) -> f32| {
+        let mean = |value: &dyn Fn(&Seed) -> f32| {
             members.iter().map(|&i| f64::from(value(&particles[i]))).sum::<f64>()
                 / members.len() as f64
         };
-        let (height, compression) = (mean(|seed| seed.position.z), mean(|seed| seed.compression));
+        let (height, compression) =
+            (mean(&|seed| seed.position.dot(up)), mean(&|seed| seed.compression));
         Self { members, height, compression }
     }
 }
 
 /// Adds the compression that will swell a pool to its true level, or a sealed one's back to its
 /// starting pressure.
-fn restore_volume(pool: &Pool, start: &Level, particles: &mut [Seed]) {
-    let now = Level::of(pool, particles);
+fn restore_volume(pool: &Pool, up: Vec3, start: &Level, particles: &mut [Seed]) {
+    let now = Level::of(pool, up, particles);
     let unrelaxed = now.compression - start.compression;
-    let shortfall = pool
-        .centroid_height
-        .map_or(0.0, |height| (height - now.height) / (height - f64::from(pool.bounds.min.z)));
+    let floor = f64::from(pool.bounds.extent_along(up).0);
+    let shortfall =
+        pool.centroid_height.map_or(0.0, |height| (height - now.height) / (height - floor));
     for &index in &now.members {
         particles[index].compression += (shortfall - unrelaxed).clamp(-0.02, 0.02) as f32;
     }
