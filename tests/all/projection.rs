@@ -15,6 +15,7 @@ on_both_back_ends!(
     steps_end_on_each_sample_time,
     the_grid_grows_with_a_splash_and_changes_nothing,
     a_sealed_container_has_the_pressure_of_its_depth,
+    water_stays_still_under_gravity_that_is_oblique_to_the_grid,
     a_tilted_divider_holds_a_head_of_water,
     a_cup_from_a_mesh_keeps_what_lies_under_its_lip,
     a_body_follows_liquid_that_turns,
@@ -83,6 +84,20 @@ fn a_sealed_container_has_the_pressure_of_its_depth(backend: &Backend) {
     let samples = run(&mut start(&(tank(4.0, 1.0, [44.0, 36.0, 80.0], 80.0) + probe), backend));
     assert_near(samples[50].probes[0], 998.2 * 9.81 * 0.08, 0.01);
     assert!(samples.iter().all(|sample| sample.max_speed < 1e-3));
+}
+
+fn water_stays_still_under_gravity_that_is_oblique_to_the_grid(backend: &Backend) {
+    // Nearer a diagonal of the grid, the surface simmers, as docs/projection.md reports.
+    for down in [[0.5, 0.0, -0.87], [0.0, -0.94, 0.34], [-0.28, 0.2, -0.94]] {
+        let scene = format!(
+            "simulation = {{ spacing = 0.003, duration = 2, gravity = {:?} }}\n\
+             container.shape.box.size = [0.06, 0.06, 0.06]\n[[fill]]\nvolume = '110 mL'",
+            down.map(|part| 9.81 * part)
+        );
+        let fastest =
+            run(&mut start(&scene, backend)).iter().fold(0.0, |a, it| it.max_speed.max(a));
+        assert!(fastest < 0.03 * (9.81_f32 * 0.03).sqrt(), "{fastest} m/s with {down:?}");
+    }
 }
 
 fn a_tilted_divider_holds_a_head_of_water(backend: &Backend) {

@@ -12,14 +12,13 @@
 // for a swirl of radius R it has Blasius's form, in √(ν·slip/R).
 #pragma once
 
+#include "liquid/projection/ghost_fluid.cuh"
 #include "liquid/projection/rigid_bodies.cuh"
 
 // The share of its first error that the solve may leave.
 constexpr f32 VISCOUS_TOLERANCE = 0.01f;
 // The nearest that a face counts as being to a wall, in cells, where the layer is resolved.
 constexpr f32 MIN_WALL_DISTANCE = 0.05f;
-// The free surface is at least this many cells from a centre that is in the liquid.
-constexpr f32 MIN_SURFACE_DISTANCE = 0.01f;
 // Point bodies' impulses are summed in this unit, in m/s.
 constexpr f32 FORCING_UNIT = 1e-3f;
 
@@ -108,15 +107,6 @@ struct FaceLinks {
     }
 };
 
-// The ghost-fluid method (Gibou et al. 2002) puts zero pressure at the surface itself.
-INLINE f32 face_mobility(const Projection& grid, u32 cell, u32 axis) {
-    const Medium own = grid.medium[cell], other = grid.medium[next_cell(grid, cell, axis, false)];
-    if (own.level < 0 && other.level < 0) return 2 / (own.density + other.density);
-    const f32 depth = -min(own.level, other.level), height = max(own.level, other.level);
-    const f32 density = own.level < 0 ? own.density : other.density;
-    return 1 / (density * max(depth / (depth + height), MIN_SURFACE_DISTANCE));
-}
-
 // The conductance between a cell's lower faces and those of the next cell.
 INLINE f32 viscous_conductance(const Projection& grid, u32 cell, u32 other) {
     return diffusion_number(grid, (grid.medium[cell].viscosity + grid.medium[other].viscosity) / 2);
@@ -189,7 +179,7 @@ STAGE(EachCell) apply_forces(u32 n, const Settings& settings, const Walls& walls
         const u32 solid = cuts.solid[axis];
         if (is_wet) {
             flow.velocity[axis] = flow.start[axis];
-            flow.mobility[axis] = face_mobility(grid, cell, axis);
+            flow.mobility[axis] = face_mobility(settings, grid, cell, axis);
             friction.source[axis] = source;
             if (wall == 0) continue;
             // The face is eliminated from the solid's equation, which leaves two conductances in
