@@ -20,9 +20,10 @@ fn nearest_particle(body: Body, local: vec3f) -> vec3f {
     return round(local / body.cell) * body.cell;
 }
 
-// The share of its solute that a particle has left.
-fn residual_solute(body: Body, local: vec3f, normal: vec3f) -> f32 {
-    return saturate(0.5 - body_distance(body, nearest_particle(body, local)) / dot(abs(normal), body.cell));
+// The share of its solute that the nearest particle has left.
+fn residual_solute(body: Body, local: vec3f) -> f32 {
+    let site = vec3u(clamp(round(local / body.cell), vec3f(0), vec3f(body.counts - 1)));
+    return body_values[body.first_value + site.x + body.counts.x * (site.y + body.counts.y * site.z)];
 }
 
 // The mean of the elements in the eight blocks round a point, each as far as it faces the same way.
@@ -47,12 +48,10 @@ fn is_painted(body: Body) -> bool {
 
 // The particle style gives each of the body's particles one colour.
 fn paint(body: Body, point: vec3f, normal: vec3f) -> vec3f {
-    var local = in_frame_of(body, point);
-    let own_normal = unrotate(body.orientation, normal);
-    var value = 100 * residual_solute(body, local, own_normal);
-    if view.coloured_by == BY_TRANSFER {
-        local = select(local, nearest_particle(body, local), view.style == PARTICLE_STYLE);
-        value = 1e6 * transfer_coefficient(body, local, own_normal);
+    let local = in_frame_of(body, point);
+    if view.coloured_by != BY_TRANSFER {
+        return colour_of(100 * residual_solute(body, local));
     }
-    return colour_of(value);
+    let at = select(local, nearest_particle(body, local), view.style == PARTICLE_STYLE);
+    return colour_of(1e6 * transfer_coefficient(body, at, unrotate(body.orientation, normal)));
 }

@@ -117,7 +117,7 @@ impl Renderer {
         } else {
             Look { style: Style::Water, colour: Colour::default(), ..*look }
         };
-        self.bodies.upload(&self.graphics, &frame.bodies, look.colour == Colour::Transfer)?;
+        self.bodies.upload(&self.graphics, &frame.bodies, look.colour)?;
         let (device, queue) = (&self.graphics.device, &self.graphics.queue);
         queue.write_buffer(&self.scene.walls, 0, bytemuck::cast_slice(&frame.walls));
         let blocker = |&(sphere, owner): &(Vec4, usize)| Blocker {

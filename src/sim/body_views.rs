@@ -9,7 +9,7 @@ use super::solids::layout::Body;
 use super::solids::{IN_OPENING, Shape};
 use crate::error::Result;
 use crate::geometry::DistanceField;
-use crate::model::Part;
+use crate::model::{Model, Part};
 use crate::scene::{Finish, Rgb};
 
 const GRAINS_ACROSS: f32 = 30.0;
@@ -46,6 +46,9 @@ pub struct BodyView {
 #[derive(Clone)]
 pub struct SurfaceView {
     shape: Arc<Shape>,
+    model: Arc<Model>,
+    /// The index among the model's fields of the shape that the body started with.
+    first_field: usize,
     /// Each element's mass-transfer coefficient.
     pub(crate) coefficients: Vec<f32>,
 }
@@ -55,6 +58,20 @@ impl SurfaceView {
     #[cfg(feature = "render")]
     pub(crate) fn blocks(&self) -> (crate::geometry::Lattice, &[u32]) {
         (self.shape.elements.blocks, self.shape.elements.indices.as_flattened())
+    }
+
+    /// For each site of the body's field, the share that is left of the soluble solid that its cell
+    /// started with. A cell that never had any has lost none, and so reads one.
+    pub(crate) fn residual_solute(&self) -> Vec<f32> {
+        let (field, makeup) = (&self.shape.field, &self.model.makeups[self.first_field]);
+        let soluble_fills = |field: &DistanceField| -> Vec<f32> {
+            let parts = makeup.part_fills(field).into_iter().zip(&makeup.parts);
+            let soluble: Vec<_> = parts.filter(|(_, part)| part.substance.is_some()).collect();
+            field.map(|site, _| soluble.iter().map(|(fills, _)| fills[site]).sum())
+        };
+        let first = self.model.fields[self.first_field].resampled(field.lattice);
+        let share = |(left, whole): (f32, f32)| if left < whole { left / whole } else { 1.0 };
+        soluble_fills(field).into_iter().zip(soluble_fills(&first)).map(share).collect()
     }
 
     /// At a point of the surface, in the body's own frame.
@@ -124,6 +141,8 @@ impl Simulation {
                 site_colours: self.site_colours(&body, shape),
                 surface: (body.is_soluble != 0).then(|| SurfaceView {
                     shape: shape.clone(),
+                    model: self.model.clone(),
+                    first_field: self.model.bodies[body.origin as usize].field,
                     coefficients: coefficients[body.shape.first_element as usize..]
                         [..body.shape.element_count as usize]
                         .into(),

@@ -25,7 +25,7 @@ pub struct Particles {
     pub concentration: Vec<f64>,
     /// In a scene that has several substances: the concentration of each, in the liquid's particles alone.
     pub concentrations: Vec<Vec<f64>>,
-    /// For a solid particle, the share of its cell that soluble solid still fills; else zero.
+    /// For a solid particle, the share of its soluble solid that has not dissolved; else zero.
     pub residual_solute: Vec<f32>,
     /// In m³. A solid particle has the volume of its cell, however little of that is still solid.
     pub volume: Vec<f64>,
@@ -96,16 +96,16 @@ impl Simulation {
             let (lattice, origin) = (shape.field.lattice, body.origin as usize);
             let makeup = &model.makeups[model.bodies[origin].field];
             let fills = makeup.part_fills(&shape.field);
+            let residuals = view.surface.as_ref().map(|surface| surface.residual_solute());
             for site in
                 (0..lattice.site_count()).filter(|&site| fills.iter().any(|it| it[site] > 0.0))
             {
-                let (mut concentration, mut residual) = (0.0, 0.0);
+                let mut concentration = 0.0;
                 for (index, part) in body.core().iter().enumerate() {
                     if makeup.parts[index].substance.is_some() && shape.part_volumes[index] > 0.0 {
                         let share = f64::from(fills[index][site]) * part.amount as f64 * part.unit
                             / shape.part_volumes[index];
                         concentration += share * makeup.parts[index].density;
-                        residual += share as f32;
                     }
                 }
                 let own = lattice.site(site);
@@ -116,7 +116,9 @@ impl Simulation {
                 particles.velocity.push(body.velocity + body.angular_velocity.cross(lever));
                 particles.pressure.push(0.0);
                 particles.concentration.push(concentration);
-                particles.residual_solute.push(f32::min(residual, 1.0));
+                let residual =
+                    residuals.as_ref().filter(|_| concentration > 0.0).map(|it| it[site]);
+                particles.residual_solute.push(residual.unwrap_or(0.0));
                 particles.volume.push(lattice.cell_volume());
                 let coefficient =
                     view.surface.as_ref().zip(shape.surface_near(site)).and_then(

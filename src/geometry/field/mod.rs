@@ -168,6 +168,12 @@ impl DistanceField {
         if at == wanted { within } else { within.hypot(((wanted - at) * cell).length()) }
     }
 
+    /// The same shape on another lattice.
+    pub fn resampled(&self, lattice: Lattice) -> Self {
+        let sites = (0..lattice.site_count()).into_par_iter().with_min_len(SITES_IN_A_TASK);
+        Self { lattice, distances: sites.map(|index| self.distance(lattice.site(index))).collect() }
+    }
+
     /// Between the sites, at a point that is given in their coordinates.
     pub(super) fn interpolate(&self, at: Vec3) -> f32 {
         let low = at.as_uvec3().min(self.lattice.counts - 2);

@@ -13,6 +13,7 @@ use super::buffers::zeroed;
 use super::interop::Graphics;
 use super::view::{Body, BodyNode, NONE};
 use crate::geometry::Bounds;
+use crate::io::Colour;
 use crate::sim::BodyView;
 use field_pool::{FieldPool, StoredField};
 
@@ -38,17 +39,21 @@ impl BodyBuffers {
         [&self.bodies, &self.tree, self.fields.buffer(), &self.values]
     }
 
-    /// `is_painted` uploads the mass-transfer coefficients too.
+    /// If the picture is coloured by a value of the bodies, that is uploaded too.
     pub fn upload(
         &mut self,
         graphics: &Graphics,
         views: &[BodyView],
-        is_painted: bool,
+        colour: Colour,
     ) -> Result<()> {
         let stored = self.fields.store(graphics, views)?;
         let mut bodies: Vec<Body> =
             views.iter().zip(&stored).map(|(view, stored)| record(view, stored)).collect();
-        let mut values = if is_painted { paint::lay_out(views, &mut bodies) } else { Vec::new() };
+        let mut values = match colour {
+            Colour::Transfer => paint::transfer_coefficients(views, &mut bodies),
+            Colour::Residual => paint::residual_solute(views, &mut bodies),
+            _ => Vec::new(),
+        };
         paint::add_colours(views, &mut bodies, &mut values);
         if !values.is_empty() {
             write_growing(graphics, &mut self.values, bytemuck::cast_slice(&values))?;

@@ -1,11 +1,11 @@
-//! The mass-transfer coefficients of the bodies' surfaces, and the colours of their materials, laid out for the shaders.
+//! The values that bodies are painted by, and the colours of their materials, laid out for the shaders.
 
 use super::super::view::{Body, NONE};
 use crate::sim::BodyView;
 
 /// Returns a value for each facing of each block of each dissolving body, and tells the bodies where
 /// theirs are. A value is negative where there is no element.
-pub fn lay_out(views: &[BodyView], bodies: &mut [Body]) -> Vec<f32> {
+pub fn transfer_coefficients(views: &[BodyView], bodies: &mut [Body]) -> Vec<f32> {
     let mut values = Vec::new();
     for (view, body) in views.iter().zip(bodies) {
         let Some(surface) = &view.surface else { continue };
@@ -17,6 +17,17 @@ pub fn lay_out(views: &[BodyView], bodies: &mut [Body]) -> Vec<f32> {
         let value =
             |&index: &u32| if index == NONE { -1.0 } else { surface.coefficients[index as usize] };
         values.extend(indices.iter().map(value));
+    }
+    values
+}
+
+/// Returns a value for each site of each dissolving body, and tells the bodies where theirs are.
+pub fn residual_solute(views: &[BodyView], bodies: &mut [Body]) -> Vec<f32> {
+    let mut values = Vec::new();
+    for (view, body) in views.iter().zip(bodies) {
+        let Some(surface) = &view.surface else { continue };
+        body.first_value = values.len() as u32;
+        values.extend(surface.residual_solute());
     }
     values
 }
