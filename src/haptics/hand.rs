@@ -50,7 +50,7 @@ impl Holder {
             }
         };
         let ticks = (simulation.time() / TICK).ceil() as u64;
-        Ok(Some(Hand::Replay(Box::new(Replay { path, grasp, touch: Touch::default(), ticks }))))
+        Ok(Some(Hand::Replay(Box::new(Replay { path, grasp, touch: Touch::for_replay(), ticks }))))
     }
 }
 

@@ -18,6 +18,11 @@ pub struct Safety {
 }
 
 impl Safety {
+    /// With the first rise already over.
+    pub fn at_full_force() -> Self {
+        Self { gain: 1.0, ..Self::default() }
+    }
+
     /// Clamps a finite wrench to the limits, and ramps it up.
     pub fn pass(&mut self, wanted: Wrench, limits: &Limits) -> Wrench {
         self.last = Wrench {

@@ -39,6 +39,11 @@ pub struct Touch {
 }
 
 impl Touch {
+    /// A replay has no hand to protect from a jolt, so its force is true from the start.
+    pub(super) fn for_replay() -> Self {
+        Self { safety: Safety::at_full_force(), ..Self::default() }
+    }
+
     /// Reads a device, and gives it its force.
     pub fn tick(&mut self, device: &mut dyn Device, time: f64, news: News) -> Result<Tick> {
         let pose = device.read(time)?;

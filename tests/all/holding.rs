@@ -70,7 +70,9 @@ fn the_hand_feels_weight_less_buoyancy_and_the_torque_of_its_grip(backend: &Back
             vec3(0.01, 0.0, height + (0.03 - height) * ease(t, 1.2, 1.9))
         });
         assert!(ticks.len() == 3001 && ticks[0].wrench == Wrench::ZERO);
-        for (times, liquid) in [(1.0..1.2, first_liquid), (2.5..3.0, 998.2)] {
+        for (times, liquid) in
+            [(0.4..0.8, first_liquid), (1.0..1.2, first_liquid), (2.5..3.0, 998.2)]
+        {
             let weight = (density - liquid) * VOLUME * 9.81;
             assert_near(mean(&ticks, times.clone(), |wrench| wrench.force).z, -weight, 0.03);
             assert_near(mean(&ticks, times, |wrench| wrench.torque).y, -0.01 * weight, 0.05);
