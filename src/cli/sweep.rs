@@ -66,6 +66,7 @@ pub fn sweep(options: &SweepOptions) -> Result<()> {
     } else {
         report.describe()
     })?;
+    report.warnings().for_each(|warning| say!("warning: {warning}"));
     say!("results are in {}", sweep.folder.display());
     ensure!(!interrupt::is_requested(), "the sweep was stopped; the same command goes on with it");
     let statuses: Vec<&Status> = report.statuses().collect();

@@ -50,6 +50,16 @@ fn a_sweep_runs_each_combination_and_goes_on_past_a_failure() {
 }
 
 #[apply(test_case)]
+fn a_sweep_prints_the_warnings_of_its_runs() {
+    let scratch = folder_with_scene(0.02);
+    let line = format!("{SWEEP} --vary simulation.spacing=8mm");
+    let printed = notes(command(scratch.path(), &line).success());
+    let warnings = &column(&scratch.path().join("o/sweep.csv"), "warnings")[0];
+    assert!(!warnings.is_empty());
+    assert!(warnings.split("; ").all(|warning| printed.contains(warning)), "{printed}");
+}
+
+#[apply(test_case)]
 fn a_sweep_keeps_no_result_of_a_mesh_that_has_changed() {
     let scratch = folder_with_scene(0.02);
     let write_mesh = |height: f64| {

@@ -80,6 +80,14 @@ impl Report {
         self.outcomes.iter().map(|outcome| &outcome.status)
     }
 
+    /// The warnings of the finished runs, each after its run's name.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.outcomes.iter().flat_map(|Outcome { member, summary, .. }| {
+            let lines = summary.get("warnings").and_then(Value::as_array).into_iter().flatten();
+            lines.filter_map(Value::as_str).map(|warning| format!("{}: {warning}", member.name))
+        })
+    }
+
     fn movement(&self, outcome: &Outcome) -> Option<Movement> {
         let base = &self.outcomes[outcome.member.refinement?.1];
         Movement::between(base.curve.as_ref()?, outcome.curve.as_ref()?)
