@@ -21,6 +21,28 @@ fn body_volume(shape: &str, spacing: f64) -> f64 {
     model(&body_scene(shape, spacing)).bodies[0].volume
 }
 
+#[apply(test_case)]
+fn a_mesh_wall_too_large_for_the_finest_grid_gets_a_coarser_one_and_a_sheet_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("octahedron.obj");
+    let corners = "v 1 0 0\nv 0 1 0\nv -1 0 0\nv 0 -1 0\nv 0 0 1\nv 0 0 -1\n";
+    let scene = format!(
+        "simulation = {{ spacing = 0.002, duration = 1 }}\n\
+         container.shape.mesh = {{ file = {file:?}, size = 1 }}\n\
+         fill = [{{ shape.box.size = [0.2, 0.2, 0.2], position = [0, 0, -0.54] }}]"
+    );
+    let faces = "f 1 2 5\nf 2 3 5\nf 3 4 5\nf 4 1 5\nf 2 1 6\nf 3 2 6\nf 4 3 6\nf 1 4 6";
+    std::fs::write(&file, corners.to_owned() + faces).unwrap();
+    // The liquid fills a pyramid 30 spacings deep, in the lowest corner.
+    assert_near(model(&scene).starting_particles as f64, 2.0 / 3.0 * 30f64.powi(3), 0.05);
+
+    std::fs::write(&file, corners.to_owned() + "f 1 2 5").unwrap();
+    let scene = tank(2.0, 1.0, [40.0, 40.0, 40.0], 20.0)
+        + &format!("[[obstacle]]\nshape.mesh = {{ file = {file:?}, size = 0.02 }}");
+    let refusal = try_model(&Source::from_text("sheet.toml", &scene)).err().unwrap();
+    assert!(refusal.contains("enclose"), "{refusal}");
+}
+
 /// A shape with its volume, area, centre, and inertia over mass about x, y and z.
 type Known = (String, f64, f64, DVec3, Option<DVec3>);
 
