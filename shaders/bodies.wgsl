@@ -22,6 +22,10 @@ fn lattice_size(body: Body) -> vec3f {
     return vec3f(body.counts - 1) * body.cell;
 }
 
+fn site_index(body: Body, site: vec3u) -> u32 {
+    return site.x + body.counts.x * (site.y + body.counts.y * site.z);
+}
+
 // Trilinear within the lattice, and an upper bound beyond it.
 fn body_distance(body: Body, local: vec3f) -> f32 {
     let held = clamp(local, vec3f(0), lattice_size(body));
@@ -29,7 +33,7 @@ fn body_distance(body: Body, local: vec3f) -> f32 {
     let counts = body.counts;
     let low = min(vec3u(at), counts - 2);
     let t = at - vec3f(low);
-    let first = body.first_site + low.x + counts.x * (low.y + counts.y * low.z);
+    let first = body.first_site + site_index(body, low);
     let rows = first + vec4u(0, counts.x, counts.x * counts.y, counts.x * (counts.y + 1));
     let left = vec4f(body_sites[rows.x], body_sites[rows.y], body_sites[rows.z], body_sites[rows.w]);
     let right = vec4f(body_sites[rows.x + 1], body_sites[rows.y + 1], body_sites[rows.z + 1], body_sites[rows.w + 1]);

@@ -9,7 +9,7 @@ fn material_colour(body: Body, point: vec3f) -> vec3f {
     for (var n = 0u; n < 8; n++) {
         let site = vec3u(at) + ((vec3u(n) >> vec3u(0, 1, 2)) & vec3u(1));
         let shares = 1 - abs(at - vec3f(site));
-        let index = site.x + body.counts.x * (site.y + body.counts.y * site.z);
+        let index = site_index(body, site);
         colour += shares.x * shares.y * shares.z * unpack_colour(u32(body_values[body.first_colour + index]));
     }
     return colour;
@@ -23,7 +23,7 @@ fn nearest_particle(body: Body, local: vec3f) -> vec3f {
 // The share of its solute that the nearest particle has left.
 fn residual_solute(body: Body, local: vec3f) -> f32 {
     let site = vec3u(clamp(round(local / body.cell), vec3f(0), vec3f(body.counts - 1)));
-    return body_values[body.first_value + site.x + body.counts.x * (site.y + body.counts.y * site.z)];
+    return body_values[body.first_value + site_index(body, site)];
 }
 
 // The mean of the elements in the eight blocks round a point, each as far as it faces the same way.
