@@ -30,6 +30,7 @@ mod machines;
 mod mesh_files;
 mod meshes;
 mod oracle;
+mod painted_bodies;
 mod pictures;
 mod placing;
 mod powders;
