@@ -1,5 +1,7 @@
 //! `noyes validate`: runs the cases, and prints and plots how they compare.
 
+use std::sync::{Mutex, mpsc};
+use std::thread;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -11,7 +13,13 @@ use crate::figures::rounded;
 use crate::scene::{BadInput, FlowSolver, unknown_name};
 use crate::sim::Backend;
 use crate::stderr::say;
-use crate::validate::{CASES, Case, Check, Laboratory, Resolution, Verdict};
+use crate::validate::{CASES, Case, Check, Laboratory, Outcome, Resolution, Verdict};
+
+/// Most cases are too small to fill a GPU, so up to this many run on it at once.
+const MAX_STREAMS: usize = 8;
+
+/// A case on one solver.
+type Trial = (&'static Case, FlowSolver);
 
 #[derive(Serialize)]
 struct Row {
@@ -38,10 +46,11 @@ pub fn validate(options: &ValidateOptions) -> Result<()> {
         solvers.iter().copied().filter(|&solver| case.runs_on(solver, options.quick)).collect()
     };
     let plot = |case: &Case, solver: FlowSolver| format!("{}-{}.svg", case.name, solver.name());
-    let plots: Vec<String> = cases
+    let trials: Vec<Trial> = cases
         .iter()
-        .flat_map(|case| runs(case).into_iter().map(|solver| plot(case, solver)))
+        .flat_map(|&case| runs(case).into_iter().map(move |solver| (case, solver)))
         .collect();
+    let plots: Vec<String> = trials.iter().map(|&(case, solver)| plot(case, solver)).collect();
     let files: Vec<&str> = plots.iter().map(String::as_str).chain(["validation.md"]).collect();
     let folder = resources::folder(&options.out, "validate", &files)?;
 
@@ -53,24 +62,22 @@ pub fn validate(options: &ValidateOptions) -> Result<()> {
     let names: String = solvers.iter().map(|solver| format!(" {} |", solver.name())).collect();
     add_line(format!("| case | quantity | expected | allowed |{names} source |"))?;
     add_line(format!("|{}", "---|".repeat(5 + solvers.len())))?;
-    for case in cases {
-        let first = rows.len();
-        for solver in runs(case) {
-            let start = Instant::now();
-            let outcome = (case.run)(&Laboratory { backend: backend.clone(), resolution, solver })?;
-            folder.write(&plot(case, solver), outcome.plot.svg()?)?;
-            rows.extend(outcome.checks.into_iter().map(|check| Row {
-                case: case.name,
-                solver,
-                verdict: case.verdict(&check, solver, resolution),
-                check,
-                source: case.source,
-                resolution,
-            }));
-            say!("{} on {} took {:.1} s", case.name, solver.name(), start.elapsed().as_secs_f64());
+    run_trials(&trials, &backend, resolution, |(case, solver), outcome| {
+        folder.write(&plot(case, solver), outcome.plot.svg()?)?;
+        rows.extend(outcome.checks.into_iter().map(|check| Row {
+            case: case.name,
+            solver,
+            verdict: case.verdict(&check, solver, resolution),
+            check,
+            source: case.source,
+            resolution,
+        }));
+        if runs(case).last() != Some(&solver) {
+            return Ok(());
         }
-        side_by_side(&rows[first..], &solvers).into_iter().try_for_each(&mut add_line)?;
-    }
+        let first = rows.partition_point(|row| row.case != case.name);
+        side_by_side(&rows[first..], &solvers).into_iter().try_for_each(&mut add_line)
+    })?;
     folder.write("validation.md", table)?;
     if options.json {
         print(serde_json::to_string_pretty(&rows)?)?;
@@ -86,6 +93,41 @@ pub fn validate(options: &ValidateOptions) -> Result<()> {
     );
     ensure!(count(Verdict::Miss) == 0, "{} checks miss", count(Verdict::Miss));
     Ok(())
+}
+
+/// Hands each trial's outcome to `take`, in the trials' order.
+fn run_trials(
+    trials: &[Trial],
+    backend: &Backend,
+    resolution: Resolution,
+    mut take: impl FnMut(Trial, Outcome) -> Result<()>,
+) -> Result<()> {
+    let backends: Vec<Backend> = match backend.ordinal() {
+        Some(card) => {
+            let streams = rayon::current_num_threads().min(MAX_STREAMS).min(trials.len());
+            (0..streams).map(|_| Backend::cuda_device(card)).collect::<Result<_, _>>()?
+        }
+        None => vec![Backend::Cpu],
+    };
+    let (senders, outcomes): (Vec<_>, Vec<_>) = trials.iter().map(|_| mpsc::channel()).unzip();
+    let queue = Mutex::new(trials.iter().zip(senders));
+    let next = || queue.lock().expect("no holder panics").next();
+    thread::scope(|scope| {
+        for backend in backends {
+            scope.spawn(move || {
+                while let Some((&(case, solver), sender)) = next() {
+                    let (start, backend) = (Instant::now(), backend.clone());
+                    let outcome = (case.run)(&Laboratory { backend, resolution, solver });
+                    let seconds = start.elapsed().as_secs_f64();
+                    say!("{} on {} took {seconds:.1} s", case.name, solver.name());
+                    if sender.send(outcome).is_err() {
+                        break;
+                    }
+                }
+            });
+        }
+        trials.iter().zip(outcomes).try_for_each(|(&trial, outcome)| take(trial, outcome.recv()??))
+    })
 }
 
 /// A line for each quantity of one case. Where the solvers' worst points or tolerances differ, it

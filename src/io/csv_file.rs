@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use glam::DVec3;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::figures::rounded;
 use crate::scene::BadInput;
+
+/// Fewer rows than this are not worth a thread.
+const ROWS_IN_A_BATCH: usize = 24;
 
 /// A name as a spreadsheet will show it, and not take for a formula.
 pub fn text_cell(text: &str) -> String {
@@ -93,13 +97,31 @@ impl CsvFile {
     }
 
     pub fn append(&mut self, rows: impl IntoIterator<Item = Vec<String>>) -> Result<()> {
+        self.write(&self.encode(rows)?)
+    }
+
+    /// Appends a row for each item, and formats them on all cores.
+    pub fn append_many<T: Sync>(
+        &mut self,
+        items: &[T],
+        row: impl Fn(&T) -> Vec<String> + Sync,
+    ) -> Result<()> {
+        let batches =
+            items.par_chunks(ROWS_IN_A_BATCH).map(|batch| self.encode(batch.iter().map(&row)));
+        self.write(&batches.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn encode(&self, rows: impl IntoIterator<Item = Vec<String>>) -> Result<Vec<u8>> {
         let mut writer = csv::Writer::from_writer(Vec::new());
         rows.into_iter().try_for_each(|row| writer.write_record(row.iter().take(self.width)))?;
-        let bytes = writer.into_inner()?;
-        let written = self.file.write_all(&bytes).inspect_err(|_| drop(self.rewind()));
+        Ok(writer.into_inner()?)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        let written = self.file.write_all(bytes).inspect_err(|_| drop(self.rewind()));
         written.with_context(|| format!("cannot write {}", self.path.display()))?;
         self.length += bytes.len() as u64;
-        self.hasher.update(&bytes);
+        self.hasher.update(bytes);
         Ok(())
     }
 

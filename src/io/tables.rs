@@ -146,14 +146,11 @@ impl Tables {
             SERIES.iter().position(|&(name, _)| name == "liquid_x_m").expect("it is a column");
         row[centre..][..3].clone_from_slice(&point_cells(sample.liquid_centre, origin));
         self.append("series.csv", [row])?;
-        self.append(
-            "bodies.csv",
-            sample
-                .bodies
-                .iter()
-                .zip(before)
-                .map(|(body, before)| body_row(sample.time, body, before, interval, origin)),
-        )?;
+        let bodies: Vec<_> = sample.bodies.iter().zip(before).collect();
+        let table = self.files.get_mut("bodies.csv").expect("every run has it");
+        table.append_many(&bodies, |&(body, before)| {
+            body_row(sample.time, body, before, interval, origin)
+        })?;
         self.add_wall_loads(scene, sample)?;
         self.add_substances(sample)?;
         self.append(
