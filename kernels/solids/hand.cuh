@@ -6,7 +6,8 @@
 //     acceleration = mass_ratio·(ω²·x + 2ω·v) - gravity
 //
 // Gains are per unit of mass and inertia, so they shrink with the body, and they are integrated
-// implicitly. `mass_ratio` is 1, or more for a body lighter than the liquid that it displaces.
+// implicitly. `mass_ratio` is 1, or more for a body that is lighter than the liquid that it
+// displaces, or so small that the liquid which moves with it has most of the inertia.
 #pragma once
 
 #include "materials/solution.cuh"
@@ -21,9 +22,10 @@ INLINE Vec3 rotation_vector(Quat q) {
 }
 
 // Adds the hand's pull to the changes of velocity that a body is about to take. `response` is the
-// time they act for, and `force` is the liquid's.
+// time they act for, `force` is the liquid's, and `wet_mass` includes the liquid that moves with it.
 INLINE void follow_hand(const Settings& settings, const Solution& solution,
-                        const HandLimits& limits, f64 time, Body& body, Vec3 force, f32 response) {
+                        const HandLimits& limits, f64 time, Body& body, Vec3 force, f32 wet_mass,
+                        f32 response) {
     const Hold& hold = body.hold;
     const f32 since = f32(min(time, hold.until) - hold.time);
     const f32 moving = time < hold.until;
@@ -36,7 +38,8 @@ INLINE void follow_hand(const Settings& settings, const Solution& solution,
         rotation_vector(compose(wanted, extend(-body.orientation.xyz(), body.orientation.w)));
 
     const f32 volume = volume_of(body), displaced_ratio = solution.solvent_density / body.density;
-    const f32 mass_ratio = max(displaced_ratio, 1.0f), stiffness = mass_ratio * square(HOLD_RATE);
+    const f32 mass_ratio = max(displaced_ratio, wet_mass / body.mass);
+    const f32 stiffness = mass_ratio * square(HOLD_RATE);
     const f32 damping = mass_ratio * 2 * HOLD_RATE + stiffness * response;
     const Vec3 velocity = body.velocity + body.delta_v - settings.gravity * response,
                angular_velocity = body.angular_velocity + body.delta_omega;

@@ -54,7 +54,8 @@ INLINE void accelerate_body(const Settings& settings, const Solution& solution,
     } else {
         const f32 particle_mass = solution.solvent_density * particle_volume(settings);
         const f32 film = particle_mass * from_fixed(sums.film, 1);
-        const f32 mass = max(max(body.mass + load.added_mass, film), body.braced_mass);
+        const f32 wet_mass = max(body.mass + load.added_mass, film);
+        const f32 mass = max(wet_mass, body.braced_mass);
         // The film stands off the surface, so on a grain or a needle it has the longer lever.
         const f32 spread =
             particle_mass / mass * from_fixed(sums.film_spread, square(settings.spacing));
@@ -77,7 +78,7 @@ INLINE void accelerate_body(const Settings& settings, const Solution& solution,
         body.delta_omega = inverse * ((load.torque + angular_drag) * kick);
         if (body.hold.is_active) {
             follow_hand(settings, solution, bodies.hand_limits, substep.time, body, load.force,
-                        fall * body.mass / mass);
+                        wet_mass, fall * body.mass / mass);
         }
     }
     const Vec3 force = load.force + drag, torque = load.torque + angular_drag;
