@@ -23,6 +23,9 @@ constexpr f32 GRAVITY_TOLERANCE = 0.01f, SPEED_TOLERANCE = 2e-4f;
 constexpr u32 MIN_PRESSURE_ITERATIONS = 2, MAX_PRESSURE_ITERATIONS = 400;
 // The furthest that a particle is shifted along an axis in one step, in cells.
 constexpr f32 MAX_SHIFT = 0.5f;
+// The shift undoes this share of each cell's error, as more would stir liquid that is at rest. It
+// undoes all of it when the whole liquid's volume is in error by the second share.
+constexpr f32 VOLUME_GAIN = 0.5f, VOLUME_TOLERANCE = 0.002f;
 // No shift can rid a sealed pocket of its excess. The iteration would seek one in ever longer
 // steps, which spoil the shift everywhere else. So it declines a step that is longer than this,
 // where the preconditioner's own is 1, and starts afresh.
@@ -91,6 +94,13 @@ STAGE(EachGridTile) assemble(u32 index, const Settings& settings, const Walls& w
         },
         [&](u32 n, f32 sum) { atomic_add_exact(grid.step->totals[n], sum); });
     coarsen<1>(grid, slot);
+}
+
+// As a share of the whole liquid's volume, at the start of the latest step.
+INLINE f32 overall_volume_error(const Settings& settings, const Particles& particles,
+                                const Projection& grid) {
+    const f32 volume = max(particles.counts->particles, 1u) * particle_volume(settings);
+    return fabsf(f32(grid.state->swelling)) / volume;
 }
 
 STAGE(Once) begin_pressure(u32, const Settings& settings, const Particles& particles, Clock& clock,
@@ -206,12 +216,15 @@ STAGE(Once) judge_iteration(u32, Clock& clock, Fault& fault, Projection& grid) {
 // An integer that has a float's order.
 INLINE u32 ordered_bits(f32 value) { return float_bits(value) ^ (value < 0 ? ~0u : 1u << 31); }
 
-STAGE(EachCell) project(u32 n, const Settings& settings, Projection& grid) {
+STAGE(EachCell) project(u32 n, const Settings& settings, const Particles& particles,
+                        Projection& grid) {
     const u32 cell = nth_cell(n);
     Flow& flow = grid.flow[cell];
     const auto change = [&](u32 of) {
         return is_liquid(grid, of) ? grid.solution[of].pressure - first_guess(grid, of) : 0;
     };
+    const f32 error = overall_volume_error(settings, particles, grid) / VOLUME_TOLERANCE;
+    const f32 gain = VOLUME_GAIN + (1 - VOLUME_GAIN) * ramp(error, 0.5f, 1);
     Vec3 acceleration = settings.gravity;
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {
         const f32 mobility = flow.mobility[axis];
@@ -220,7 +233,7 @@ STAGE(EachCell) project(u32 n, const Settings& settings, Projection& grid) {
         const u32 below = next_cell(grid, cell, axis, false);
         const Unknowns rise = grid.solution[cell] - grid.solution[below];
         flow.velocity[axis] -= mobility * (change(cell) - change(below));
-        flow.shift[axis] = clamp(-mobility * rise.shift, -MAX_SHIFT, MAX_SHIFT);
+        flow.shift[axis] = clamp(-mobility * gain * rise.shift, -MAX_SHIFT, MAX_SHIFT);
         acceleration[axis] -= mobility * rise.pressure / grid.step->kick;
     }
     grid.past[cell].acceleration = acceleration;

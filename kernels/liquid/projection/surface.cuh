@@ -19,8 +19,8 @@ constexpr f32 SLIVER = 0.3f;
 constexpr f32 NEAR_SURFACE_FILL = 0.6f, BURIED_FILL = 0.8f;
 // The fill that such a cell counts as having at least.
 constexpr f32 BURIED_LEVEL = 0.75f;
-// The share of a cell's excess or lack of liquid that one step undoes, and the most that counts.
-constexpr f32 VOLUME_GAIN = 0.5f, MAX_VOLUME_ERROR = 0.5f;
+// The greatest excess or lack of liquid that counts, as a share of a cell's capacity.
+constexpr f32 MAX_VOLUME_ERROR = 0.5f;
 // A face is fully open when the liquid can rise this many cells above its sill.
 constexpr f32 SILL_DEPTH = 0.2f;
 
@@ -226,6 +226,6 @@ INLINE VolumeError volume_error(const Settings& settings, const Projection& grid
         error *= 1 - calmness(settings, grid, cell);
     const f32 share = clamp(error / contents.capacity, -MAX_VOLUME_ERROR, MAX_VOLUME_ERROR);
     const f32 occupied = driest < 0 ? contents.capacity : min(contents.amount, contents.capacity);
-    return {VOLUME_GAIN * share * min(contents.capacity, openness / 5),
+    return {share * min(contents.capacity, openness / 5),
             occupied - f32(grid.sums[cell].displaced) / VOLUME_SCALE};
 }

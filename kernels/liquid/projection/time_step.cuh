@@ -7,6 +7,8 @@
 #include "search/grid.cuh"
 
 constexpr f32 COURANT_NUMBER = 2, BODY_COURANT_NUMBER = 1;
+// An error in the liquid's volume lowers the first of those, but not below this.
+constexpr f32 MIN_COURANT_NUMBER = 0.4f;
 // The most that the limit on the step grows from one to the next.
 constexpr f32 MAX_STEP_GROWTH = 1.25f;
 constexpr u32 STEPS_TO_CLOSE_HOLES = 16;
@@ -52,11 +54,20 @@ INLINE f32 time_to_cover(f32 distance, f32 speed, f32 gravity) {
     return 2 * distance / max(speed + sqrtf(square(speed) + 2 * gravity * distance), 1e-12f);
 }
 
-INLINE void limit_by_flow(const Settings& settings, const Walls& walls, f32 body_speed,
-                          Projection& grid) {
+// Liquid that strikes a pool or a wall goes as far into it as it moves in a step, before any
+// pressure stops it. So steps are shorter while its volume is in error.
+INLINE f32 courant_number(const Settings& settings, const Particles& particles,
+                          const Projection& grid) {
+    const f32 error = max(overall_volume_error(settings, particles, grid), VOLUME_TOLERANCE);
+    return max(COURANT_NUMBER * square(VOLUME_TOLERANCE / error), MIN_COURANT_NUMBER);
+}
+
+INLINE void limit_by_flow(const Settings& settings, const Walls& walls, const Particles& particles,
+                          f32 body_speed, Projection& grid) {
     ProjectionState& state = grid.state[0];
     const f32 gravity = length(settings.gravity), speed = max(state.max_speed, walls.max_speed);
-    const f32 limit = min(time_to_cover(COURANT_NUMBER * grid.cell, speed, gravity),
+    const f32 courant = courant_number(settings, particles, grid);
+    const f32 limit = min(time_to_cover(courant * grid.cell, speed, gravity),
                           time_to_cover(BODY_COURANT_NUMBER * grid.cell, body_speed, gravity));
     const f32 ball_limit = time_to_cover(BALL_COURANT_NUMBER * grid.cell, state.max_ball_speed, 0);
     state.limit =
@@ -65,13 +76,13 @@ INLINE void limit_by_flow(const Settings& settings, const Walls& walls, f32 body
 
 // Before the first step.
 STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution, const Walls& walls,
-                        const Dissolution& dissolution, const Bodies& bodies, Clock& clock,
-                        Projection& grid) {
+                        const Particles& particles, const Dissolution& dissolution,
+                        const Bodies& bodies, Clock& clock, Projection& grid) {
     f32 body_speed = 0;
     for (u32 b = 0; b < bodies.state->bodies; b++)
         body_speed = max(body_speed, surface_speed(bodies.all[b]));
     grid.state->limit = FAR;
-    limit_by_flow(settings, walls, body_speed, grid);
+    limit_by_flow(settings, walls, particles, body_speed, grid);
     grid.state->limit /= 4;
     grid.state->steps_with_holes = STEPS_TO_CLOSE_HOLES;
     fit_time_step(settings, solution, dissolution, bodies, grid, clock);
@@ -102,7 +113,7 @@ STAGE(Once) end_grid_step(u32, const Settings& settings, const Solution& solutio
     advance_clock(clock);
     if (state.landing > 0) clock.time = state.landing;
     if (clock.time >= bodies.state->next_start) clock.wants_survey = 1;
-    limit_by_flow(settings, walls, bodies.state->max_speed, grid);
+    limit_by_flow(settings, walls, particles, bodies.state->max_speed, grid);
     bodies.state->max_speed = 0;
     fit_time_step(settings, solution, dissolution, bodies, grid, clock);
     state.steps_with_holes -= state.steps_with_holes > 0;
