@@ -28,7 +28,7 @@ pub fn generate(out: &Path) {
     headers.retain(|path| !path.starts_with("kernels/backend"));
     let code: String = headers.iter().map(|path| code_of(path)).collect();
     // A stage may have a definition for each back end.
-    let stages: BTreeMap<&str, &str> = regex(r"(?m)^STAGE\((\w+)\)\s+(\w+)\(")
+    let stages: BTreeMap<&str, &str> = regex(r"(?m)^STAGE\(([\w<>]+)\)\s+(\w+)\(")
         .captures_iter(&code)
         .map(|found| (found.extract::<2>().1[1], found.extract::<2>().1[0]))
         .collect();

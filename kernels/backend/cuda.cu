@@ -31,11 +31,11 @@ INLINE void run_stage(const World& world, const Launch& launch, Stage stage) {
     }
 }
 
+template <class D> constexpr u32 THREADS_OF = D::BLOCK_THREADS > 0 ? D::BLOCK_THREADS : BLOCK;
+
 #define KERNEL(name, D)                                                                            \
-    extern "C" __global__ __launch_bounds__(                                                       \
-        D::BLOCK_THREADS > 0 ? D::BLOCK_THREADS                                                    \
-                             : BLOCK) void name##_kernel(const __grid_constant__ World world,      \
-                                                         const __grid_constant__ Launch launch) {  \
+    extern "C" __global__ __launch_bounds__(THREADS_OF<D>, D::RESIDENT_BLOCKS) void name##_kernel( \
+        const __grid_constant__ World world, const __grid_constant__ Launch launch) {              \
         run_stage<D>(world, launch,                                                                \
                      [&](u32 index, Team team) { CALL_STAGE(name, world, index, team); });         \
     }

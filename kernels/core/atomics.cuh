@@ -14,6 +14,8 @@ struct Team {
 
     INLINE u32 members() const { return (~0u >> (32 - size)) << (threadIdx.x % 32 - lane); }
     INLINE void wait() const { __syncwarp(members()); }
+    // This thread's part of the team, when that is divided into equal parts.
+    INLINE Team part(u32 parts) const { return {lane % (size / parts), size / parts}; }
 
     template <class T, class Join> INLINE T reduce(T value, Join join) const {
         for (u32 apart = 1; apart < size; apart *= 2) {
@@ -85,13 +87,30 @@ INLINE u32 atomic_increment(u32& total) {
     return __shfl_sync(peers, first, __ffs(peers) - 1) + __popc(peers & ((1u << lane) - 1));
 }
 
+// The lanes of a warp that have the same key share the result of one call of `find`.
+template <class Find> INLINE u32 once_for_key(u64 key, Find find) {
+    const u32 peers = __match_any_sync(__activemask(), key), first = lowest_bit(peers);
+    return __shfl_sync(peers, threadIdx.x % 32 == first ? find() : 0, first);
+}
+
 INLINE void atomic_max(u64& peak, u64 value) {
     if (value > peak) atomicMax(&peak, value);
 }
 
 // For a peak that is never negative, whose bits therefore order as integers.
 INLINE void atomic_max(f32& peak, f32 value) {
-    if (value > peak) atomicMax((u32*)&peak, float_bits(value));
+    if (!(value > peak)) return;
+    u32 bits = float_bits(value);
+#if __CUDA_ARCH__ >= 800
+    const u32 peers = __activemask();
+    int is_one_peak;
+    __match_all_sync(peers, (u64)&peak, &is_one_peak);
+    if (is_one_peak) {
+        bits = __reduce_max_sync(peers, bits);
+        if (threadIdx.x % 32 != lowest_bit(peers)) return;
+    }
+#endif
+    atomicMax((u32*)&peak, bits);
 }
 
 #else
@@ -99,6 +118,7 @@ INLINE void atomic_max(f32& peak, f32 value) {
 struct Team {
     static constexpr u32 lane = 0, size = 1;
     INLINE void wait() const {}
+    INLINE Team part(u32) const { return {}; }
     template <class T> INLINE T sum(T value) const { return value; }
     template <u32 ROWS, u32 WIDTH, class Take>
     INLINE void sum_each(f32 (&rows)[ROWS][WIDTH], Take take) const {
@@ -136,6 +156,7 @@ INLINE void atomic_add(i64& total, i64 value) {
     __atomic_fetch_add(&total, value, __ATOMIC_RELAXED);
 }
 INLINE u32 atomic_increment(u32& total) { return atomic_fetch_add(total, 1); }
+template <class Find> INLINE u32 once_for_key(u64, Find find) { return find(); }
 
 template <class T> INLINE void atomic_max(T& peak, T value) {
     T seen;

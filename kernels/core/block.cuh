@@ -6,7 +6,7 @@
 #include "core/stage.cuh"
 
 struct OneBlock : Domain<Nothing> {
-    static constexpr u32 BLOCK_THREADS = 512;
+    static constexpr u32 BLOCK_THREADS = 512, RESIDENT_BLOCKS = 1;
     INLINE static u32 count(const Nothing&) { return 1; }
     INLINE static u32 capacity(const Nothing&) { return 1; }
 };

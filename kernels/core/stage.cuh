@@ -16,10 +16,21 @@
 // - `capacity` is a bound on that, from constants alone, as the host asks for it.
 // - `team_size` GPU threads share each index.
 // - If BLOCK_THREADS is not zero, an index is a whole block of that many GPU threads.
+// - A multiprocessor has registers for at least RESIDENT_BLOCKS blocks. More of them hide the wait
+//   for memory, and fewer spare a long kernel from spilling.
 template <class Part> struct Domain {
     using Owner = Part;
-    static constexpr u32 BLOCK_THREADS = 0;
+    static constexpr u32 BLOCK_THREADS = 0, RESIDENT_BLOCKS = 3;
     INLINE static u32 team_size(const Owner&) { return 1; }
+};
+
+// The same indices, for a stage most of whose threads do much work, or little.
+template <class D> struct Heavy : D {
+    static constexpr u32 RESIDENT_BLOCKS = 2;
+};
+
+template <class D> struct Light : D {
+    static constexpr u32 RESIDENT_BLOCKS = 4;
 };
 
 struct Nothing {};

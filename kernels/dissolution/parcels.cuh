@@ -7,7 +7,7 @@
 // How many of a crumbling body's elements a new parcel tries, for one that is wet.
 constexpr u32 BIRTHPLACE_TRIES = 8;
 
-struct EachParcel : Domain<Powders> {
+struct EachParcel : Heavy<Domain<Powders>> {
     INLINE static u32 count(const Powders& powders) { return powders.parcels.size(); }
     INLINE static u32 capacity(const Powders& powders) { return count(powders); }
 };

@@ -9,7 +9,7 @@ struct EachBody : Domain<Bodies> {
     INLINE static u32 capacity(const Bodies& bodies) { return bodies.all.size(); }
 };
 
-struct EachElement : Domain<Bodies> {
+struct EachElement : Heavy<Domain<Bodies>> {
     INLINE static u32 count(const Bodies& bodies) { return bodies.state->elements; }
     INLINE static u32 capacity(const Bodies& bodies) { return bodies.elements.size(); }
 };

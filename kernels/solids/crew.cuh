@@ -11,7 +11,7 @@
 
 // Its stage does all of its work in `with_crew`.
 struct WholeCrew : Domain<Bodies> {
-    static constexpr u32 BLOCK_THREADS = OneBlock::BLOCK_THREADS;
+    static constexpr u32 BLOCK_THREADS = OneBlock::BLOCK_THREADS, RESIDENT_BLOCKS = 1;
     INLINE static u32 capacity(const Bodies& bodies) { return bodies.crew_blocks; }
 #ifdef __CUDACC__
     INLINE static u32 count(const Bodies& bodies) { return bodies.crew_blocks; }
@@ -55,12 +55,11 @@ class Crew {
         if (threadIdx.x == 0) {
             Place& own = place();
             const u32 turn = own.barriers++ & 1;
-            __threadfence();
-            atomic_add(state.sums[turn], i64(vote) << 32 | 1);
-            u64 sum = 0;
-            do sum = fresh(state.sums[turn]);
+            u64 *total = (u64*)&state.sums[turn], sum = 0;
+            __nv_atomic_add(total, u64(vote) << 32 | 1, __NV_ATOMIC_RELEASE,
+                            __NV_THREAD_SCOPE_DEVICE);
+            do sum = __nv_atomic_load_n(total, __NV_ATOMIC_ACQUIRE, __NV_THREAD_SCOPE_DEVICE);
             while (u32(sum - own.sums[turn]) < own.size);
-            __threadfence();
             any = (sum - own.sums[turn]) >> 32;
             own.sums[turn] = sum;
         }

@@ -267,6 +267,7 @@ INLINE void seek_contacts(u32 f, const Settings& settings, const Walls& walls,
 }
 
 struct EachDueFeeler : EachFeeler {
+    static constexpr u32 RESIDENT_BLOCKS = 1;
     INLINE static u32 count(const Bodies& bodies) {
         return bodies.state->are_contacts_due ? bodies.state->feelers : 0;
     }

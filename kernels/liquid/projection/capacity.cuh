@@ -126,7 +126,7 @@ STAGE(EachCell) group_cells(u32 index, Projection& grid) {
 }
 
 // A thread has each sample point.
-struct EachCutCell : EachCell {
+struct EachCutCell : Heavy<EachCell> {
     INLINE static u32 count(const Projection& grid) { return grid.lengths->cells; }
     INLINE static u32 team_size(const Projection&) { return 8; }
 };

@@ -118,7 +118,7 @@ INLINE void avoid_solids(const Settings& settings, const Walls& walls, const Bod
     }
 }
 
-STAGE(EachParticle) advect_particles(u32 i, const Settings& settings, const Clock& clock,
+STAGE(Light<EachParticle>) advect_particles(u32 i, const Settings& settings, const Clock& clock,
                                      const Walls& walls, const Bodies& bodies, Particles& particles,
                                      Projection& grid) {
     const Vec4 displacement = grid.displacements[i];

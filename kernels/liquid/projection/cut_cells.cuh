@@ -73,12 +73,13 @@ struct Waystation {
 };
 
 // The solid that keeps two open points apart, or NONE.
-INLINE u32 separator(const Solids& solids, Waystation a, Waystation b) {
+INLINE u32 separator(const Solids& solids, Waystation a, Waystation b, bool may_go_round = true) {
     const u32 blocker = solids.between(a.point, a.clearance, b.point, b.clearance);
     const bool is_tighter = a.clearance < b.clearance;
     const bool is_passable =
         blocker == NONE ||
-        solids.has_way_round(is_tighter ? a.point : b.point, is_tighter ? b.point : a.point);
+        (may_go_round &&
+         solids.has_way_round(is_tighter ? a.point : b.point, is_tighter ? b.point : a.point));
     return is_passable ? NONE : blocker;
 }
 
@@ -106,48 +107,58 @@ INLINE f32 lowest_opening(Face solid, Vec3 up, u32 axis) {
     return -clamp((solid.distance + length(sideways) / 4) / max(rise, 1e-3f), -0.25f, 0.25f);
 }
 
+// The solid that bars the way from one site to the other through a point of the face between them,
+// or NONE. The way has three legs: up to the face, straight across it, and on. The team tries them
+// at once.
+INLINE u32 blocker_through(const Solids& solids, Vec3 point, u32 axis, const Waystation (&ends)[2],
+                           Team team) {
+    const Vec3 half = along_axis(axis, solids.grid.cell / 2);
+    const Waystation below = waystation_at(solids, point - half),
+                     above = waystation_at(solids, point + half);
+    // With no room beside the face, any way will do.
+    const bool has_room = below.clearance > 0 && above.clearance > 0;
+    u32 blocker = NONE;
+    for (u32 leg = team.lane; leg < (has_room ? 3 : 1); leg += team.size) {
+        const Waystation from = leg == 0 ? ends[0] : leg == 1 ? below : above;
+        const Waystation to = leg == 2 || !has_room ? ends[1] : leg == 0 ? below : above;
+        blocker = min(blocker, separator(solids, from, to, leg != 1));
+    }
+    return team.minimum(blocker);
+}
+
 // Measures a face by its four quarters, each against the plane of its nearest solid. `ends` are the
 // sites below and above it, and `is_clear` says that no solid touches it. At the edge of a thin
 // wall, a quarter is open only if there is a way through it from the one to the other.
+template <bool IS_AT_EDGE>
 INLINE Passage measure_face(const Solids& solids, Vec3 middle, u32 axis,
-                            const Waystation (&ends)[2], bool is_clear, bool is_at_edge,
-                            Team team) {
+                            const Waystation (&ends)[2], bool is_clear, Team team) {
     const f32 cell = solids.grid.cell;
-    f32 open = 0, untested = 0, sill = 0.5f;
-    u32 blockers = NONE;
-    for (u32 n = team.lane; n < 4; n += team.size) {
+    const Team of_quarter = team.part(4);
+    f32 open = 0, sill = 0.5f;
+    u32 blocker = NONE;
+    for (u32 n = team.lane / of_quarter.size; n < 4; n += team.size / of_quarter.size) {
         const Vec3 point = middle + along_axis((axis + 1) % 3, n & 1 ? cell / 4 : -cell / 4) +
                            along_axis((axis + 2) % 3, n & 2 ? cell / 4 : -cell / 4);
         const Face face = is_clear ? Face{1, {}} : solids.nearest(point, 1).face;
         const f32 share = share_of_square(face, axis, 0.5f) / 4;
-        if (share > 0)
-            sill = min(sill, dot(point - middle, solids.grid.up) / cell +
-                                 lowest_opening(face, solids.grid.up, axis));
-        Waystation below{}, above{};
-        if (is_at_edge && share > 0) {
-            below = waystation_at(solids, point - along_axis(axis, cell / 2));
-            above = waystation_at(solids, point + along_axis(axis, cell / 2));
-        }
-        if (below.clearance == 0 || above.clearance == 0) {
-            untested += share;
-            continue;
-        }
-        u32 blocker = solids.between(below.point, below.clearance, above.point, above.clearance);
-        for (u32 k = 0; k < 2 && blocker == NONE; k++)
-            blocker = separator(solids, k ? above : ends[0], k ? ends[1] : below);
-        open += blocker == NONE ? share : 0;
-        blockers = min(blockers, blocker);
+        if (share == 0) continue;
+        sill = min(sill, dot(point - middle, solids.grid.up) / cell +
+                             lowest_opening(face, solids.grid.up, axis));
+        const u32 own = IS_AT_EDGE ? blocker_through(solids, point, axis, ends, of_quarter) : NONE;
+        open += own == NONE && of_quarter.lane == 0 ? share : 0;
+        blocker = min(blocker, own);
     }
     open = team.sum(open);
-    untested = team.sum(untested);
-    const u32 blocker = untested > 0 ? separator(solids, ends[0], ends[1]) : NONE;
-    open += blocker == NONE ? untested : 0;
+    if (!IS_AT_EDGE && open > 0) {
+        blocker = separator(solids, ends[0], ends[1]);
+        if (blocker != NONE) open = 0;
+    }
     // Positive floats have the order of their bits.
     sill = bits_as_float(team.minimum(float_bits(sill + 1))) - 1;
     return {open < MIN_FACE_SHARE       ? 0
             : open > 1 - MIN_FACE_SHARE ? 1
                                         : open,
-            min(team.minimum(blockers), blocker), sill};
+            team.minimum(blocker), sill};
 }
 
 // Two centres have a solid between them if each is nearest to its own side of it.
@@ -178,18 +189,9 @@ STAGE(EachCell) list_cut_faces(u32 n, Projection& grid) {
     grid.cuts[cell] = cuts;
 }
 
-// Measuring a face can take long, so a thread has each quarter.
-struct EachCutFace : PerTile<3 * TILE_CELLS> {
-    INLINE static u32 count(const Projection& grid) {
-        return grid.lengths->edge_faces + grid.lengths->faces;
-    }
-    INLINE static u32 team_size(const Projection&) { return 4; }
-};
-
-STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const Walls& walls,
-                             const Bodies& bodies, Projection& grid) {
-    const u32 edges = grid.lengths->edge_faces,
-              face = grid.cut_list[n < edges ? grid.cut_list.size() - 1 - n : n - edges];
+template <bool IS_AT_EDGE>
+INLINE void cut_face(u32 face, Team team, const Settings& settings, const Walls& walls,
+                     const Bodies& bodies, Projection& grid) {
     const u32 cell = face / 3, axis = face % 3;
     const Site &own = grid.sites[cell], &other = grid.sites[next_cell(grid, cell, axis, false)];
     const Solids solids = Solids{settings, walls, bodies, grid}.near(own);
@@ -200,8 +202,8 @@ STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const W
         {centre + own.offset * grid.cell, own.clearance}};
     Passage passage = {0, NONE, NO_SILL};
     if (own.clearance > 0 && other.clearance > 0) {
-        passage = measure_face(solids, middle, axis, ends, found.face.distance > FACE_RADIUS,
-                               n < edges, team);
+        passage = measure_face<IS_AT_EDGE>(solids, middle, axis, ends,
+                                           found.face.distance > FACE_RADIUS, team);
     } else if (!own.is_alone) {
         // The liquid bears on the first solid that it meets, such as a cup's base on the floor.
         const Waystation end = own.clearance > 0 ? ends[1] : ends[0];
@@ -213,4 +215,27 @@ STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const W
     cuts.sill[axis] = passage.sill;
     cuts.distance[axis] = found.face.distance;
     cuts.solid[axis] = passage.blocker != NONE ? passage.blocker : found.solid;
+}
+
+// Measuring a face can take long, so a thread has each quarter.
+struct EachCutFace : Heavy<PerTile<3 * TILE_CELLS>> {
+    INLINE static u32 count(const Projection& grid) { return grid.lengths->faces; }
+    INLINE static u32 team_size(const Projection&) { return 4; }
+};
+
+// At an edge, a thread has each leg of the way through each quarter.
+struct EachEdgeFace : EachCutFace {
+    INLINE static u32 count(const Projection& grid) { return grid.lengths->edge_faces; }
+    INLINE static u32 team_size(const Projection&) { return 16; }
+};
+
+STAGE(EachCutFace) cut_faces(u32 n, Team team, const Settings& settings, const Walls& walls,
+                             const Bodies& bodies, Projection& grid) {
+    cut_face<false>(grid.cut_list[n], team, settings, walls, bodies, grid);
+}
+
+STAGE(EachEdgeFace) cut_edge_faces(u32 n, Team team, const Settings& settings, const Walls& walls,
+                                   const Bodies& bodies, Projection& grid) {
+    cut_face<true>(grid.cut_list[grid.cut_list.size() - 1 - n], team, settings, walls, bodies,
+                   grid);
 }

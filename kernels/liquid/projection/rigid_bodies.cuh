@@ -98,13 +98,16 @@ INLINE bool is_narrow_gap(const Site& site) {
 template <class Visit> INLINE void for_each_cover(const Projection& grid, u32 cell, Visit visit) {
     if (grid.sites[cell].distance > 1.5f) return;
     const Vec3 centre = centre_of(grid, cell);
-    for (u32 n = 0; n < 6; n++) {
-        const u32 axis = n / 2, beyond = next_cell(grid, cell, axis, n % 2);
-        const Side side = {axis, n % 2 ? 1.0f : -1.0f, beyond, n % 2 ? beyond : cell};
-        const f32 share = 1 - open_share(grid, side);
-        if (share > 0 && beyond >= TILE_CELLS)
-            visit(side, grid.cuts[side.holder].solid[axis],
-                  face_point(grid, centre, axis, side.sign), share);
+    // All six are read at once, and a warp's threads then visit their first covers together.
+    u32 covers = 0;
+    for_each_side(grid, cell, [&](Side side) {
+        const bool is_covered = open_share(grid, side) < 1 && side.beyond >= TILE_CELLS;
+        covers |= u32(is_covered) << (2 * side.axis + (side.sign > 0));
+    });
+    for (; covers != 0; covers &= covers - 1) {
+        const Side side = nth_side(grid, cell, lowest_bit(covers));
+        visit(side, grid.cuts[side.holder].solid[side.axis],
+              face_point(grid, centre, side.axis, side.sign), 1 - open_share(grid, side));
     }
 }
 
@@ -121,13 +124,31 @@ INLINE u32 body_at_gap(const Projection& grid, u32 cell) {
 // Gives the free bodies in a cell the impulse of a pressure there.
 INLINE void push_bodies(const Solids& solids, Projection& grid, u32 cell, f32 pressure) {
     if (is_narrow_gap(grid.sites[cell])) return;
-    for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3 point, f32 share) {
-        if (!solids.is_free(solid)) return;
-        const Body& body = solids.bodies.all[solid];
-        add_push(grid.bodies[solid].push, body, lever_to(body, point), side.axis,
-                 side.sign * share * pressure);
-        atomic_add_fixed(grid.bodies[solid].pressure, share * pressure, PUSH_UNIT);
+    // A body takes all of its faces in one sum. Pressure has no torque about the cell's centre.
+    u32 pushed = NONE;
+    Vec3 impulse{};
+    f32 covered = 0;
+    const auto hand_over = [&] {
+        if (pushed == NONE || !solids.is_free(pushed)) return;
+        const Body& body = solids.bodies.all[pushed];
+        CoupledBody& coupled = grid.bodies[pushed];
+        const Vec3 moment = cross(lever_to(body, centre_of(grid, cell)), impulse);
+        atomic_add_fixed(coupled.push.linear, impulse, PUSH_UNIT);
+        atomic_add_fixed(coupled.push.angular, moment, PUSH_UNIT * body.shape.radius);
+        atomic_add_fixed(coupled.pressure, covered * pressure, PUSH_UNIT);
+    };
+    for_each_cover(grid, cell, [&](Side side, u32 solid, Vec3, f32 share) {
+        if (solid & WALL_BIT) return;
+        if (solid != pushed) {
+            hand_over();
+            pushed = solid;
+            impulse = {};
+            covered = 0;
+        }
+        impulse += along_axis(side.axis, side.sign * share * pressure);
+        covered += share;
     });
+    hand_over();
 }
 
 // Takes off a cell's load on the bodies what still liquid would give there, or counts it as air.

@@ -25,7 +25,7 @@ template <u32 SIZE> struct PerTile : Domain<Projection> {
 using EachCell = PerTile<TILE_CELLS>;
 
 struct EachGridTile : PerTile<1> {
-    static constexpr u32 BLOCK_THREADS = TILE_CELLS;
+    static constexpr u32 BLOCK_THREADS = TILE_CELLS, RESIDENT_BLOCKS = 2;
 };
 
 INLINE u32 nth_cell(u32 n) { return n + TILE_CELLS; }
@@ -66,12 +66,15 @@ struct Side {
     u32 beyond, holder;
 };
 
+// The lower and then the upper, along each axis in turn.
+template <u32 SIDE = TILE_SIDE> INLINE Side nth_side(const Projection& grid, u32 cell, u32 n) {
+    const u32 beyond = next_cell<SIDE>(grid, cell, n / 2, n % 2);
+    return {n / 2, n % 2 ? 1.0f : -1.0f, beyond, n % 2 ? beyond : cell};
+}
+
 template <u32 SIDE = TILE_SIDE, class Visit>
 INLINE void for_each_side(const Projection& grid, u32 cell, Visit visit) {
-    UNROLLED for (u32 n = 0; n < 6; n++) {
-        const u32 beyond = next_cell<SIDE>(grid, cell, n / 2, n % 2);
-        visit(Side{n / 2, n % 2 ? 1.0f : -1.0f, beyond, n % 2 ? beyond : cell});
-    }
+    UNROLLED for (u32 n = 0; n < 6; n++) visit(nth_side<SIDE>(grid, cell, n));
 }
 
 INLINE f32 open_share(const Projection& grid, Side side) {
@@ -164,7 +167,8 @@ STAGE(EachEntry) clear_tiles(u32 n, Projection& grid) {
 // cell on each side of those. Returns that tile's entry, or NONE if the table is full.
 INLINE u32 reach_tiles(Projection& grid, Vec3 position) {
     const IVec3 at = round_down(among_centres(grid, position));
-    const u32 index = add_tile(grid, place_of(at));
+    const u32 index =
+        once_for_key(key_of(place_of(at)), [&] { return add_tile(grid, place_of(at)); });
     if (index == NONE) return NONE;
     u32 reach = 1 << 13;
     UNROLLED for (u32 axis = 0, way = 1; axis < 3; axis++, way *= 3) {
@@ -172,7 +176,8 @@ INLINE u32 reach_tiles(Projection& grid, Vec3 position) {
         reach |= within == 0 ? reach >> way : within + 2 >= TILE_SIDE ? reach << way : 0;
     }
     TileEntry& entry = grid.entries[index];
-    if (reach & ~entry.reach) atomic_or(entry.reach, reach);
+    if (reach & ~entry.reach)
+        once_for_key(u64(index) << 32 | reach, [&] { return atomic_or(entry.reach, reach), 0u; });
     return index;
 }
 

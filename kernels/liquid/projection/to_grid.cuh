@@ -89,7 +89,7 @@ STAGE(EachParticle) find_tiles(u32 i, const Particles& particles, Projection& gr
 }
 
 // Lists a particle under its tile, and notes its lowest cell and the cells that it sees.
-STAGE(EachParticle) list_members(u32 i, const Settings& settings, const Walls& walls,
+STAGE(Light<EachParticle>) list_members(u32 i, const Settings& settings, const Walls& walls,
                                  const Bodies& bodies, const Particles& particles,
                                  Projection& grid) {
     const u32 slot = grid.entries[grid.homes[i]].slot;

@@ -191,7 +191,7 @@ INLINE u32 occlude_range(Sph& sph, const Grid& grid, const Walls& walls, const P
     return flags;
 }
 
-STAGE(EachParticleTeam) list_neighbours(u32 i, Team team, const Settings& settings,
+STAGE(Light<EachParticleTeam>) list_neighbours(u32 i, Team team, const Settings& settings,
                                         const Grid& grid, const Walls& walls,
                                         const Particles& particles, Sph& sph, Fault& fault) {
     const Reference reference = sph.references[i];

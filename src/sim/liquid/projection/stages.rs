@@ -24,7 +24,9 @@ fn to_grid(world: &World) -> Schedule {
         for_grains(world, &[FindParcelTiles]),
         Schedule::of("tiles", &[AddNeighbourTiles, BeginGridStep, LinkTiles, RecallTiles]),
         for_bodies(&[IndexSolids]),
-        Schedule::of("solids", &[LocateSolids, ListCutFaces, CutFaces, GroupCells]),
+        Schedule::of("solids", &[LocateSolids, ListCutFaces]),
+        Schedule::of("solids", &[CutEdgeFaces]).beside(Schedule::of("solids", &[CutFaces])),
+        Schedule::of("solids", &[GroupCells]),
         // The two fill different members of the cells' sums.
         Schedule::of("solids", &[MeasureCapacity])
             .beside(Schedule::of("scatter", &[ListMembers, ScatterParticles])),
