@@ -12,10 +12,10 @@
 constexpr f32 BALL_SLACK = 0.2f;
 
 // The radius about a body's centre within which it may meet another while its contacts last. A body
-// that keeps them for longer than MAX_SUBSTEP is slow enough for the first term.
+// that keeps them for longer than BRISK_SUBSTEP is slow enough for the first term.
 INLINE f32 contact_radius(const Body& body) {
     return (1 + MAX_TRAVEL + 2 * CONTACT_MARGIN) * body.shape.radius +
-           2 * length(body.velocity) * MAX_SUBSTEP;
+           2 * length(body.velocity) * BRISK_SUBSTEP;
 }
 
 INLINE bool has_strayed(const Bodies& bodies, u32 b) {
@@ -39,7 +39,7 @@ INLINE void list_partners(const Crew& crew, Bodies& bodies) {
         const Body& body = bodies.all[b];
         for (u32 n = 0; n < MAX_PARTNERS; n++) bodies.partners[b * MAX_PARTNERS + n] = NONE;
         const f32 radius = contact_radius(body) + BALL_SLACK * body.shape.radius +
-                           2 * length(body.velocity) * MAX_SUBSTEP;
+                           2 * length(body.velocity) * BRISK_SUBSTEP;
         return extend(body.centre.as<f32>(), is_present(body) ? radius : 0);
     });
     // Each slot keeps the least value that it is offered and passes the other on, which sorts the

@@ -17,7 +17,7 @@
 // Iterations for each second of a substep, which makes contacts equally firm at any length, and the
 // fewest.
 constexpr f32 ITERATION_RATE = 64000;
-constexpr u32 MIN_ITERATIONS = 3, MAX_ITERATIONS = 64;
+constexpr u32 MIN_ITERATIONS = 3, MAX_ITERATIONS = 128;
 constexpr u32 PUSH_ITERATIONS = 4;
 // Iterations end when none changes a contact's velocity by more than this, in m/s, and the share
 // of its body's speed that is the substep over this time, in seconds.

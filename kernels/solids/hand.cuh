@@ -22,7 +22,8 @@ INLINE Vec3 rotation_vector(Quat q) {
 }
 
 // Adds the hand's pull to the changes of velocity that a body is about to take. `response` is the
-// time they act for, `force` is the liquid's, and `wet_mass` includes the liquid that moves with it.
+// time they act for, `force` is the liquid's, and `wet_mass` includes the liquid that moves with
+// it.
 INLINE void follow_hand(const Settings& settings, const Solution& solution,
                         const HandLimits& limits, f64 time, Body& body, Vec3 force, f32 wet_mass,
                         f32 response) {

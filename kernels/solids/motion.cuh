@@ -157,8 +157,8 @@ INLINE void move_body(const Bodies& bodies, const Substep& substep, Body& body, 
 
 // All threads of a crew call this.
 INLINE void take_substep(const Crew& crew, const Settings& settings, const Solution& solution,
-                         const Walls& walls, const Clock& clock, const Substep& substep,
-                         Bodies& bodies, Fault& fault) {
+                         const Walls& walls, const Substep& substep, Clock& clock, Bodies& bodies,
+                         Fault& fault) {
     BodyState& state = bodies.state[0];
     const u32 count = state.bodies;
     const Horizon horizon = horizon_of(walls, bodies, substep);
@@ -214,11 +214,12 @@ INLINE void take_substep(const Crew& crew, const Settings& settings, const Solut
             follow_head(settings, bodies, clock, body, bodies.loads[b]);
             bodies.loads[b] = {};
         }
-        return age_contacts(body, substep.length, are_contacts_new ? horizon.life : 0);
+        return age_contacts(clock, body, substep.length, are_contacts_new ? horizon.life : 0);
     });
     if (!are_contacts_due && solver.contact_count > 0) solver.follow_gaps();
     if (are_contacts_due && count > 1) update_partners(crew, bodies);
     crew.each(1, [&](u32) {
+        end_substep(substep, clock, state);
         state.are_contacts_due = are_contacts_due;
         if (are_contacts_due) state.active_contacts = 0;
     });
@@ -231,13 +232,14 @@ STAGE(WholeCrew) move_bodies(u32, const Settings& settings, const Solution& solu
     with_crew(bodies, [&](const Crew& crew) {
         const u32 first = bodies.state->substep;
         const u32 end = bodies.has_few_feelers ? bodies.substeps : first + 1;
-        for (u32 index = first; index < min(end, substeps_in(bodies, clock.time_step)); index++) {
-            take_substep(crew, settings, solution, walls, clock, nth_substep(bodies, clock, index),
+        for (u32 index = first; index < end && has_substep_left(bodies, clock); index++) {
+            take_substep(crew, settings, solution, walls, next_substep(bodies, clock, index), clock,
                          bodies, fault);
         }
         crew.wait();
         crew.each(1, [&](u32) {
             bodies.state->substep = end % bodies.substeps;
+            if (end == bodies.substeps) bodies.state->elapsed = 0;
             if (clock.time + clock.time_step >= bodies.state->next_start) clock.wants_survey = 1;
         });
     });

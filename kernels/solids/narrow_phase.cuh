@@ -112,8 +112,9 @@ struct Pose {
 // The widest gap that is a contact, where the two surfaces have this relative speed.
 INLINE f32 contact_margin(const Settings& settings, const Horizon& horizon, const Body& body,
                           f32 speed) {
-    return CONTACT_MARGIN * body.shape.radius + 2 * length(settings.gravity) * square(MAX_SUBSTEP) +
-           (horizon.life + MAX_SUBSTEP) * speed;
+    return CONTACT_MARGIN * body.shape.radius +
+           2 * length(settings.gravity) * square(BRISK_SUBSTEP) +
+           (horizon.life + BRISK_SUBSTEP) * speed;
 }
 
 // A feeler and one other solid, as they will be at the horizon's lead. Arms are from the centre of
@@ -275,7 +276,7 @@ struct EachDueFeeler : EachFeeler {
 
 STAGE(EachDueFeeler) find_contacts(u32 f, const Settings& settings, const Clock& clock,
                                    const Walls& walls, Bodies& bodies, Fault& fault) {
-    const Substep substep = nth_substep(bodies, clock, bodies.state->substep);
-    if (substep.index >= substep.count) return;
+    if (!has_substep_left(bodies, clock)) return;
+    const Substep substep = next_substep(bodies, clock, bodies.state->substep);
     seek_contacts(f, settings, walls, horizon_of(walls, bodies, substep), bodies, fault);
 }

@@ -92,7 +92,8 @@ impl Simulation {
             is_sound(clock.time)
                 && clock.time_step > 0.0
                 && is_sound(clock.time_step.into())
-                && is_sound(clock.previous_time_step.into()),
+                && is_sound(clock.previous_time_step.into())
+                && is_sound(clock.previous_substep.into()),
             "the clock's time or step is out of range"
         );
         engine.set_status(Status {

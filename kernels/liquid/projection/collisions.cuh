@@ -119,8 +119,8 @@ INLINE void avoid_solids(const Settings& settings, const Walls& walls, const Bod
 }
 
 STAGE(Light<EachParticle>) advect_particles(u32 i, const Settings& settings, const Clock& clock,
-                                     const Walls& walls, const Bodies& bodies, Particles& particles,
-                                     Projection& grid) {
+                                            const Walls& walls, const Bodies& bodies,
+                                            Particles& particles, Projection& grid) {
     const Vec4 displacement = grid.displacements[i];
     const Vec3 start = position_of(particles, i);
     Journey journey = {start, start + displacement.xyz(), velocity_of(particles, i),

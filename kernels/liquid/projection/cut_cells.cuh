@@ -39,7 +39,7 @@ STAGE(EachCell) locate_solids(u32 n, const Settings& settings, const Walls& wall
         const SolidFace found = solids.nearest(centre + offset * grid.cell, SOLID_REACH);
         const auto [distance, normal] = found.face;
         if (push == 0) {
-            site = {normal, distance, found.solid, found.next_distance > SITE_RANGE, {}, 0};
+            site = {normal, distance, found.solid, found.next_distance > SITE_RANGE, {}, 0, {}};
             const f32 width = fabsf(normal.x) + fabsf(normal.y) + fabsf(normal.z);
             if (distance < -0.45f * width) break;
         }
@@ -77,9 +77,8 @@ INLINE u32 separator(const Solids& solids, Waystation a, Waystation b, bool may_
     const u32 blocker = solids.between(a.point, a.clearance, b.point, b.clearance);
     const bool is_tighter = a.clearance < b.clearance;
     const bool is_passable =
-        blocker == NONE ||
-        (may_go_round &&
-         solids.has_way_round(is_tighter ? a.point : b.point, is_tighter ? b.point : a.point));
+        blocker == NONE || (may_go_round && solids.has_way_round(is_tighter ? a.point : b.point,
+                                                                 is_tighter ? b.point : a.point));
     return is_passable ? NONE : blocker;
 }
 

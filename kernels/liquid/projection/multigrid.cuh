@@ -150,15 +150,21 @@ INLINE CoarseCell coarse_cell(const Projection& grid, u32 slot) {
     return cell;
 }
 
+using EachCellOfLevel3 = PerTile<CELLS_OF<3>>;
+
+STAGE(EachCellOfLevel3) restrict_3(u32 n, Projection& grid) {
+    restrict_to<3>(grid, n);
+    grid.coarse_cells[n + 1] = coarse_cell(grid, n + 1);
+}
+
 // The sweeps are the same backwards, as the conjugate gradients need, and enough to cross the
 // tiles.
 STAGE(OneBlock) solve_coarsest(u32, Projection& grid) {
     const u32 slots = grid.step->tiles;
     Buffer<CoarseCell> cells = block_scratch(grid.coarse_cells, slots);
-    in_parallel(slots, [&](u32 slot) {
-        if (slot > 0) restrict_to<3>(grid, slot - 1);
-        cells[slot] = coarse_cell(grid, slot);
-    });
+    // The threads copy neighbouring words, which is quicker than a whole cell each.
+    in_parallel(slots * sizeof(CoarseCell) / sizeof(Word),
+                [&](u32 n) { ((Word*)cells.data)[n] = ((Word*)grid.coarse_cells.data)[n]; });
     for (u32 half = 0, halves = 2 * u32(cbrtf(slots - 1) + 0.5f) + 1; half < halves; half++) {
         in_parallel(slots, [&](u32 slot) {
             CoarseCell& cell = cells[slot];

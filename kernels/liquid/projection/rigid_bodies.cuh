@@ -323,7 +323,7 @@ STAGE(EachBody) review_bodies(u32 b, const Settings& settings, const Solution& s
     // The liquid moves for a whole step at its new velocity. A body that gained its own little by
     // little would lag behind, and a floating one would bob ever higher.
     const Twist lag =
-        change * (clock.time_step / 2 * (1 - 1.0f / substeps_in(bodies, clock.time_step)));
+        change * ((clock.time_step - bodies.state->squared_lengths / clock.time_step) / 2);
     body.centre += lag.linear.as<f64>();
     body.orientation =
         compose(rotation_about(normalize(lag.angular), length(lag.angular)), body.orientation);

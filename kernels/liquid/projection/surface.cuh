@@ -149,7 +149,7 @@ INLINE f32 first_guess(const Projection& grid, u32 cell) {
 STAGE(EachCell) find_surface(u32 n, const Settings& settings, const Solution& solution,
                              const Walls& walls, const Sources& sources, Projection& grid) {
     const u32 cell = nth_cell(n);
-    Medium medium = {1, 1, solution.solvent_viscosity};
+    Medium medium = {1, 1, solution.solvent_viscosity, 0};
     if (grid.sites[cell].clearance > 0 &&
         (grid.fullness[cell].near_amount > 0 || grid.sums[cell].hole > 0)) {
         const Fullness near = smooth(grid, cell, [&](u32 other) { return grid.fullness[other]; });

@@ -90,8 +90,8 @@ STAGE(EachParticle) find_tiles(u32 i, const Particles& particles, Projection& gr
 
 // Lists a particle under its tile, and notes its lowest cell and the cells that it sees.
 STAGE(Light<EachParticle>) list_members(u32 i, const Settings& settings, const Walls& walls,
-                                 const Bodies& bodies, const Particles& particles,
-                                 Projection& grid) {
+                                        const Bodies& bodies, const Particles& particles,
+                                        Projection& grid) {
     const u32 slot = grid.entries[grid.homes[i]].slot;
     grid.members[grid.tiles[slot].first_member + grid.corners[i]] = i;
     const Vec3 at = among_centres(grid, position_of(particles, i));

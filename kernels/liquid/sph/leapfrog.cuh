@@ -209,17 +209,18 @@ INLINE void move_particle(u32 i, const Settings& settings, const Solution& solut
 
 // A scene with no bodies has a leaner kernel of its own.
 STAGE(Heavy<EachParticle>) move_particles(u32 i, const Settings& settings, const Solution& solution,
-                                   const Clock& clock, const Walls& walls, const Sources& sources,
-                                   Bodies& bodies, Particles& particles, Sph& sph, Fault& fault) {
+                                          const Clock& clock, const Walls& walls,
+                                          const Sources& sources, Bodies& bodies,
+                                          Particles& particles, Sph& sph, Fault& fault) {
     move_particle<false>(i, settings, solution, clock, walls, sources, bodies, particles, sph,
                          fault);
 }
 
 STAGE(Heavy<EachParticle>) move_particles_among_bodies(u32 i, const Settings& settings,
-                                                const Solution& solution, const Clock& clock,
-                                                const Walls& walls, const Sources& sources,
-                                                Bodies& bodies, Particles& particles, Sph& sph,
-                                                Fault& fault) {
+                                                       const Solution& solution, const Clock& clock,
+                                                       const Walls& walls, const Sources& sources,
+                                                       Bodies& bodies, Particles& particles,
+                                                       Sph& sph, Fault& fault) {
     move_particle<true>(i, settings, solution, clock, walls, sources, bodies, particles, sph,
                         fault);
 }

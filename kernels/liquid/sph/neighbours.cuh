@@ -192,8 +192,8 @@ INLINE u32 occlude_range(Sph& sph, const Grid& grid, const Walls& walls, const P
 }
 
 STAGE(Light<EachParticleTeam>) list_neighbours(u32 i, Team team, const Settings& settings,
-                                        const Grid& grid, const Walls& walls,
-                                        const Particles& particles, Sph& sph, Fault& fault) {
+                                               const Grid& grid, const Walls& walls,
+                                               const Particles& particles, Sph& sph, Fault& fault) {
     const Reference reference = sph.references[i];
     const Vec3 here = reference.position;
     const bool near_occluder = sph.clearances[i] < grid.radius;

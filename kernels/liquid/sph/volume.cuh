@@ -53,8 +53,9 @@ INLINE f32 share_in_walls(const Sph& sph, const Walls& walls, Vec3 point, Team t
            team.sum(weights) / sph.lattice_weight;
 }
 
-STAGE(Light<EachParticleTeam>) sum_densities(u32 i, Team team, const Clock& clock, const Sources& sources,
-                                      const Walls& walls, const Particles& particles, Sph& sph) {
+STAGE(Light<EachParticleTeam>) sum_densities(u32 i, Team team, const Clock& clock,
+                                             const Sources& sources, const Walls& walls,
+                                             const Particles& particles, Sph& sph) {
     const Neighbour<f32> self = load_neighbour(particles, i);
     f32 weights = 0, moment = 0;
     // The diagonal of Σ W·(v·r)·r⊗r, and its yz, zx and xy.

@@ -68,7 +68,8 @@ shared! {
         stop_step: u64,
         /// Whether the run pauses for the host to survey the bodies.
         wants_survey: u32,
-        padding: u32,
+        /// The length of the bodies' last substep, or zero if they have taken none.
+        previous_substep: f32,
     }
 
     struct Fault {

@@ -7,8 +7,8 @@ use crate::sim::geometry::layout::{Trajectory, Waypoint};
 shared! {
     /// The natural frequency of the coupling to a hand, in rad/s.
     const HOLD_RATE: f32 = 100.0;
-    /// The longest substep of the bodies, in seconds.
-    const MAX_SUBSTEP: f32 = 5.01e-4;
+    /// The longest substep of the bodies while any moves fast, in seconds.
+    const BRISK_SUBSTEP: f32 = 5.01e-4;
     /// The solids that one feeler can touch at once.
     const CONTACTS_OF_A_FEELER: u32 = 3;
     /// The larger bodies that one body can be near at once.
@@ -431,6 +431,9 @@ shared! {
         feelers: u32,
         /// The next substep of this step.
         substep: u32,
+        /// The sums of the lengths of the earlier ones, and of their squares.
+        elapsed: f32,
+        squared_lengths: f32,
         active_contacts: u32,
         /// Whether the next substep starts by seeking contacts.
         are_contacts_due: u32,

@@ -14,7 +14,7 @@ mod survey;
 
 use bytemuck::Zeroable;
 
-use layout::{Bodies, Body, BodyGrid, HandLimits, MAX_SUBSTEP, Script};
+use layout::{BRISK_SUBSTEP, Bodies, Body, BodyGrid, HandLimits, Script};
 pub use roster::{Member, Roster};
 pub use shape::{IN_OPENING, Shape};
 pub use stored::put_fields;
@@ -59,7 +59,7 @@ impl Bodies {
             scripts: device.buffer_of(&scripts)?,
             waypoints: device.buffer_of(&waypoints)?,
             hand_limits,
-            substeps: ((time_step / MAX_SUBSTEP).ceil() as u32).clamp(1, MAX_SUBSTEPS),
+            substeps: ((time_step / BRISK_SUBSTEP).ceil() as u32).clamp(1, MAX_SUBSTEPS),
             any_wears: model.bodies.iter().any(crate::model::Body::wears).into(),
             ..Zeroable::zeroed()
         })

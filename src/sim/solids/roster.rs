@@ -27,6 +27,9 @@ const FEW_FEELERS: usize = 512;
 const FEELERS_FOR_A_BLOCK: usize = 256;
 const CREW_BLOCKS: RangeInclusive<usize> = 12..=128;
 
+/// A body that has not moved yet counts as fast.
+const UNKNOWN_PACE: f32 = 1e6;
+
 /// A body with all that belongs to it.
 #[derive(Clone)]
 pub struct Member {
@@ -136,6 +139,7 @@ impl Roster {
                 velocity: given.velocity,
                 angular_velocity: given.trajectory.angular_velocity,
                 vacated,
+                pace: UNKNOWN_PACE,
                 mass: given.mass() as f32,
                 is_driven: (given.motion == Motion::Driven).into(),
                 is_waiting: (!given.is_present()).into(),

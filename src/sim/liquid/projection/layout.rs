@@ -1,4 +1,6 @@
 //! Lengths on the grid are in cells. Velocities are in m/s.
+//!
+//! A cell's structs are aligned as `Vec4`, so that a GPU reads and writes 16 bytes at a time.
 
 use glam::{DVec3, IVec3, Mat3, Quat, UVec3, Vec3, Vec4};
 
@@ -43,6 +45,7 @@ shared! {
 
     /// The nearest solid to a cell's centre, and the open point that stands for the cell.
     struct Site {
+        alignment: [Vec4; 0],
         normal: Vec3,
         distance: f32,
         /// A body, or a wall with `WALL_BIT`.
@@ -53,10 +56,12 @@ shared! {
         offset: Vec3,
         /// Its distance from any solid. It is zero for a cell that takes no part.
         clearance: f32,
+        padding: [u32; 2],
     }
 
     /// How solids cut a cell's three lower faces.
     struct Cuts {
+        alignment: [Vec4; 0],
         /// The share of each that is open.
         open: Vec3,
         /// From the middle of each to the nearest solid.
@@ -68,6 +73,7 @@ shared! {
 
     /// The fixed-point sums that a cell takes from the particles and the solids round it.
     struct CellSums {
+        alignment: [Vec4; 0],
         momentum: IVec3,
         weight: UVec3,
         /// The volumes of liquid and of point bodies.
@@ -84,6 +90,7 @@ shared! {
 
     /// What bodies and nozzles add to a cell, in fixed point.
     struct Forcing {
+        alignment: [Vec4; 0],
         impulse: FixedVec3,
         resistance: i64,
         inflow: i64,
@@ -93,6 +100,7 @@ shared! {
 
     /// How full a cell is, and the first of two passes that smooth that.
     struct Fullness {
+        alignment: [Vec4; 0],
         near_amount: f32,
         near_capacity: f32,
         /// A weighted sum of the fills beside it, and the sum of the weights.
@@ -102,16 +110,19 @@ shared! {
 
     /// The liquid at a cell's centre.
     struct Medium {
+        alignment: [Vec4; 0],
         /// The distance to the free surface, up to one cell. It is negative in the liquid.
         level: f32,
         /// Over the solvent's.
         density: f32,
         /// The dynamic viscosity, over the solvent's density.
         viscosity: f32,
+        padding: u32,
     }
 
     /// What a cell keeps from one step to the next.
     struct Past {
+        alignment: [Vec4; 0],
         /// Of its lower faces, by gravity and pressure.
         acceleration: Vec3,
         /// Over the solvent's density.
@@ -120,6 +131,7 @@ shared! {
 
     /// A cell's lower faces within a step.
     struct Flow {
+        alignment: [Vec4; 0],
         /// As the particles gave it.
         start: Vec3,
         velocity: Vec3,
@@ -130,6 +142,7 @@ shared! {
 
     /// The viscous equations of a cell's lower faces.
     struct Friction {
+        alignment: [Vec4; 0],
         source: Vec3,
         /// The conductance from the liquid round the face to the nearest solid.
         wall: Vec3,
@@ -139,6 +152,7 @@ shared! {
         links: u32,
         /// How nearly the grid resolves the boundary layer here.
         no_slip: f32,
+        padding: u32,
     }
 
     /// What a face gives back to the particles.

@@ -83,7 +83,7 @@ pub fn of(world: &World) -> SolverStages {
     let pressure_iteration = Schedule::sequence([
         Schedule::of("pressure", &[UpdateSolution]),
         Schedule::of("pressure", &[Descend0, Restrict1, Descend1, Restrict2, Descend2]),
-        Schedule::of("pressure", &[SolveCoarsest]),
+        Schedule::of("pressure", &[Restrict3, SolveCoarsest]),
         Schedule::of("pressure", &[Prolong2, Ascend2, Prolong1, Ascend1, Prolong0, Ascend0]),
         for_bodies(&[PushWithCorrection, RespondToCorrection]),
         Schedule::of("pressure", &[Multiply, JudgeIteration]),

@@ -40,7 +40,7 @@ pub fn load(engine: &mut Engine, columns: &Columns) -> Result<()> {
         accelerations.len() == places.len() * CELLS && pressures.len() == accelerations.len(),
         "the grid's cells do not fit `{PLACES}`"
     );
-    let past = |(acceleration, pressure)| Past { acceleration, pressure };
+    let past = |(acceleration, pressure)| Past { alignment: [], acceleration, pressure };
     let history: Vec<Past> = accelerations.into_iter().zip(pressures).map(past).collect();
 
     let (device, grid) = (&mut engine.device, &mut engine.world.liquid.projection);
