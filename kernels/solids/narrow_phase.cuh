@@ -12,8 +12,9 @@
 #include "solids/substep.cuh"
 
 constexpr u32 SLIDES = 6;
-// The furthest that a feeler slides, over its reach. What lies beyond belongs to another.
-constexpr f32 MAX_SLIDE = 1.1f;
+// How far a feeler must look for a contact, over its reach. One that it finds further off is kept
+// all the same, since the feeler that lies nearer may have slid to another.
+constexpr f32 SOUGHT_SLIDE = 1.1f;
 // A point is taken to the surface in this many steps, or until it is within this many cells.
 constexpr u32 PROJECTIONS = 3;
 constexpr f32 ON_SURFACE = 2e-3f;
@@ -54,7 +55,7 @@ INLINE Touch slide(const Bodies& bodies, const Body& body, Vec3 start, f32 margi
     f32 stride = 2 * cell + positive_part(touch.face.distance);
     for (u32 n = 0; n < SLIDES && length(touch.slope) > ALIGNED; n++) {
         // It gives up where the rest of its reach, at this slope, would not close the gap.
-        const f32 left = max(MAX_SLIDE * reach - length(touch.point - start), reach / 2);
+        const f32 left = max(SOUGHT_SLIDE * reach - length(touch.point - start), reach / 2);
         if (touch.face.distance - left * length(touch.slope) > margin + cell / 10) break;
         const Vec3 step = touch.slope * min(stride, reach / length(touch.slope));
         const Touch next = touch_near(touch.point - step);
@@ -189,7 +190,7 @@ struct Encounter {
         // A side that faces away from the other solid leaves it to those that face it.
         if (face.distance > reach + margin || dot(face.normal, feeler.normal) > 0.3f) return false;
         const f32 slope = length(cross(face.normal, feeler.normal));
-        return face.distance - MAX_SLIDE * reach * slope <= margin + finest_cell(body);
+        return face.distance - SOUGHT_SLIDE * reach * slope <= margin + finest_cell(body);
     }
 };
 
@@ -249,9 +250,7 @@ INLINE void seek_contacts(u32 f, const Settings& settings, const Walls& walls,
             const Encounter met = encounter(lowest_bit(left));
             const Touch touch = slide(bodies, body, feeler.position, met.margin,
                                       [&](Vec3 point) { return met.face_at(point); });
-            if (touch.face.distance > met.margin ||
-                length(touch.point - feeler.position) > MAX_SLIDE * body.shape.feeler_reach)
-                continue;
+            if (touch.face.distance > met.margin) continue;
             const Vec3 arm = rotate(pose.orientation, touch.point);
             const Vec3 normal = rotate(pose.orientation, touch.face.normal);
             const Vec3 velocity = met.relative_velocity(arm);
