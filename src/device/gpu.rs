@@ -1,7 +1,8 @@
 //! A card with the kernels loaded, and how each is launched on it.
 
+use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cudarc::driver::{CudaContext, CudaFunction, CudaStream, DriverError, sys};
 use cudarc::nvrtc::Ptx;
@@ -16,6 +17,12 @@ const KERNELS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/kernels.fatbin"
 /// A stage has at most this many times the blocks that fill the card.
 const WAVES: u32 = 8;
 
+/// For each stage, with the blocks of it that fill the card.
+type Kernels = Arc<[(CudaFunction, u32)]>;
+
+/// By card. They stay loaded, so that only the first back end on a card waits for them.
+static LOADED: Mutex<BTreeMap<usize, Kernels>> = Mutex::new(BTreeMap::new());
+
 impl From<DriverError> for Error {
     fn from(error: DriverError) -> Self {
         Self::Backend(format!("CUDA failed: {error}"))
@@ -28,12 +35,32 @@ pub struct Gpu {
     pub(super) processors: u32,
     /// All work goes through this one stream, in order.
     pub(crate) stream: Arc<CudaStream>,
-    /// For each stage, with the blocks of it that fill the card.
-    kernels: Vec<(CudaFunction, u32)>,
+    kernels: Kernels,
 }
 
 fn unusable<T>(cause: impl Into<String>) -> Result<T> {
     Err(Error::Backend(cause.into()))
+}
+
+fn load_kernels(context: &Arc<CudaContext>, name: &str, processors: u32) -> Result<Kernels> {
+    let mut loaded = LOADED.lock().expect("no holder panics");
+    if let Some(kernels) = loaded.get(&context.ordinal()) {
+        return Ok(kernels.clone());
+    }
+    let module = context.load_module(Ptx::from_binary(KERNELS.into())).or_else(|error| {
+        unusable(format!(
+            "the kernels do not load on {name}; they need a Turing card or a later one: {error}"
+        ))
+    })?;
+    let load = |stage: &Stage| {
+        let kernel = module.load_function(stage.kernel_name())?;
+        let blocks =
+            processors * kernel.occupancy_max_active_blocks_per_multiprocessor(BLOCK, 0, None)?;
+        Ok((kernel, blocks))
+    };
+    let kernels: Kernels = Stage::ALL.iter().map(load).collect::<Result<_>>()?;
+    loaded.insert(context.ordinal(), kernels.clone());
+    Ok(kernels)
 }
 
 impl Gpu {
@@ -79,21 +106,10 @@ impl Gpu {
         // SAFETY: one stream orders everything.
         unsafe { context.disable_event_tracking() };
         let name = context.name()?;
-        let module = context.load_module(Ptx::from_binary(KERNELS.into())).or_else(|error| {
-            unusable(format!(
-                "the kernels do not load on {name}; they need a Turing card or a later one: {error}"
-            ))
-        })?;
         let processors = context
             .attribute(sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?
             as u32;
-        let load = |stage: &Stage| {
-            let kernel = module.load_function(stage.kernel_name())?;
-            let blocks = processors
-                * kernel.occupancy_max_active_blocks_per_multiprocessor(BLOCK, 0, None)?;
-            Ok((kernel, blocks))
-        };
-        let kernels = Stage::ALL.iter().map(load).collect::<Result<_>>()?;
+        let kernels = load_kernels(&context, &name, processors)?;
         Ok(Self { name, processors, stream: context.new_stream()?, kernels })
     }
 

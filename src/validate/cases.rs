@@ -75,7 +75,7 @@ pub const CASES: &[Case] = &[
     Case { name: "powder",      quick: ALL,     held: Only(Projection),run: powders::dissolving,  source: "Hixson & Crowell 1931, summed over sizes" },
     Case { name: "coats",       quick: NONE,    held: Both,            run: formulations::coats,  source: "k·A·C_sat" },
     Case { name: "two-layer",   quick: NONE,    held: Only(Projection),run: formulations::two_layer, source: "conservation" },
-    Case { name: "rushton",     quick: NONE,    held: One(Projection), run: formulations::rushton, source: "Rushton, Costich & Everett 1950; Bates, Fondy & Corpstein 1963" },
+    Case { name: "rushton",     quick: NONE,    held: Only(Projection),run: formulations::rushton, source: "Rushton, Costich & Everett 1950; Bates, Fondy & Corpstein 1963" },
     Case { name: "ideal-gas",   quick: ALL,     held: Only(Sph),       run: flows::ideal_gas,     source: "Kim & Park 2017, Fig. 10" },
 ];
 

@@ -87,7 +87,8 @@ fn the_torque_in_a_couette_flow_is_the_viscous_one(backend: &Backend) {
              fill = [{{ shape.box.size = [1, 1, {}], position = [0, 0, -0.02] }}]",
             2.0 * depth
         );
-        let loads = mean_loads(&mut start(&scene, backend), 0.25, 0.3);
+        // The shallow pool's surface lies on a plane of cell centres, so its loads flicker.
+        let loads = mean_loads(&mut start(&scene, backend), 0.25, 0.5);
         // Forces between pairs cancel, and a grid only comes near to that.
         assert_near(loads[0].torque.z, -loads[1].torque.z, if is_sph() { 0.02 } else { 0.1 });
         assert_near(loads[1].power, -loads[1].torque.z * rate, 1e-5);

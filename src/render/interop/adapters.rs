@@ -1,6 +1,7 @@
 //! The machine's Vulkan adapters, and which of them a user means.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
@@ -19,10 +20,6 @@ pub struct Adapter {
 
 impl Adapter {
     pub fn list() -> Vec<Self> {
-        Self::list_in(&instance())
-    }
-
-    fn list_in(instance: &wgpu::Instance) -> Vec<Self> {
         let describe = |(number, handle): (usize, wgpu::Adapter)| {
             let info = handle.get_info();
             let kind = match info.device_type {
@@ -34,13 +31,13 @@ impl Adapter {
             };
             Self { number, name: info.name, kind, handle }
         };
-        let handles = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::VULKAN));
+        let handles = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::VULKAN));
         handles.into_iter().enumerate().map(describe).collect()
     }
 
     /// The adapters that `wanted` names, or all where it is `None`. There is at least one.
-    pub(super) fn find(instance: &wgpu::Instance, wanted: Option<&str>) -> Result<Vec<Self>> {
-        let mut adapters = Self::list_in(instance);
+    pub(super) fn find(wanted: Option<&str>) -> Result<Vec<Self>> {
+        let mut adapters = Self::list();
         let Some(wanted) = wanted else {
             ensure!(!adapters.is_empty(), NO_ADAPTER);
             return Ok(adapters);
@@ -76,6 +73,8 @@ impl fmt::Display for Adapter {
 const NO_ADAPTER: &str = "there is no Vulkan adapter. Install the Vulkan loader and a driver: on \
     Debian or Ubuntu, `libvulkan1` with NVIDIA's driver, or with `mesa-vulkan-drivers` to draw in software";
 
-pub(super) fn instance() -> wgpu::Instance {
+/// It is never dropped. That would unload the driver, whose code a thread that has drawn may still
+/// call as it ends.
+pub(super) static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env())
-}
+});

@@ -33,12 +33,11 @@ impl Graphics {
         wanted: Option<&str>,
         mut try_out: impl FnMut(Arc<Self>) -> Result<T>,
     ) -> Result<T> {
-        let instance = adapters::instance();
         let sharing = |adapter: &Adapter| match backend {
             Backend::Cuda(gpu) if can_share(&adapter.handle, gpu) => Some(gpu.clone()),
             _ => None,
         };
-        let mut adapters = Adapter::find(&instance, wanted)?;
+        let mut adapters = Adapter::find(wanted)?;
         adapters.sort_by_cached_key(|adapter| {
             let kind = adapter.handle.get_info().device_type;
             Reverse((
@@ -48,7 +47,7 @@ impl Graphics {
             ))
         });
         for adapter in &adapters {
-            let opened = Self::open(&instance, adapter.handle.clone(), sharing(adapter));
+            let opened = Self::open(adapter.handle.clone(), sharing(adapter));
             match opened.and_then(&mut try_out) {
                 Ok(working) => return Ok(working),
                 Err(error) => say!(
@@ -64,18 +63,20 @@ impl Graphics {
         }
     }
 
-    fn open(
-        instance: &wgpu::Instance,
-        adapter: wgpu::Adapter,
-        shared_with: Option<Arc<Gpu>>,
-    ) -> Result<Arc<Self>> {
+    fn open(adapter: wgpu::Adapter, shared_with: Option<Arc<Gpu>>) -> Result<Arc<Self>> {
         let descriptor =
             wgpu::DeviceDescriptor { required_limits: adapter.limits(), ..Default::default() };
         let (device, queue) = match shared_with {
             Some(_) => open_for_sharing(&adapter, &descriptor)?,
             None => pollster::block_on(adapter.request_device(&descriptor))?,
         };
-        Ok(Arc::new(Self { instance: instance.clone(), adapter, device, queue, shared_with }))
+        Ok(Arc::new(Self {
+            instance: adapters::INSTANCE.clone(),
+            adapter,
+            device,
+            queue,
+            shared_with,
+        }))
     }
 
     /// The adapter, and how particles reach it.
