@@ -96,11 +96,13 @@ STAGE(EachGridTile) assemble(u32 index, const Settings& settings, const Walls& w
     coarsen<1>(grid, slot);
 }
 
-// As a share of the whole liquid's volume, at the start of the latest step.
-INLINE f32 overall_volume_error(const Settings& settings, const Particles& particles,
-                                const Projection& grid) {
+// As a share of the whole liquid's volume, at the start of the latest step. An emitter adds a whole
+// layer of particles at once, while the grid takes its flow steadily, so that much is no error.
+INLINE f32 overall_volume_error(const Settings& settings, const Sources& sources,
+                                const Particles& particles, const Projection& grid) {
+    const f32 layers = sources.nozzle_points.size() * particle_volume(settings);
     const f32 volume = max(particles.counts->particles, 1u) * particle_volume(settings);
-    return fabsf(f32(grid.state->swelling)) / volume;
+    return positive_part(fabsf(f32(grid.state->swelling)) - layers) / volume;
 }
 
 STAGE(Once) begin_pressure(u32, const Settings& settings, const Particles& particles, Clock& clock,
@@ -216,14 +218,14 @@ STAGE(Once) judge_iteration(u32, Clock& clock, Fault& fault, Projection& grid) {
 // An integer that has a float's order.
 INLINE u32 ordered_bits(f32 value) { return float_bits(value) ^ (value < 0 ? ~0u : 1u << 31); }
 
-STAGE(EachCell) project(u32 n, const Settings& settings, const Particles& particles,
-                        Projection& grid) {
+STAGE(EachCell) project(u32 n, const Settings& settings, const Sources& sources,
+                        const Particles& particles, Projection& grid) {
     const u32 cell = nth_cell(n);
     Flow& flow = grid.flow[cell];
     const auto change = [&](u32 of) {
         return is_liquid(grid, of) ? grid.solution[of].pressure - first_guess(grid, of) : 0;
     };
-    const f32 error = overall_volume_error(settings, particles, grid) / VOLUME_TOLERANCE;
+    const f32 error = overall_volume_error(settings, sources, particles, grid) / VOLUME_TOLERANCE;
     const f32 gain = VOLUME_GAIN + (1 - VOLUME_GAIN) * ramp(error, 0.5f, 1);
     Vec3 acceleration = settings.gravity;
     UNROLLED for (u32 axis = 0; axis < 3; axis++) {

@@ -56,17 +56,18 @@ INLINE f32 time_to_cover(f32 distance, f32 speed, f32 gravity) {
 
 // Liquid that strikes a pool or a wall goes as far into it as it moves in a step, before any
 // pressure stops it. So steps are shorter while its volume is in error.
-INLINE f32 courant_number(const Settings& settings, const Particles& particles,
-                          const Projection& grid) {
-    const f32 error = max(overall_volume_error(settings, particles, grid), VOLUME_TOLERANCE);
+INLINE f32 courant_number(const Settings& settings, const Sources& sources,
+                          const Particles& particles, const Projection& grid) {
+    const f32 error =
+        max(overall_volume_error(settings, sources, particles, grid), VOLUME_TOLERANCE);
     return max(COURANT_NUMBER * square(VOLUME_TOLERANCE / error), MIN_COURANT_NUMBER);
 }
 
-INLINE void limit_by_flow(const Settings& settings, const Walls& walls, const Particles& particles,
-                          f32 body_speed, Projection& grid) {
+INLINE void limit_by_flow(const Settings& settings, const Walls& walls, const Sources& sources,
+                          const Particles& particles, f32 body_speed, Projection& grid) {
     ProjectionState& state = grid.state[0];
     const f32 gravity = length(settings.gravity), speed = max(state.max_speed, walls.max_speed);
-    const f32 courant = courant_number(settings, particles, grid);
+    const f32 courant = courant_number(settings, sources, particles, grid);
     const f32 limit = min(time_to_cover(courant * grid.cell, speed, gravity),
                           time_to_cover(BODY_COURANT_NUMBER * grid.cell, body_speed, gravity));
     const f32 ball_limit = time_to_cover(BALL_COURANT_NUMBER * grid.cell, state.max_ball_speed, 0);
@@ -76,13 +77,14 @@ INLINE void limit_by_flow(const Settings& settings, const Walls& walls, const Pa
 
 // Before the first step.
 STAGE(Once) start_clock(u32, const Settings& settings, const Solution& solution, const Walls& walls,
-                        const Particles& particles, const Dissolution& dissolution,
-                        const Bodies& bodies, Clock& clock, Projection& grid) {
+                        const Sources& sources, const Particles& particles,
+                        const Dissolution& dissolution, const Bodies& bodies, Clock& clock,
+                        Projection& grid) {
     f32 body_speed = 0;
     for (u32 b = 0; b < bodies.state->bodies; b++)
         body_speed = max(body_speed, surface_speed(bodies.all[b]));
     grid.state->limit = FAR;
-    limit_by_flow(settings, walls, particles, body_speed, grid);
+    limit_by_flow(settings, walls, sources, particles, body_speed, grid);
     grid.state->limit /= 4;
     grid.state->steps_with_holes = STEPS_TO_CLOSE_HOLES;
     fit_time_step(settings, solution, dissolution, bodies, grid, clock);
@@ -105,15 +107,15 @@ STAGE(EachWall) advance_walls(u32 w, const Clock& clock, Walls& walls, Projectio
 }
 
 STAGE(Once) end_grid_step(u32, const Settings& settings, const Solution& solution,
-                          const Walls& walls, const Particles& particles, const Fault& fault,
-                          Clock& clock, Dissolution& dissolution, Bodies& bodies,
-                          Projection& grid) {
+                          const Walls& walls, const Sources& sources, const Particles& particles,
+                          const Fault& fault, Clock& clock, Dissolution& dissolution,
+                          Bodies& bodies, Projection& grid) {
     ProjectionState& state = grid.state[0];
     end_exchange(settings, solution, clock, particles, dissolution, bodies);
     advance_clock(clock);
     if (state.landing > 0) clock.time = state.landing;
     if (clock.time >= bodies.state->next_start) clock.wants_survey = 1;
-    limit_by_flow(settings, walls, particles, bodies.state->max_speed, grid);
+    limit_by_flow(settings, walls, sources, particles, bodies.state->max_speed, grid);
     bodies.state->max_speed = 0;
     fit_time_step(settings, solution, dissolution, bodies, grid, clock);
     state.steps_with_holes -= state.steps_with_holes > 0;
