@@ -6,6 +6,8 @@
 
 // How many of a crumbling body's elements a new parcel tries, for one that is wet.
 constexpr u32 BIRTHPLACE_TRIES = 8;
+// How far from its parcel a new liquid particle may appear along each axis, in spacings.
+constexpr f32 BIRTH_SCATTER = 0.02f;
 
 struct EachParcel : Heavy<Domain<Powders>> {
     INLINE static u32 count(const Powders& powders) { return powders.parcels.size(); }
@@ -85,24 +87,55 @@ INLINE void admit_parcel(const Settings& settings, const Clock& clock, const Wal
     parcel.position = clear_of_walls(walls, parcel.position, BIRTH_OFFSET * settings.spacing);
 }
 
-// Liquid takes the place of the grains that have dissolved, as it does a body's.
-STAGE(OneBlock) replace_grains(u32, const Settings& settings, const Walls& walls, Powders& powders,
-                               Particles& particles) {
-    if (!powders.has_births[0]) return;
+// Liquid takes the place of the grains that have dissolved, as it does a body's. The volumes that
+// the parcels have vacated are laid end to end, and the new particles are spread evenly along them
+// from a random start (systematic sampling). So their number is exact, and each parcel has its fair
+// chance. The last parcel to get one keeps the part of a particle that is left over.
+STAGE(OneBlock) replace_grains(u32, const Settings& settings, const Clock& clock,
+                               const Walls& walls, Powders& powders, Particles& particles) {
+    const i64 total = powders.vacated[0];
+    const u32 due = u32(total / WHOLE), count = powders.parcels.size();
+    if (due == 0) return;
     const ParticleCounts before = particles.counts[0];
-    wait_for_block();
-    in_parallel(1, [&](u32) { powders.has_births[0] = 0; });
-    const u32 due = rank_in_parallel(
-        powders.parcels.size(), [&](u32 n) { return powders.parcels[n].vacated >= 1; },
-        [&](u32 n, u32 rank) {
-            Parcel& parcel = powders.parcels[n];
-            parcel.vacated -= 1;
-            if (parcel.vacated >= 1) atomic_or(powders.has_births[0], 1);
-            if (before.particles + rank < particles.capacity)
-                add_particle(
-                    particles, before, rank,
-                    clear_of_walls(walls, parcel.position, BIRTH_OFFSET * settings.spacing),
-                    parcel.stream, 0);
+    const auto for_each_in_run = [&](u32 run, auto visit) {
+        const u32 length = (count + PARCEL_RUNS - 1) / PARCEL_RUNS;
+        for (u32 n = run * length; n < min((run + 1) * length, count); n++)
+            visit(powders.parcels[n]);
+    };
+    Buffer<i64> sums = block_scratch(powders.run_sums, PARCEL_RUNS);
+    in_parallel(PARCEL_RUNS, [&](u32 run) {
+        i64 sum = 0;
+        for_each_in_run(run, [&](const Parcel& parcel) { sum += parcel.vacated; });
+        sums[run] = sum;
+    });
+    in_parallel(1, [&](u32) {
+        for (u32 run = 1; run < PARCEL_RUNS; run++) sums[run] += sums[run - 1];
+    });
+    const f64 start = Dice(count, clock.steps).bits() * 0x1p-32;
+    const auto births_within = [&](i64 volume) {
+        return min(u32(f64(volume) / f64(total) * due + start), due);
+    };
+    in_parallel(PARCEL_RUNS, [&](u32 run) {
+        i64 volume = run > 0 ? sums[run - 1] : 0;
+        u32 rank = births_within(volume);
+        for_each_in_run(run, [&](Parcel& parcel) {
+            if (parcel.vacated == 0) return;
+            volume += parcel.vacated;
+            parcel.vacated = 0;
+            for (const u32 end = births_within(volume); rank < end; rank++) {
+                if (rank + 1 == due) parcel.vacated = total % WHOLE;
+                if (before.particles + rank >= particles.capacity) continue;
+                // Particles that were born in one place would never part.
+                const Vec3 aside =
+                    Dice(rank, clock.steps).offset() * (BIRTH_SCATTER * settings.spacing);
+                const Vec3 point =
+                    clear_of_walls(walls, parcel.position + aside, BIRTH_OFFSET * settings.spacing);
+                add_particle(particles, before, rank, point, parcel.stream, 0);
+            }
         });
-    in_parallel(1, [&](u32) { count_born(before, due, particles); });
+    });
+    in_parallel(1, [&](u32) {
+        count_born(before, due, particles);
+        powders.vacated[0] = total % WHOLE;
+    });
 }

@@ -14,6 +14,7 @@ on_both_back_ends!(
     a_small_body_dissolves_as_a_grain_does,
     a_body_crumbles_in_its_time_once_it_is_wet,
     grains_that_are_drained_do_not_count_as_dissolved,
+    new_liquid_has_the_volume_of_the_dissolved_grains,
     powders_resume_bit_for_bit,
 );
 
@@ -146,6 +147,20 @@ fn grains_that_are_drained_do_not_count_as_dissolved(backend: &Backend) {
         run(&mut start(&(tank(3.0, 0.4, [30.0, 30.0, 42.0], 30.0) + drain + &grains), backend));
     assert_near(samples[50].washed_out, 50e-6, 1e-3);
     assert!(samples[50].undissolved == 0.0 && samples[50].dissolved_percent < 0.1);
+}
+
+/// Only some of the sugar dissolves, and each parcel gives far less than a particle's volume.
+fn new_liquid_has_the_volume_of_the_dissolved_grains(backend: &Backend) {
+    let sugar = powder("sugar", "30 g", "0.1 mm", [0.03, 0.03, 0.05], 0.025);
+    let scene =
+        tank(3.0, 0.5, [30.0, 30.0, 90.0], 15.0) + "[dissolution]\nspeedup = 2000\n" + &sugar;
+    let samples = run(&mut start(&scene, backend));
+    // A cubic metre of saturated syrup weighs 1329 kg, and holds 892 kg of sugar.
+    let particles_for_a_kg = (1.0 - (1329.0 - 892.0) / 998.2) / 892.0 / 0.003_f64.powi(3);
+    let (first, last) = (&samples[0], &samples[50]);
+    let born = f64::from(last.liquid_particles - first.liquid_particles);
+    let due = last.dissolved * particles_for_a_kg;
+    assert!(due > 200.0 && (born - due).abs() < 3.0, "{born} against {due}");
 }
 
 fn powders_resume_bit_for_bit(backend: &Backend) {

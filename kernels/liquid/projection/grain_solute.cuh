@@ -81,6 +81,7 @@ STAGE(EachParcel) give_grain_solute(u32 n, const Solution& solution, const Proje
     }
     parcel.amount -= given;
     atomic_add(tally_of(dissolution).remainder[powder.substance], given);
-    parcel.vacated += f32(given) * solution.substances[powder.substance].swelling / f32(WHOLE);
-    if (parcel.vacated >= 1) atomic_or(powders.has_births[0], 1);
+    const i64 vacated = swelling_of(solution.substances[powder.substance], given);
+    parcel.vacated += vacated;
+    atomic_add(powders.vacated[0], vacated);
 }

@@ -11,10 +11,13 @@ shared! {
     const PARCEL_GONE: u32 = 3;
     /// The unit of the fixed-point sums of a powder's speeds, in m/s.
     const GRAIN_SPEED_UNIT: f32 = 1e-2;
+    const PARCEL_RUNS: u32 = 512;
     ---
     /// Like grains that move as one.
     struct Parcel {
         amount: i64,
+        /// The volume that its solute has taken up and no new liquid has. A particle's is `WHOLE`.
+        vacated: i64,
         position: Vec3,
         powder: u32,
         velocity: Vec3,
@@ -31,8 +34,6 @@ shared! {
         travel: Vec3,
         /// From 0 in air to 1 in liquid.
         wetness: f32,
-        /// The volume that its solute has taken up and no new liquid has, in particles.
-        vacated: f32,
         /// The mass-transfer coefficient k, without `speedup`.
         coefficient: f32,
         /// The amount that it offers in this step.
@@ -42,6 +43,7 @@ shared! {
         corners: u32,
         /// The weight that it has in liquid, over that of its volume of solvent.
         excess_density: f32,
+        padding: u32,
     }
 
     struct Powder {
@@ -99,7 +101,9 @@ shared! {
         totals: Buffer<PowderTotals>,
         /// They keep their order.
         parcels: Buffer<Parcel>,
-        /// Whether any parcel has vacated the volume of a particle.
-        has_births: Buffer<u32>,
+        /// What all the parcels have vacated.
+        vacated: Buffer<i64>,
+        /// Room for that sum over each of `PARCEL_RUNS` runs of parcels.
+        run_sums: Buffer<i64>,
     }
 }

@@ -7,10 +7,10 @@ use std::f64::consts::PI;
 
 use bytemuck::Zeroable;
 
-use layout::{PARCEL_FREE, PARCEL_GONE, PARCEL_WAITING, Parcel, Powder, Powders};
+use layout::{PARCEL_FREE, PARCEL_GONE, PARCEL_RUNS, PARCEL_WAITING, Parcel, Powder, Powders};
 pub use views::{Grains, PowderSample};
 
-use super::core::layout::NONE;
+use super::core::layout::{NONE, WHOLE};
 use super::stored::{load_all, store_all};
 use crate::columns::Columns;
 use crate::device::{Device, Schedule, Stage};
@@ -19,6 +19,8 @@ use crate::model::{self, Model, PowderSource};
 
 /// Members that the model gives, or that each step works out afresh.
 const DERIVED_OF_PARCEL: &[&str] = &["powder", "travel", "release", "home", "corners"];
+/// A parcel gives its solute to eight cells, so in a step it vacates far less than this.
+const MAX_VACATED: i64 = 256 * WHOLE;
 
 /// The amount in each of a powder's full parcels.
 fn quota(model: &Model, powder: &model::Powder) -> i64 {
@@ -35,8 +37,6 @@ fn starting_parcels(model: &Model) -> Vec<Parcel> {
             let mut parcel = Parcel {
                 powder: index,
                 grains: (full as f64 * unit / (PI / 6.0 * powder.diameter(n).powi(3))) as f32,
-                // The parcels take turns to give a particle of liquid.
-                vacated: (f64::from(n) * 0.618_033_988_75 + 0.5).fract() as f32,
                 phase: PARCEL_WAITING,
                 ..Zeroable::zeroed()
             };
@@ -79,7 +79,8 @@ impl Powders {
             totals: device.zeros(all.len())?,
             all: device.buffer_of(&all)?,
             parcels: device.buffer_of(&starting_parcels(model))?,
-            has_births: device.zeros(1)?,
+            vacated: device.zeros(1)?,
+            run_sums: device.zeros(PARCEL_RUNS as usize)?,
         })
     }
 
@@ -106,13 +107,13 @@ impl Powders {
         let is_sound = |parcel: &Parcel| {
             parcel.phase <= PARCEL_GONE
                 && (0..=quotas[parcel.powder as usize]).contains(&parcel.amount)
+                && (0..=MAX_VACATED).contains(&parcel.vacated)
                 && parcel.grains > 0.0
                 && (parcel.position + parcel.velocity + parcel.stream).is_finite()
                 && (parcel.phase == PARCEL_WAITING || model.is_near_container(parcel.position))
         };
         check!(parcels.iter().all(is_sound), "a parcel of grains is out of range");
-        let has_births = parcels.iter().any(|parcel| parcel.vacated >= 1.0);
-        device.upload(self.has_births, &[has_births.into()])?;
+        device.upload(self.vacated, &[parcels.iter().map(|parcel| parcel.vacated).sum()])?;
         device.upload(self.parcels, &parcels)?;
         load_all(device, self.states, "powders", columns)
     }
