@@ -34,6 +34,7 @@ pub use fills::{LiquidParticle, Pool};
 pub use makeup::{Coat, MAX_PARTS, Makeup, Part};
 #[cfg(feature = "cli")]
 pub(crate) use materials::at_temperature;
+pub(crate) use plan::MACH_FACTOR;
 pub use plan::Plan;
 pub use powders::{Powder, PowderSource};
 pub use probes::Probe;
@@ -160,7 +161,7 @@ impl Model {
 
     /// About the fastest that anything moves.
     pub fn typical_speed(&self) -> f32 {
-        self.sound_speed_and_cfl().0 as f32 / plan::MACH_FACTOR as f32
+        self.sound_speed_and_cfl().0 as f32 / MACH_FACTOR as f32
     }
 
     pub(crate) fn support(&self) -> f32 {

@@ -17,6 +17,7 @@ on_both_back_ends!(
     a_full_box_tumbles,
     weightless_liquid_stays_at_rest,
     the_volume_is_the_space_that_the_particles_take_up,
+    a_pool_settles_to_its_volume_at_any_speed_of_sound,
     a_run_with_an_inlet_is_the_same_if_sampled_and_restored,
 );
 
@@ -125,6 +126,15 @@ fn the_volume_is_the_space_that_the_particles_take_up(backend: &Backend) {
         particles.position.iter_mut().for_each(|position| position.x *= stretch);
         simulation.edit_particles(&particles).unwrap();
         assert_near(simulation.sample().unwrap().liquid_volume, 1e-3 * stretch, 0.01);
+    }
+}
+
+fn a_pool_settles_to_its_volume_at_any_speed_of_sound(backend: &Backend) {
+    let bowl = "simulation = { spacing = 0.009, duration = 1 }\n\
+        container.shape.capsule = { radius = 0.074, height = 0.21 }\nfill = [{ volume = '700 mL' }]";
+    for speed in ["9", "16", "25", "100"] {
+        let sample = start(bowl, &[("simulation.sound_speed", speed)], backend).sample().unwrap();
+        assert_near(sample.liquid_volume, 7e-4, 0.015);
     }
 }
 

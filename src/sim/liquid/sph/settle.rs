@@ -7,13 +7,15 @@
 use glam::Vec3;
 
 use super::constants::COMPRESSION;
+use super::layout::EquationOfState;
 use super::seeds::{Seed, plant};
 use crate::columns::Columns;
 use crate::device::Stage;
 use crate::error::Result;
-use crate::model::{Model, Pool};
+use crate::model::{MACH_FACTOR, Model, Pool};
 use crate::sim::core::{ID, POSITION};
 use crate::sim::engine::Engine;
+use crate::sim::functions::kinematic_pressure;
 use crate::sim::layout::World;
 use crate::sim::liquid::contract::Scheduler;
 use crate::sim::liquid::seeds::at_rest;
@@ -31,11 +33,14 @@ pub fn settle(
     schedule: Scheduler,
 ) -> Result<()> {
     let settling = &mut seeds[..model.pooled_particles()];
+    let running = engine.world;
+    let (stiff, soft) =
+        (running.liquid.sph.equation, settling_equation(model, running.liquid.sph.equation));
     // Solute stays with its particle but has no weight, so that layers and fronts stay as given.
     let density = |fill: u32| model.relative_density(&model.mixtures[fill as usize]);
     let weightless = |seed: &Seed| Seed {
         velocity: Vec3::ZERO,
-        compression: seed.compression / density(seed.fill),
+        compression: at_equal_pressure(seed.compression, stiff, soft) / density(seed.fill),
         ..*seed
     };
     let mut particles: Vec<Seed> = settling.iter().map(weightless).collect();
@@ -43,8 +48,7 @@ pub fn settle(
     let targets: Vec<Level> =
         model.pools.iter().map(|pool| Level::of(pool, up, &particles)).collect();
 
-    let running = engine.world;
-    engine.world = damped(running);
+    engine.world = damped(running, soft);
     let time_step = engine.world.liquid.sph.max_time_step;
     plant(engine, model, &particles, true, schedule)?;
     for (round, (steps, loss)) in ROUNDS.into_iter().enumerate() {
@@ -71,16 +75,31 @@ pub fn settle(
     engine.world = running;
 
     for (slot, seed) in settling.iter_mut().zip(particles) {
-        *slot = Seed { compression: seed.compression * density(seed.fill), ..seed };
+        let compression = at_equal_pressure(seed.compression * density(seed.fill), soft, stiff);
+        *slot = Seed { compression, ..seed };
     }
     Ok(())
 }
 
+/// The pools settle at the speed of sound that they would have if nothing else were in the scene.
+/// At a higher one, steps are too short for gravity to put the particles in order.
+fn settling_equation(model: &Model, equation: EquationOfState) -> EquationOfState {
+    let head = |pool: &Pool| pool.bounds.size().dot(model.gravity().abs());
+    let own = MACH_FACTOR as f32 * model.pools.iter().map(head).fold(0.0, f32::max).sqrt();
+    let sound_speed = if own > 0.0 { own.min(equation.sound_speed) } else { equation.sound_speed };
+    EquationOfState { sound_speed, ..equation }
+}
+
+fn at_equal_pressure(compression: f32, from: EquationOfState, to: EquationOfState) -> f32 {
+    to.compression(kinematic_pressure(from, compression))
+}
+
 /// The world at rest, with a little viscosity of the solver's own.
-fn damped(world: World) -> World {
+fn damped(world: World, equation: EquationOfState) -> World {
     let mut world = at_rest(world);
     world.solution.solvent_viscosity = 0.0;
     let sph = &mut world.liquid.sph;
+    sph.equation = equation;
     sph.min_viscosity = 0.002 * sph.support * sph.equation.sound_speed;
     sph.added_viscosity = 0.0;
     sph.max_time_step = sph.cfl * sph.support / 2.0 / sph.equation.sound_speed;
