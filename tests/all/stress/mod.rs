@@ -75,7 +75,7 @@ fn obeys_physics(seed: u64, folder: &Path, backend: &Backend) -> bool {
 }
 
 fn random_scenes_obey_physics(backend: &Backend) {
-    // About one scene in twelve misses some check, as docs/validation.md reports. These do not.
+    // About one scene in 25 misses some check, as docs/validation.md reports. These do not.
     try_seeds(6..12, backend, obeys_physics);
 }
 
