@@ -9,6 +9,7 @@ mod hands;
 mod logbook;
 mod options;
 mod overrides;
+mod own_mesh;
 mod pace;
 mod photographer;
 #[cfg(feature = "viewer")]

@@ -2,17 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use glam::Vec3Swizzles;
 use serde::{Deserialize, Deserializer};
 
+use super::own_mesh::put_mesh;
 use crate::error::BadInput;
-use crate::geometry::{MeshFormat, read_mesh};
 use crate::model::Plan;
 use crate::scene::{Source, spacing_on_cpu};
 use crate::sim::Backend;
-
-/// The furthest that a `--mesh` reaches sideways, over the longest side of the body it replaces.
-const MAX_MESH_RADIUS: f32 = 0.58;
 
 /// A scene and the changes to it, as options or the viewer's panel give them.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -86,41 +82,8 @@ pub(super) fn plan(source: &Source) -> Result<Plan, BadInput> {
     Plan::new(source.scene()?, &source.folder).map_err(|error| source.explain(&error))
 }
 
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     toml::Value::from(text).to_string()
-}
-
-fn put_mesh(source: &mut Source, path: &Path) -> Result<(), BadInput> {
-    let origin = format!("--mesh {}", path.display());
-    let refuse = |cause: String| BadInput(format!("{origin}: {cause}"));
-    let mesh =
-        read_mesh(path).map_err(|error| refuse(format!("cannot read the mesh: {error:#}")))?;
-    let bodies = plan(source)?.geometry.bodies;
-    let replaced =
-        &bodies.first().ok_or_else(|| refuse("the scene has no body to replace".into()))?.shape;
-
-    let z_up = MeshFormat::of(path).is_ok_and(MeshFormat::is_usually_z_up);
-    let radius = mesh
-        .corners()
-        .map(|corner| if z_up { corner.xy() } else { corner.xz() }.length())
-        .fold(0.0, f32::max);
-    let size = replaced.bounds().size().max_element() * (MAX_MESH_RADIUS / radius).min(1.0);
-    let file = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
-    let (file, up) = (quoted(&file.to_string_lossy()), quoted(if z_up { "z" } else { "y" }));
-    source.set(
-        "body.0.shape",
-        &format!("{{ mesh = {{ file = {file}, size = {size:e}, up = {up} }} }}"),
-        &origin,
-    );
-    source.set(
-        "body.0.name",
-        &quoted(&path.file_stem().unwrap_or_default().to_string_lossy()),
-        &origin,
-    );
-    source.set("body.0.rotate_deg", "[0, 0, 0]", &origin);
-    source.set("body.0.scale", "1", &origin);
-    source.set("body.0.grip", "[0, 0, 0]", &origin);
-    Ok(())
 }
 
 /// Replaces the first body's material, in every body that has it.

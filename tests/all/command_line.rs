@@ -3,6 +3,7 @@
 use std::fs;
 
 use assert_cmd::assert::OutputAssertExt;
+use noyes::{Backend, Overrides, Setup};
 use serde_json::Value;
 use tempfile::tempdir;
 
@@ -10,6 +11,7 @@ use crate::program::{column, command, json, notes, noyes, summary};
 use crate::support::{assert_near, graphics, require};
 
 const SMALL: &str = "--particles 1000 --set simulation.duration=0.2";
+const OCTAHEDRON: &str = "v 9 0 0\nv -9 0 0\nv 0 9 0\nv 0 -9 0\nv 0 0 9\nv 0 0 -9\nf 1 3 5\nf 3 2 5\nf 2 4 5\nf 4 1 5\nf 3 1 6\nf 2 3 6\nf 4 2 6\nf 1 4 6\n";
 
 #[apply(test_case)]
 fn run_with_no_display_and_no_vulkan_still_writes_its_tables() {
@@ -126,10 +128,40 @@ fn results_are_replaced_only_when_asked_and_only_if_they_are_ours() {
 }
 
 #[apply(test_case)]
+fn a_users_mesh_starts_inside_the_container() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("gem.obj"), OCTAHEDRON).unwrap();
+    // A slab in a box of 100 × 100 × 50 mm gives way to an octahedron. All lengths are in mm.
+    let weighed = "material = 'sugar'\nmass = '7.11225 g'";
+    for (side, [x, z], more, expected_width, expected_height) in [
+        (30, [0, 25], "material = 'salt'", 30.0, 25.0),
+        (30, [0, 2], "material = 'salt'", 30.0, 15.0),
+        (60, [0, 12], "material = 'salt'", 40.0, 30.0),
+        (30, [40, 25], "material = 'salt'", 20.0, 25.0),
+        (30, [0, 4], weighed, 30.0, 4.0 - 2.0 * (4500.0_f64 / 1200.0).cbrt() + 15.0),
+    ] {
+        let scene = format!(
+            "simulation = {{ spacing = '5 mm', duration = 0, gravity = [0, 0, 0] }}\n\
+             container = {{ shape.box.size = [0.1, 0.1, 0.05], position = [0, 0, 0.025] }}\n\
+             [[body]]\nshape.box.size = ['10 mm', '{side} mm', '4 mm']\n\
+             position = ['{x} mm', 0, '{z} mm']\n{more}"
+        );
+        fs::write(folder.path().join("slab.toml"), scene).unwrap();
+        let overrides = Overrides {
+            mesh: Some(folder.path().join("gem.obj")),
+            ..Overrides::scene(folder.path().join("slab.toml"))
+        };
+        let model =
+            Setup::new(&overrides, &Backend::Cpu).unwrap().build(&Backend::Cpu).unwrap().model;
+        assert_near((6.0 * model.bodies[0].volume).cbrt() * 1e3, expected_width, 0.01);
+        assert_near(model.scene.body[0].position[2].0 * 1e3, expected_height, 0.01);
+    }
+}
+
+#[apply(test_case)]
 fn check_reports_a_users_mesh_and_material_at_the_size_asked_for() {
     let folder = tempdir().unwrap();
-    let octahedron = "v 9 0 0\nv -9 0 0\nv 0 9 0\nv 0 -9 0\nv 0 0 9\nv 0 0 -9\nf 1 3 5\nf 3 2 5\nf 2 4 5\nf 4 1 5\nf 3 1 6\nf 2 3 6\nf 4 2 6\nf 1 4 6\n";
-    fs::write(folder.path().join("gem.OBJ"), octahedron).unwrap();
+    fs::write(folder.path().join("gem.OBJ"), OCTAHEDRON).unwrap();
     let report = json(command(
         folder.path(),
         "check --mesh gem.OBJ --material sugar --particles 30k --json",
