@@ -11,6 +11,7 @@ mod resources;
 mod run;
 mod sweep;
 mod validate;
+mod values;
 mod view;
 
 use std::process::ExitCode;

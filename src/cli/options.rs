@@ -5,9 +5,12 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use glam::UVec2;
 
-use crate::io::{Annotation, Colour, MAX_PICTURE_SIDE, Outputs, Pass, Picture, Plane, Style};
+use super::values::{
+    Sizes, assignment, counts, interval, lab_time, picture_size, plane, range, rate,
+};
+use crate::io::{Annotation, Colour, Outputs, Pass, Picture, Plane, Style};
 use crate::run::Overrides;
-use crate::scene::units::{Length, Time, count};
+use crate::scene::units::count;
 use crate::scene::{FlowSolver, Temperature};
 use crate::study::sweep::Variation;
 use crate::validate::Resolution;
@@ -382,9 +385,6 @@ pub struct CompareOptions {
     pub json: bool,
 }
 
-#[derive(Clone)]
-pub struct Sizes(pub Vec<f64>);
-
 #[derive(Args)]
 pub struct BenchOptions {
     #[command(flatten)]
@@ -440,64 +440,4 @@ pub struct ValidateOptions {
     /// Print the results as JSON
     #[arg(long)]
     pub json: bool,
-}
-
-fn assignment(text: &str) -> Result<(String, String), String> {
-    let (key, value) =
-        text.split_once('=').ok_or("it must be KEY=VALUE, as in simulation.duration=2")?;
-    Ok((key.trim().into(), value.trim().into()))
-}
-
-fn picture_size(text: &str) -> Result<UVec2, String> {
-    let side =
-        |text: &str| text.trim().parse().ok().filter(|side| (1..=MAX_PICTURE_SIDE).contains(side));
-    let size = text
-        .split_once(['x', 'X', '×'])
-        .and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
-    size.ok_or(format!("it must be like 1920x1080, with each side from 1 to {MAX_PICTURE_SIDE}"))
-}
-
-fn plane(text: &str) -> Result<Plane, String> {
-    let wanted = "it must be x, y or z and a position, such as z=20mm";
-    let (axis, position) = text.split_once('=').ok_or(wanted)?;
-    let axis = ["x", "y", "z"].iter().position(|name| axis.trim().eq_ignore_ascii_case(name));
-    Ok(Plane { axis: axis.ok_or(wanted)?, position: Length::DIMENSION.parse(position.trim())? })
-}
-
-fn range(text: &str) -> Result<[f32; 2], String> {
-    let number = |text: &str| text.trim().parse::<f32>().ok().filter(|value| value.is_finite());
-    let ends = text.split_once("..").and_then(|(low, high)| Some([number(low)?, number(high)?]));
-    ends.filter(|[low, high]| low < high)
-        .ok_or("it must be two numbers that rise, such as 0..50".into())
-}
-
-fn interval(text: &str) -> Result<f64, String> {
-    Some(Time::DIMENSION.parse(text)?)
-        .filter(|&time| time >= 1e-6)
-        .ok_or("it must be at least 1 µs".into())
-}
-
-fn lab_time(text: &str) -> Result<f64, String> {
-    Some(Time::DIMENSION.parse(text)?)
-        .filter(|&time| time >= 0.0)
-        .ok_or("it must be zero or more".into())
-}
-
-fn rate(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|rate| (1e-6..=1e6).contains(rate))
-        .ok_or("it must be a positive number, such as 30".into())
-}
-
-/// One count, or a range in steps of about three, such as `10k..10M`.
-fn counts(text: &str) -> Result<Sizes, String> {
-    let Some((from, to)) = text.split_once("..") else { return Ok(Sizes(vec![count(text)?])) };
-    let (from, to) = (count(from)?, count(to)?);
-    if from > to {
-        return Err("a range must rise, as in 10k..10M".into());
-    }
-    let round = (0..15).flat_map(|power| [1.0, 3.0].map(|digit| digit * 10_f64.powi(power)));
-    let between = round.filter(|&size| size > 1.2 * from && 1.2 * size < to);
-    Ok(Sizes([from].into_iter().chain(between).chain((to > from).then_some(to)).collect()))
 }
