@@ -46,7 +46,14 @@ pub fn show(ui: &mut Ui, stage: &Stage, height: f32) {
     });
 
     let now = stage.points.last().map_or(0.0, |point| point.time);
-    ui.label("Force, N, against simulated time, s");
+    // A legend would cover the curves, so the heading names them in their colours.
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        ui.colored_label(LIQUID_COLOUR, "Liquid");
+        ui.label(" and ");
+        ui.colored_label(HAND_COLOUR, "hand");
+        ui.label(" force, N, against simulated s");
+    });
     let recent = |value: fn(&Point) -> f64| -> Vec<[f64; 2]> {
         stage
             .points
@@ -55,16 +62,8 @@ pub fn show(ui: &mut Ui, stage: &Stage, height: f32) {
             .map(|point| [point.time, value(point)])
             .collect()
     };
-    plot("force").include_y(1e-3).legend(Legend::default().position(Corner::LeftTop)).show(
-        ui,
-        |plot| {
-            plot.line(
-                Line::new("liquid on body", recent(|point| point.liquid_force))
-                    .color(LIQUID_COLOUR),
-            );
-            plot.line(
-                Line::new("on the hand", recent(|point| point.hand_force)).color(HAND_COLOUR),
-            );
-        },
-    );
+    plot("force").include_y(1e-3).show(ui, |plot| {
+        plot.line(Line::new("liquid", recent(|point| point.liquid_force)).color(LIQUID_COLOUR));
+        plot.line(Line::new("hand", recent(|point| point.hand_force)).color(HAND_COLOUR));
+    });
 }
