@@ -30,7 +30,11 @@ struct Finding {
 }
 
 pub fn doctor(json: bool) -> Result<()> {
-    let cuda = Backend::cuda().map_err(anyhow::Error::from);
+    let driver = Gpu::driver_version();
+    let cuda = match driver {
+        Ok(_) => Backend::cuda().map_err(anyhow::Error::from),
+        Err(_) => Err(anyhow!("it needs the driver")),
+    };
     let backend = cuda.as_ref().map_or(Backend::Cpu, Backend::clone);
     let graphics = Graphics::headless(&backend, None);
     let sharing = share(&backend, graphics.as_ref().ok());
@@ -40,9 +44,7 @@ pub fn doctor(json: bool) -> Result<()> {
     let checks = [
         (
             "driver",
-            Gpu::driver_version()
-                .map(|version| format!("NVIDIA's, for CUDA {version}"))
-                .map_err(Into::into),
+            driver.map(|version| format!("NVIDIA's, for CUDA {version}")).map_err(Into::into),
         ),
         (
             "gpu",

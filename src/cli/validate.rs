@@ -211,6 +211,9 @@ impl Row {
             Verdict::Miss => "**MISS**",
             Verdict::Outside => "outside",
         };
+        if measured.is_nan() {
+            return format!("no value: {verdict}");
+        }
         format!("{}{error} {verdict}", figures(measured, 3))
     }
 }
