@@ -12,7 +12,9 @@ use super::{
     walls,
 };
 use crate::scene::units::{Length, Speed};
-use crate::scene::{Fill, FlowSolver, Scene, SceneError, Settings, require, unknown_name};
+use crate::scene::{
+    BadInput, Fill, FlowSolver, Scene, SceneError, Settings, Source, require, unknown_name,
+};
 
 /// The default sound speed over the fastest speed that the scene is likely to reach.
 pub const MACH_FACTOR: f64 = 10.0;
@@ -75,6 +77,11 @@ impl Plan {
             mesh.file = std::path::absolute(folder.join(&mesh.file)).unwrap_or(mesh.file.clone());
         }
         Ok(Self { scene, geometry, substances })
+    }
+
+    /// An error shows the line or the option that caused it.
+    pub(crate) fn from_source(source: &Source) -> Result<Self, BadInput> {
+        Self::new(source.scene()?, &source.folder).map_err(|error| source.explain(&error))
     }
 
     /// About how many particles, liquid and solid, the run will hold at most.

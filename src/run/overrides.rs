@@ -6,8 +6,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::own_mesh::put_mesh;
 use crate::error::BadInput;
-use crate::model::Plan;
-use crate::scene::{Source, spacing_on_cpu};
+use crate::scene::{Source, quoted, spacing_on_cpu};
 use crate::sim::Backend;
 
 /// A scene and the changes to it, as options or the viewer's panel give them.
@@ -76,14 +75,6 @@ impl Overrides {
         }
         Ok(source)
     }
-}
-
-pub(super) fn plan(source: &Source) -> Result<Plan, BadInput> {
-    Plan::new(source.scene()?, &source.folder).map_err(|error| source.explain(&error))
-}
-
-pub(super) fn quoted(text: &str) -> String {
-    toml::Value::from(text).to_string()
 }
 
 /// Replaces the first body's material, in every body that has it.

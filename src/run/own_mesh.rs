@@ -4,11 +4,11 @@ use std::path::Path;
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::overrides::{plan, quoted};
 use crate::error::BadInput;
 use crate::geometry::{Bounds, MeshFormat, read_mesh};
-use crate::scene::Source;
+use crate::model::Plan;
 use crate::scene::units::exact_vector;
+use crate::scene::{Source, quoted};
 
 /// The furthest that the mesh reaches sideways, over the longest side of the body it replaces.
 const MAX_MESH_RADIUS: f32 = 0.58;
@@ -43,7 +43,7 @@ pub fn put_mesh(source: &mut Source, path: &Path) -> Result<(), BadInput> {
     let mesh =
         read_mesh(path).map_err(|error| refuse(format!("cannot read the mesh: {error:#}")))?;
     let file = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
-    let original = plan(source)?;
+    let original = Plan::from_source(source)?;
     let given = original.scene.body.first();
     let given = given.ok_or_else(|| refuse("the scene has no body to replace".into()))?;
     let replaced = &original.geometry.bodies[0].shape;
@@ -63,7 +63,7 @@ pub fn put_mesh(source: &mut Source, path: &Path) -> Result<(), BadInput> {
 
     let sides = match given.mass {
         None => upright(mesh.bounds().size()) * size,
-        Some(_) => plan(source)?.geometry.bodies[0].shape.bounds().size(),
+        Some(_) => Plan::from_source(source)?.geometry.bodies[0].shape.bounds().size(),
     };
     let centre = replaced.placement.position;
     let container = original.geometry.container.bounds().moved(-centre);

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::budget::Budget;
-use super::overrides::{Overrides, plan};
+use super::overrides::Overrides;
 use crate::error::{Result, check};
 use crate::lightning::Storm;
 use crate::model::{Model, Plan};
@@ -36,7 +36,7 @@ impl Setup {
             "the number of particles must be at least 1"
         );
         let source = overrides.source(backend)?;
-        let mut setup = Self { plan: plan(&source)?, source };
+        let mut setup = Self { plan: Plan::from_source(&source)?, source };
         overrides.particles.inspect(|&count| setup.aim_for(count));
         Ok(setup)
     }
@@ -87,7 +87,7 @@ impl Setup {
     pub(crate) fn with(&self, key: &str, value: &str) -> Result<Self> {
         let mut source = self.source.clone();
         source.set(key, value, &format!("{key}={value}"));
-        Ok(Self { plan: plan(&source)?, source })
+        Ok(Self { plan: Plan::from_source(&source)?, source })
     }
 
     /// `model` was built from this scene, and takes its stirring, gravity, liquid and speed-up at some time.

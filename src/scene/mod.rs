@@ -33,6 +33,7 @@ pub use scenery::{Camera, Lightning, Sky, Solver, Vessel};
 pub use settings::{Dissolution, EquationOfState, FlowSolver, Settings};
 pub use shape::{Part, Placed, Shape};
 pub use source::Source;
+pub(crate) use source::quoted;
 pub use temperature::Temperature;
 pub use wording::unknown_name;
 

@@ -45,6 +45,11 @@ struct Override {
     origin: String,
 }
 
+/// Text as a value for [`Source::set`], which then cannot take it for a number or a table.
+pub fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}
+
 impl Source {
     pub fn from_text(name: &str, text: &str) -> Self {
         Self { name: name.into(), folder: PathBuf::new(), text: text.into(), overrides: Vec::new() }
