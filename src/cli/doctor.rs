@@ -1,6 +1,5 @@
 //! `noyes doctor`: what this machine has, and the fix for what it lacks.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -89,10 +88,7 @@ fn share(backend: &Backend, graphics: Option<&Arc<Graphics>>) -> Result<String> 
         graphics.shared_with.is_some(),
         "Vulkan does not see the CUDA card, so frames are copied; install the Vulkan part of NVIDIA's driver"
     );
-    let mut plan = Plan::new(
-        Source::built_in("dam-break").ok_or(anyhow!("no scene"))?.scene()?,
-        Path::new(""),
-    )?;
+    let mut plan = Plan::from_source(&Source::built_in("dam-break").ok_or(anyhow!("no scene"))?)?;
     plan.aim_for(1000.0);
     let mut simulation = Simulation::new(plan.build()?.into(), backend)?;
     let mut buffer = SpriteBuffer::new(graphics, simulation.particle_count())?;

@@ -13,7 +13,6 @@ mod solute;
 mod transfer;
 mod vessels;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -136,7 +135,7 @@ impl Laboratory {
         for (key, value) in changes {
             source.set(key, value, scene);
         }
-        let model = Plan::new(source.scene()?, Path::new(""))?.build()?;
+        let model = Plan::from_source(&source)?.build()?;
         Ok(Simulation::new(Arc::new(model), &self.backend)?)
     }
 }
