@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 use glam::DVec3;
-use noyes::model::{Body, Geometry, Model, Plan};
+use noyes::model::{Body, Geometry, Model, Plan, Powder, PowderSource};
 use noyes::scene::{Motion, Source};
 use noyes::sim::{Backend, Particles, Sample, Simulation};
 
@@ -35,6 +35,8 @@ const DRIFT: f64 = 0.5;
 const SIMMER: f64 = 0.01;
 /// The speed of its fastest particle then, over √(g·size).
 const FLICKER: f64 = 0.1;
+/// How far a probe's reading in a pool at rest may be from its depth, in spacings of head.
+const PROBE_ERROR: f64 = 0.5;
 /// Twins differ in their particles' lattices, and splashes and bounces magnify that. So they are
 /// compared early: bodies after this many samples, and the liquid and the solute after this many.
 const EARLY_SAMPLE: usize = 2;
@@ -78,7 +80,9 @@ fn sample_at(simulation: &mut Simulation, number: usize) -> Result<Sample> {
 fn is_closed(model: &Model) -> bool {
     let has_loose_solids = !model.bodies.is_empty() || !model.powders.is_empty();
     let is_driven = |body: &Body| body.motion != Motion::Free && !body.trajectory.is_still();
+    let is_late = |powder: &Powder| matches!(powder.source, PowderSource::Poured(at) if at > 0.0);
     model.emitters.is_empty()
+        && !model.powders.iter().any(is_late)
         && model.held_body().is_none()
         && model.bodies.iter().all(|body| body.is_present() && !is_driven(body))
         && (model.wall_speed == 0.0 || !has_loose_solids)
@@ -155,6 +159,23 @@ impl Watch<'_> {
             let depth = depths.fold(0.0, f32::max) / model.spacing();
             let place = || format!("{} at {:.4} s", wall.name, now.time);
             self.findings.note("liquid in wall", depth.into(), LIQUID_OVERLAP, place);
+        }
+    }
+
+    fn check_probes(&mut self, model: &Model, now: &Sample) {
+        let [speed, concentration, pressure, height] = now.probes[..] else { return };
+        let when = || format!("at {:.4} s", now.time);
+        // A mean is no greater than the greatest value, but for rounding.
+        let fastest = f64::from(now.max_speed) + 1e-4 * self.scene.frame.speed();
+        self.findings.note("speed probe", speed, fastest, when);
+        let strongest = 1.001 * now.max_concentration + 1e-4;
+        self.findings.note("concentration probe", concentration, strongest, when);
+        let Some(immersion) = self.scene.immersion else { return };
+        let allowed = PROBE_ERROR * f64::from(model.spacing());
+        let head = pressure / (model.scene.liquid.density() * GRAVITY);
+        self.findings.note("pressure probe", (head - immersion.depth).abs(), allowed, when);
+        if immersion.is_clear_above {
+            self.findings.note("height probe", (height - immersion.depth).abs(), allowed, when);
         }
     }
 
@@ -264,6 +285,7 @@ pub fn examine(seed: u64, folder: &Path, backend: &Backend) -> Result<Findings> 
         let particles = simulation.particles()?;
         watch.check_conservation(&simulation, &now, &particles);
         watch.check_overlaps(&simulation, &now, &particles);
+        watch.check_probes(&model, &now);
         if scene.kind == Kind::AtRest {
             watch.check_rest(&model, &now, &particles);
         }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use glam::DVec3;
 
-use super::Generator;
+use super::{Generator, Immersion};
 use crate::stress::shapes;
 
 /// The height of a flat floor.
@@ -20,10 +20,11 @@ impl Generator {
     }
 
     /// A pool, with bodies that stand on its floor or on each other, or that float.
-    pub(super) fn equilibrium(&mut self) {
+    pub(super) fn equilibrium(&mut self) -> Option<Immersion> {
         let (size, level) = (self.frame.length, self.between(-0.2, 0.3));
+        let middle = (FLOOR + level) / 2.0;
         if self.chance(0.25) {
-            self.fill((FLOOR + level) / 2.0, -2.0);
+            self.fill(middle, -2.0);
             say!(self.tables, "{}", self.brine());
         }
         self.fill(level, -2.0);
@@ -53,5 +54,6 @@ impl Generator {
             }
         }
         self.still_obstacles();
+        self.immersed_probes(middle, level)
     }
 }

@@ -17,21 +17,23 @@ impl Generator {
                 let spin = self.vector(0.6 / radius);
                 say!(self.tables, "spin = {}", frame.spin(spin));
                 if self.chance(0.3) {
-                    say!(self.tables, "stop = {:?}", self.between(0.2, 0.8) * self.duration * time);
+                    say!(self.tables, "stop = {:?}", self.moment(0.2, 0.8));
                 }
+                self.perhaps_late();
             }
             1 => {
                 let amplitude = frame.lever(self.vector(travel / 3.0_f64.sqrt()));
                 let period = self.between(1.0, 6.0) * time;
                 say!(self.tables, "oscillate = {{ amplitude = {amplitude}, period = {period:?} }}");
+                self.perhaps_late();
             }
             _ => {
                 let position = frame.point(centre + self.vector(travel / 3.0_f64.sqrt()));
-                let end = self.between(0.1, 0.8) * self.duration * time;
-                say!(
-                    self.tables,
-                    "path = [{{ time = 0 }}, {{ time = {end:?}, position = {position} }}]"
-                );
+                let mut end = format!("time = {:?}, position = {position}", self.moment(0.1, 0.8));
+                if self.chance(0.5) {
+                    end += &format!(", rotate_deg = {}", self.turn(30.0));
+                }
+                say!(self.tables, "path = [{{ time = 0 }}, {{ {end} }}]");
             }
         }
     }
@@ -68,13 +70,11 @@ impl Generator {
         self.solid("body", radius, centre);
         self.formulation(radius);
         if self.chance(0.5) {
-            say!(self.tables, "motion = 'held'");
+            let offset = self.vector(0.3 * radius);
+            let grip = self.frame.lever(offset);
+            say!(self.tables, "motion = 'held'\ngrip = {grip}");
         } else {
-            say!(
-                self.tables,
-                "start = {:?}",
-                self.between(0.1, 0.5) * self.duration * self.frame.time()
-            );
+            say!(self.tables, "start = {:?}", self.moment(0.1, 0.5));
         }
     }
 
@@ -93,6 +93,7 @@ impl Generator {
             say!(self.tables, "direction = {}", list(frame.reflect(velocity)));
         }
         say!(self.tables, "stop = {:?}", 0.6 * self.duration * frame.time());
+        self.perhaps_late();
         if self.chance(0.4) {
             say!(self.tables, "{}", self.brine());
         }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use fastrand::Rng;
 use glam::{DVec3, dvec3};
 
+pub use self::probes::Immersion;
 use super::frame::{Frame, GRAVITY, list};
 use super::shapes::{self, between, log_between};
 
@@ -30,6 +31,7 @@ pub struct RandomScene {
     pub frame: Frame,
     /// Of the plain scene, over the container's size.
     pub spacing: f64,
+    pub immersion: Option<Immersion>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,6 +73,7 @@ macro_rules! say {
 // These follow the macro, so that they can use it.
 mod at_rest;
 mod driven;
+mod probes;
 mod released;
 
 pub fn generate(seed: u64, variant: Variant) -> RandomScene {
@@ -99,19 +102,22 @@ pub fn generate(seed: u64, variant: Variant) -> RandomScene {
     };
     generator.settings(if let Variant::Respaced(factor) = variant { factor } else { 1.0 });
     generator.container();
-    match kind {
-        Kind::AtRest => generator.equilibrium(),
-        Kind::Released => generator.loose_things(),
-        Kind::Driven => {
+    let immersion = if kind == Kind::AtRest {
+        generator.equilibrium()
+    } else {
+        if kind == Kind::Driven {
             generator.drive();
-            generator.loose_things();
         }
-    }
+        generator.loose_things();
+        generator.probes_anywhere();
+        None
+    };
     RandomScene {
         text: generator.head + &generator.tables,
         kind,
         frame,
         spacing: generator.spacing,
+        immersion,
     }
 }
 
@@ -181,6 +187,12 @@ impl Generator {
             say!(self.head, "simulation.solver = 'sph'");
             if self.chance(0.2) {
                 say!(self.head, "simulation.support = {:?}", self.between(2.3, 3.0));
+            }
+            if self.chance(0.15) {
+                say!(self.head, "simulation.equation_of_state = 'ideal-gas'");
+            }
+            if self.chance(0.15) {
+                say!(self.head, "simulation.cfl = {:?}", self.between(0.2, 0.4));
             }
         }
         if self.kind != Kind::AtRest && self.chance(0.2) {
@@ -252,18 +264,36 @@ impl Generator {
         }
     }
 
+    fn coat(&mut self, radius: f64) {
+        let material = if self.chance(0.5) { self.soluble() } else { "glass" };
+        let thickness = 0.01 * radius * self.frame.length;
+        say!(self.tables, "coat.material = '{material}'\ncoat.thickness = {thickness:?}");
+        if self.chance(0.6) {
+            // This slice through the middle meets the surface of any shape.
+            let width = self.log_between(0.1, 1.0);
+            let slice = shapes::cuboid(dvec3(width, 3.0, 3.0) * radius * self.frame.length);
+            say!(self.tables, "coat.openings = [{{ {slice} }}]");
+        }
+    }
+
+    /// A time in the run, between these shares of it.
+    fn moment(&mut self, earliest: f64, latest: f64) -> f64 {
+        self.between(earliest, latest) * self.duration * self.frame.time()
+    }
+
+    /// For the table that is open.
+    fn perhaps_late(&mut self) {
+        if self.chance(0.25) {
+            say!(self.tables, "start = {:?}", self.moment(0.02, 0.18));
+        }
+    }
+
     /// The keys of a soluble body.
     fn formulation(&mut self, radius: f64) {
         let frame = self.frame;
         say!(self.tables, "material = '{}'", self.soluble());
         match self.random.u8(0..8) {
-            0 => {
-                let (material, thickness) = (self.soluble(), 0.01 * radius * frame.length);
-                say!(
-                    self.tables,
-                    "coat = {{ material = '{material}', thickness = {thickness:?} }}"
-                );
-            }
+            0 | 3 => self.coat(radius),
             1 => {
                 let half = shapes::cuboid(DVec3::splat(2.0 * radius * frame.length));
                 let (position, material) = (frame.lever(DVec3::Z * radius), self.soluble());
@@ -273,7 +303,7 @@ impl Generator {
                 );
             }
             2 if !self.is_sph => {
-                let time = self.between(0.3, 2.0) * self.duration * frame.time() * self.speedup;
+                let time = self.moment(0.3, 2.0) * self.speedup;
                 let diameter = self.log_between(0.02, 0.5) * self.spacing * frame.length;
                 say!(self.tables, "disintegrate = {{ time = {time:?}, diameter = {diameter:?} }}");
             }

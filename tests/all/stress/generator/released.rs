@@ -86,6 +86,10 @@ impl Generator {
         let (shape, position) = (shapes::sphere(0.15 * frame.length), frame.point(centre));
         say!(self.tables, "[[powder]]\n{shape}\nposition = {position}\nmaterial = '{material}'");
         say!(self.tables, "mass = {mass:?}");
+        self.perhaps_late();
+        if self.chance(0.3) {
+            say!(self.tables, "parcels = {}", self.log_between(10.0, 5000.0).round());
+        }
         say!(
             self.tables,
             "diameter = {{ d10 = {:?}, d50 = {d50:?}, d90 = {:?} }}",
