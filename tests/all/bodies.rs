@@ -177,7 +177,9 @@ fn hundreds_of_grains_settle(backend: &Backend) {
 /// The wedge under its rim is as narrow as a closing gap, but the liquid there must be swept along.
 fn a_ring_that_slides_over_the_floor_leaves_the_liquid_its_volume(backend: &Backend) {
     let ring = "[[body]]\nmaterial = 'stone'\nshape.torus = { major_radius = 0.015, minor_radius = 0.008 }\n\
-        position = [-0.05, 0, 0.008]\nmotion = 'driven'\nvelocity = [0.2, 0, 0]\n";
-    let samples = run(&mut start(&(tank(5.0, 0.5, [160.0, 60.0, 50.0], 30.0) + ring), backend));
-    assert_near(samples[50].liquid_centre.z, samples[0].liquid_centre.z, 0.02);
+        position = [-0.05, 0, 0.008]\nmotion = 'driven'\nvelocity = [0.2, 0, 0]\nstop = 0.5\n";
+    let samples = run(&mut start(&(tank(5.0, 1.5, [160.0, 60.0, 50.0], 30.0) + ring), backend));
+    // The ring's wave also raises the liquid's centre, until it has died away.
+    let heights = samples[41..].iter().map(|sample| sample.liquid_centre.z);
+    assert_near(heights.sum::<f64>() / 10.0, samples[0].liquid_centre.z, 0.01);
 }

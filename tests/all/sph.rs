@@ -15,6 +15,7 @@ on_both_back_ends!(
     what_an_inlet_pours_into_a_full_cell_drains,
     a_cork_rises_calmly_in_honey,
     a_full_box_tumbles,
+    a_pool_has_its_volume_after_a_body_plunges_into_it,
     weightless_liquid_stays_at_rest,
     the_volume_is_the_space_that_the_particles_take_up,
     a_pool_settles_to_its_volume_at_any_speed_of_sound,
@@ -111,6 +112,13 @@ fn a_full_box_tumbles(backend: &Backend) {
     let corner_speed = 2.0 * PI * f64::hypot(0.025, 0.0325);
     assert!(f64::from(max_speed(&samples)) < 2.5 * corner_speed, "{} m/s", max_speed(&samples));
     assert_near(samples[50].liquid_volume, samples[0].liquid_volume, 0.02);
+}
+
+fn a_pool_has_its_volume_after_a_body_plunges_into_it(backend: &Backend) {
+    let coarse = [("simulation.spacing", "0.0208"), ("simulation.duration", "1.8")];
+    let samples = run(&mut start(include_str!("../../scenes/paper.toml"), &coarse, backend));
+    let of_particle = |sample: &Sample| sample.liquid_volume / f64::from(sample.liquid_particles);
+    assert_near(of_particle(&samples[50]), of_particle(&samples[0]), 0.02);
 }
 
 fn weightless_liquid_stays_at_rest(backend: &Backend) {

@@ -9,8 +9,9 @@
 #include "liquid/sph/volume.cuh"
 #include "liquid/sph/wall_loads.cuh"
 
-// With solute, bodies or a flow through the scene, an exchange comes at least this often. It needs
-// a fresh list, so it joins any rebuild that comes when half of the wait is over.
+// An exchange moves solute and relaxes the densities. It comes at least this often, except in plain
+// liquid that has a still, convex container to itself. It needs a fresh list, so it joins any
+// rebuild that comes when half of the wait is over.
 constexpr f32 MAX_STEPS_BETWEEN_EXCHANGES = 48;
 constexpr f32 EARLY_EXCHANGE = 0.5f;
 
@@ -43,7 +44,8 @@ STAGE(Once) end_step(u32, const Settings& settings, const Solution& solution,
     pose_walls(walls, clock.time);
     if (sph.is_dry) return enter_phase(clock, fault, STEPPING);
 
-    const bool exchanges = solution.substances.size() > 0 || walls.max_speed > 0 ||
+    const bool has_edges = sph.occlusion_words > 0;
+    const bool exchanges = solution.substances.size() > 0 || walls.max_speed > 0 || has_edges ||
                            sources.emitters.size() + sources.drain_count + bodies.state->bodies > 0;
     const f32 waited =
         max((clock.steps - sph.state->exchange_step) / MAX_STEPS_BETWEEN_EXCHANGES,

@@ -5,8 +5,8 @@
 //
 //     s* = (Σ V·W + the walls' share of ∫W)/(Σ V·W on a cubic lattice) - 1
 //
-// That holds only in the interior, clear of air and bodies. There, in a scene with emitters or
-// moving walls, s is drawn to it. Only liquid that deforms can drift, so
+// That holds only in the interior, clear of air and bodies. There s is drawn to it, at each
+// exchange. Only liquid that deforms can drift, so
 //
 //     ds/dt = κ·γ·(s* - s),   γ = √(2·S:S),   S = 15/2·Σ W·(v·r)·r⊗r/Σ W·r⁴
 //

@@ -163,8 +163,7 @@ impl LiquidSolver for SphSolver {
             adopt: Schedule::of("sort", &[AdoptParticles]).only_if(is_dissolving || has_emitters),
             rebuild: list(world),
             exchange: Schedule::sequence([
-                Schedule::of("list", &[SumDensities, RelaxDensities])
-                    .only_if(has_emitters || world.walls.max_speed > 0.0),
+                Schedule::of("list", &[SumDensities, RelaxDensities]),
                 dissolution(&[WetElements, FloodBodies], has_bodies),
                 offers(world, LookThroughParticles, OfferSolute),
                 dissolution(&[GiveSolute], is_dissolving),
