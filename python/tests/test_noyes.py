@@ -131,6 +131,8 @@ def test_errors_have_types_and_causes(tmp_path):
 
 
 def test_other_threads_go_on_and_ctrl_c_stops_it():
+    # A shell's background job starts with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     simulation = noyes.Simulation(**SMALL)
 
     def interrupt():
